@@ -1,0 +1,20 @@
+"""Calibrations for food labs, from NIR, Vis/NIR and terahertz spectra."""
+
+from overtone.lazy import exports
+
+__version__ = "0.1.0"
+
+__getattr__, __all__ = exports(
+    __name__,
+    {
+        "errors": ["OvertoneError"],
+        "io.reading": ["read"],
+        "io.writing": ["write"],
+        "runtime.model": ["Model"],
+        "runtime.model_file": ["load"],
+        "spectra": ["Spectra"],
+        "workflows.calibrate": ["calibrate"],
+        "workflows.calibration": ["Calibration"],
+        "workflows.example": ["example"],
+    },
+)

@@ -1,0 +1,3 @@
+from overtone.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Numerics that the estimators share: arrays in, arrays out."""

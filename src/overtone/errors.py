@@ -1,0 +1,33 @@
+"""What Overtone tells a user: one error type, and notes that do not stop the work."""
+
+import logging
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+# The command prints these to standard error, as does Python when logging is not set up.
+note = logging.getLogger("overtone").warning
+
+
+class OvertoneError(ValueError):
+    """A mistake that the user can mend. Its message says what, where and what to do."""
+
+
+def listed(names: Iterable[object], most: int = 8) -> str:
+    """Names for a message, cut short if there are many."""
+    texts = [str(name) for name in names]
+    rest = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """`1 sample`, `2 samples`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def suggestion(wanted: str, known: Iterable[str]) -> str:
+    """A sentence with the known names nearest to a mistyped one, or else with all of them."""
+    by_folded = {name.casefold(): name for name in known}
+    near = get_close_matches(wanted.casefold(), by_folded, n=3, cutoff=0.6)
+    if near:
+        return f"Did you mean {' or '.join(by_folded[name] for name in near)}?"
+    return f"Choose from: {listed(by_folded.values(), 40)}." if by_folded else "There are none."

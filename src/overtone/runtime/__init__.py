@@ -1,0 +1,1 @@
+"""What a fitted model needs to predict, and the file that holds it."""

@@ -1,0 +1,195 @@
+"""Spectra with their axis, and one table of sample names and lab values."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from overtone.arrays import Floats, Indices, Mask, Values
+from overtone.axis import span_text, unit_named
+from overtone.errors import OvertoneError, counted, listed, suggestion
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Spectra:
+    """A set of spectra, one to a row. Rows that share a name are scans of one sample.
+
+    Attributes
+    ----------
+    values : array of shape (rows, points)
+        All finite.
+    axis : array of shape (points,)
+        Given in any order; it and the values are stored ascending.
+    table : DataFrame
+        `sample`, then lab values and other facts. Rows with no names are numbered from 1.
+    unit, signal : str or None
+        Such as "nm" and "absorbance". None is unknown: neither is ever guessed.
+    origins : array of str, or None
+        Where each row came from, such as "may.csv, row 14", for messages.
+    sources : tuple of str
+        The files that were read.
+    """
+
+    values: Floats
+    axis: Floats
+    table: pd.DataFrame = field(default_factory=pd.DataFrame)
+    unit: str | None = None
+    signal: str | None = None
+    origins: Values | None = None
+    sources: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        values = np.atleast_2d(np.asarray(self.values, dtype=float))
+        axis = np.asarray(self.axis, dtype=float)
+        if values.ndim != 2 or axis.shape != values.shape[1:] or not values.size:
+            raise OvertoneError(
+                f"Values of shape {values.shape} do not fit an axis of {axis.size} points. "
+                "Give one spectrum to a row, and at least one."
+            )
+        if not (np.diff(axis) > 0).all():
+            order = np.argsort(axis)
+            values, axis = values[:, order], axis[order]
+        settled = {
+            "values": values,
+            "axis": axis,
+            "table": _named(pd.DataFrame(self.table), len(values)),
+            "unit": unit_named(self.unit) if self.unit else None,
+            "signal": self.signal.strip().casefold() if self.signal else None,
+        }
+        for name, value in settled.items():
+            object.__setattr__(self, name, value)
+        self._check_numbers()
+
+    def _check_numbers(self) -> None:
+        source = f"{listed(self.sources, 3)}: " if self.sources else ""
+        if not np.isfinite(self.axis).all():
+            raise OvertoneError(f"{source}The axis holds a value that is not a finite number.")
+        repeated = self.axis[1:][np.diff(self.axis) == 0]
+        if repeated.size:
+            raise OvertoneError(f"{source}The axis holds {repeated[0]:g} twice. Remove one.")
+        finite = np.isfinite(self.values)
+        if not finite.all():
+            row, point = divmod(int(finite.argmin()), len(self.axis))
+            fault = "missing" if np.isnan(self.values[row, point]) else "infinite"
+            raise OvertoneError(
+                f"{self.place(row)}: the value at {self.axis[point]:g} is {fault} "
+                f"({counted(finite.size - int(finite.sum()), 'such point')} in all). "
+                "Mend it, or remove that spectrum or that column."
+            )
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Spectra: {counted(len(self), 'spectrum', 'spectra')} of "
+            f"{counted(len(set(self.names)), 'sample')}, {len(self.axis)} points, "
+            f"{span_text(self.axis[0], self.axis[-1], self.unit)}>"
+        )
+
+    def __getitem__(self, rows: Any) -> "Spectra":
+        """The rows picked by a mask, a slice or positions."""
+        rows = np.atleast_1d(np.arange(len(self))[rows])
+        origins = None if self.origins is None else self.origins[rows]
+        return replace(self, values=self.values[rows], table=self.table.iloc[rows], origins=origins)
+
+    @property
+    def names(self) -> Values:
+        """Each row's sample name."""
+        return self.table["sample"].to_numpy(dtype=object)
+
+    @property
+    def samples(self) -> Indices:
+        """Each row's sample, numbered from 0 in order of first appearance."""
+        return numbered(self.names)
+
+    def place(self, row: int) -> str:
+        """Where a row came from, to begin a message."""
+        origin = f"Row {row + 1}" if self.origins is None else self.origins[row]
+        return f"{origin} (sample {self.names[row]})"
+
+    def column(self, name: str) -> pd.Series:
+        """A column of the table. Letter case matters only where it tells two apart."""
+        headers = [str(header) for header in self.table.columns]
+        alike = [header for header in headers if _folded(header) == _folded(name)]
+        if name not in headers and len(alike) != 1:
+            source = f" in {listed(self.sources, 3)}" if self.sources else ""
+            raise OvertoneError(f'There is no column "{name}"{source}. {suggestion(name, headers)}')
+        return self.table.iloc[:, headers.index(name if name in headers else alike[0])]
+
+    def matching(self, condition: str) -> Mask:
+        """The rows that meet `COLUMN=VALUE`, of which there must be some."""
+        name, equals, wanted = condition.partition("=")
+        if not equals:
+            raise OvertoneError(f'"{condition}" is not a condition. Write it as COLUMN=VALUE.')
+        column = self.column(name.strip())
+        texts = as_text(column)
+        if pd.api.types.is_float_dtype(column):
+            rows = column == pd.to_numeric(wanted, errors="coerce")
+        else:
+            rows = texts.map(_folded) == _folded(wanted)
+        if not rows.any():
+            known = suggestion(wanted, filter(None, texts.unique()))
+            raise OvertoneError(f'No row has "{wanted}" as its {column.name}. {known}')
+        return rows.to_numpy(dtype=bool)
+
+    def where(self, conditions: str | Iterable[str]) -> "Spectra":
+        """The rows that meet `COLUMN=VALUE` conditions: any of a column's values, every column."""
+        by_column: dict[str, Mask] = {}
+        conditions = [conditions] if isinstance(conditions, str) else list(conditions)
+        for condition in conditions:
+            name = _folded(condition.partition("=")[0])
+            by_column[name] = self.matching(condition) | by_column.get(name, False)
+        if not by_column:
+            return self
+        rows = np.logical_and.reduce(list(by_column.values()))
+        if not rows.any():
+            raise OvertoneError(f"No row meets all of {listed(conditions)}.")
+        return self[rows]
+
+
+def numbered(labels: Any) -> Indices:
+    """Labels as numbers from 0, in order of first appearance."""
+    return pd.factorize(np.asarray(labels), use_na_sentinel=False)[0]
+
+
+def first_rows(samples: Indices) -> Indices:
+    """The first row of each sample."""
+    return np.unique(samples, return_index=True)[1]
+
+
+def sample_means(values: Floats, samples: Indices) -> Floats:
+    """One row for each sample, numbered from 0: the mean of its scans."""
+    order = np.argsort(samples, kind="stable")
+    scans = np.bincount(samples)
+    if len(scans) == len(samples):
+        return values[order]
+    sums = np.add.reduceat(values[order], np.cumsum(scans) - scans)
+    return (sums.T / scans).T
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Cells as they were typed: 3 and not 3.0, and nothing for a missing value."""
+    texts = [
+        "" if missing else f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip()
+        for cell, missing in zip(column.tolist(), column.isna().tolist(), strict=True)
+    ]
+    return pd.Series(texts, index=column.index, name=column.name, dtype=object)
+
+
+def _folded(text: str) -> str:
+    return text.strip().casefold()
+
+
+def _named(table: pd.DataFrame, rows: int) -> pd.DataFrame:
+    """The table with its sample names first, as text."""
+    table = table.reset_index(drop=True) if len(table.columns) else pd.DataFrame(index=range(rows))
+    if len(table) != rows:
+        raise OvertoneError(f"The table has {len(table)} rows, but there are {rows} spectra.")
+    names = as_text(table.pop("sample") if "sample" in table else pd.Series(range(1, rows + 1)))
+    if (names == "").any():
+        raise OvertoneError(f"Spectrum {(names == '').argmax() + 1} has no sample name.")
+    table.insert(0, "sample", names)
+    return table

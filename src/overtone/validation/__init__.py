@@ -1,0 +1,1 @@
+"""Folds, test splits, figures of merit and the one validator."""

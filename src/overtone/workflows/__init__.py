@@ -1,0 +1,1 @@
+"""The jobs that a lab does, from `Spectra` to a result."""
