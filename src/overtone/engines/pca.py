@@ -1,0 +1,53 @@
+"""Principal components, by the cheapest route that is precise enough."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import eigh
+
+from overtone.arrays import Floats
+
+# Squaring X loses components whose variance is below about this share of the first's.
+_SQUARING_LIMIT = 1e-8
+_ROUNDING = 1e-11
+
+
+@dataclass(frozen=True)
+class Principal:
+    mean: Floats
+    axes: Floats  # (components, columns), orthonormal
+    variances: Floats  # of the scores
+    total_variance: float
+
+
+def principal(X: Floats, most: int) -> Principal:
+    """Up to `most` components: fewer if the rest are rounding error, but at least one."""
+    mean = X.mean(axis=0)
+    centred = X - mean
+    wide, size = X.shape[1] > len(X), min(X.shape)
+    most = max(1, min(most, X.shape[1], len(X) - 1))
+    square = centred @ centred.T if wide else centred.T @ centred
+    if 4 * most < size:
+        energies, vectors = eigh(
+            square, subset_by_index=(size - most, size - 1), check_finite=False
+        )
+    else:
+        energies, vectors = np.linalg.eigh(square)
+    energies, axes = energies[::-1][:most], vectors.T[::-1][:most]
+    if energies[-1] > _SQUARING_LIMIT * energies[0]:
+        axes = axes @ centred / np.sqrt(energies)[:, None] if wide else axes
+    else:
+        tall = len(X) > 2 * X.shape[1]
+        reduced = np.linalg.qr(centred, mode="r") if tall else centred
+        _, sizes, axes = np.linalg.svd(reduced, full_matrices=False)
+        most = max(1, int((sizes[:most] > _ROUNDING * sizes[0]).sum()))
+        energies, axes = sizes[:most] ** 2, axes[:most]
+    # An axis has no sign of its own; its largest loading is made positive.
+    signs = np.sign(axes[np.arange(most), abs(axes).argmax(axis=1)])
+    freedom = max(len(X) - 1, 1)
+    return Principal(mean, axes * signs[:, None], energies / freedom, np.trace(square) / freedom)
+
+
+def compressed(X: Floats) -> Floats:
+    """X rotated into no more columns than it has rows. All distances stay as they were."""
+    return np.linalg.qr((X - X.mean(axis=0)).T, mode="r").T if X.shape[1] > len(X) else X

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.cross_decomposition import PLSRegression
+from support import nipals, refitted_rmsecv
+
+from overtone.engines.pls import AllFolds
+
+
+@given(
+    rows=st.integers(12, 45),
+    columns=st.integers(1, 70),
+    responses=st.integers(1, 4),
+    fold_count=st.integers(2, 19),
+    scans=st.integers(1, 3),
+    seed=st.integers(0, 999),
+)
+def test_all_folds_equal_one_fit_for_each(rows, columns, responses, fold_count, scans, seed):
+    random = np.random.default_rng(seed)
+    X, Y = random.normal(5, 1, (rows, columns)), random.normal(size=(rows, responses))
+    samples = random.permutation(np.arange(rows) // scans)
+    folds = samples % fold_count
+    paths = AllFolds(X, Y, folds, samples).paths(4)
+    ranks = len(paths.rmsecv)
+    np.testing.assert_allclose(paths.rmsecv, refitted_rmsecv(X, Y, folds, ranks, samples), 1e-7)
+    out = folds == 0
+    expected = Y[out] - nipals(X[~out], Y[~out], X[out], ranks)
+    np.testing.assert_allclose(paths.residuals[:, out], expected, atol=1e-6)
+    fitted = (X - paths.fit.x_mean) @ paths.fit.coefficients(ranks) + paths.fit.y_mean
+    np.testing.assert_allclose(fitted, nipals(X, Y, X, ranks)[-1], atol=1e-6)
+
+
+def test_components_match_scikit_learn(tecator):
+    ours = AllFolds(tecator.X, tecator.y).paths(15).fit
+    theirs = PLSRegression(15, scale=False).fit(tecator.X, tecator.y)
+    np.testing.assert_allclose(ours.coefficients(15).T, theirs.coef_, rtol=1e-7, atol=1e-6)
+    np.testing.assert_allclose(abs(ours.weights), abs(theirs.x_weights_.T), atol=1e-7)
+
+
+def test_class_codes_stay_precise_on_ill_conditioned_spectra(tecator):
+    Y, folds = np.eye(4)[np.digitize(tecator.y, [8, 15, 30])], np.arange(172) % 7
+    ours = AllFolds(tecator.X, Y, folds).paths(25).rmsecv
+    np.testing.assert_allclose(ours, refitted_rmsecv(tecator.X, Y, folds, 25), rtol=1e-7)
+
+
+@pytest.mark.parametrize("scale", [1e-12, 1, 1e12])
+def test_ranks_beyond_that_of_x_change_nothing(scale):
+    random = np.random.default_rng(0)
+    X = scale * random.normal(size=(30, 3)) @ random.normal(size=(3, 20))
+    paths = AllFolds(X, random.normal(size=30), np.arange(30) % 5).paths(10)
+    assert paths.rmsecv[1] != paths.rmsecv[2]
+    np.testing.assert_allclose(paths.rmsecv[3:], paths.rmsecv[2])
+    np.testing.assert_allclose(paths.fit.coefficients(10), paths.fit.coefficients(3))
+
+
+def test_constant_spectra_predict_the_mean():
+    fit = AllFolds(np.ones((9, 4)), np.arange(9.0)).paths(3).fit
+    assert not fit.coefficients(3).any()
