@@ -1,0 +1,1 @@
+"""Overtone beside its peers, as ratios from one run. See docs/benchmarks.md."""

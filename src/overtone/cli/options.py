@@ -1,0 +1,38 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Data = Annotated[list[Path], Argument(metavar="DATA...", help="Files of spectra.")]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file.")]
+
+Unit = Annotated[str | None, Option(help="The axis unit: nm, cm-1, THz or channels.")]
+Signal = Annotated[str | None, Option(help="What the spectra hold, such as absorbance.")]
+Where = Annotated[
+    list[str] | None, Option(metavar="COLUMN=VALUE", help="Use only these rows. Repeatable.")
+]
+
+Test = Annotated[
+    str | None,
+    Option(
+        metavar="SPEC",
+        help="Samples to test on: COLUMN=VALUE, a file, ks:0.25, random:0.25 or last:0.25.",
+    ),
+]
+Group = Annotated[
+    str | None, Option(metavar="COLUMN", help="Keep each batch or day of this column in one fold.")
+]
+Folds = Annotated[str | None, Option("--cv", metavar="N|loo", help="Outer folds; usually 10.")]
+Classes = Annotated[bool, Option("--classes", help="The target's numbers are class labels.")]
+TargetUnit = Annotated[str | None, Option(help="The target's unit, to label the results.")]
+Seed = Annotated[int, Option(help="The same data and seed give the same result.")]
+
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace an existing model file.")]
+
+
+def folds(text: str | None) -> int | str | None:
+    """The value of `--cv`, as the library takes it."""
+    return int(text) if text and text.isdecimal() else text and text.lower()

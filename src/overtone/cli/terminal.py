@@ -1,0 +1,58 @@
+"""Results go to standard output; progress and notes go to standard error."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from overtone import progress
+
+_SECONDS_BEFORE_A_BAR = 0.5
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def show(text: object) -> None:
+    """Prints a result. A name from a file cannot send the terminal commands."""
+    print(_CONTROL.sub("�", str(text)))
+
+
+def show_json(facts: Any) -> None:
+    print(json.dumps(facts, indent=2, allow_nan=False))
+
+
+def tell(text: str) -> None:
+    """Prints a note."""
+    print(_CONTROL.sub("�", text), file=sys.stderr)
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """Shows bars for the work that takes a while, and says so if Ctrl-C stops it."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    bars = Progress(console=console, transient=True, disable=not console.is_terminal)
+
+    @contextmanager
+    def bar(label: str, total: int) -> Iterator[progress.Advance]:
+        task, started = bars.add_task(label, total=total, visible=False), time.monotonic()
+
+        def advance(done: int) -> None:
+            slow = time.monotonic() - started > _SECONDS_BEFORE_A_BAR
+            bars.update(task, advance=done, visible=slow)
+
+        try:
+            yield advance
+        finally:
+            bars.remove_task(task)
+
+    try:
+        with bars, progress.watched_by(bar):
+            yield
+    except KeyboardInterrupt:
+        tell("Stopped. No file was changed.")
+        sys.exit(130)

@@ -1,0 +1,79 @@
+"""Commands that use a saved model, or describe one."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import overtone
+from overtone.cli import options
+from overtone.cli.terminal import show, show_json, tell
+from overtone.files import check_output
+from overtone.methods.table import NAMED_CHAINS, STEPS
+
+
+def predict(
+    model: options.ModelFile,
+    data: options.Data,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A file to write, in place of printing CSV.")
+    ] = None,
+    per_scan: Annotated[bool, Option("--per-scan", help="One row a scan, not a sample.")] = False,
+    where: options.Where = None,
+    unit: options.Unit = None,
+    signal: options.Signal = None,
+) -> None:
+    """Run a model on new spectra."""
+    from overtone.io.writing import csv_text, write_table
+
+    if output:
+        check_output(output, [model, *data])
+    loaded = overtone.load(model)
+    for target in loaded.targets:
+        if not target.facts["verdict"]["usable"]:
+            tell(f"{model}: the calibration of {target.name} is unusable. Do not rely on it.")
+    spectra = overtone.read(data, unit=unit, signal=signal, where=where or ())
+    table = loaded.predict(spectra, per_scan=per_scan)
+    if output:
+        write_table(table, output)
+    else:
+        show(csv_text(table).rstrip("\n"))
+
+
+def inspect(
+    model: options.ModelFile,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="Export a linear model's preprocessing and coefficients."),
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Say how a model was made, and how good it is."""
+    from overtone.io.writing import write_table
+    from overtone.workflows.coefficients import coefficients
+    from overtone.workflows.describe import describe_model
+
+    loaded = overtone.load(model)
+    if output:
+        check_output(output, [model])
+        write_table(coefficients(loaded), output)
+        tell(f"Saved the preprocessing and coefficients as {output}.")
+    if json:
+        show_json({"targets": [target.facts for target in loaded.targets], "made": loaded.made})
+    else:
+        show(describe_model(loaded))
+
+
+def methods() -> None:
+    """List the steps and named chains that --method takes."""
+    headings = {"preprocess": "Preprocessing", "selection": "Selectors"}
+    sections: dict[str, list[str]] = {}
+    for name, row in STEPS.items():
+        heading = headings.get(row.package, "Models")
+        sections.setdefault(heading, []).append(f"  {name:<16}{row.summary}")
+    sections["Named chains"] = [
+        f"  {name:<16}{named.summary}\n{'':18}= {named.chain}"
+        for name, named in NAMED_CHAINS.items()
+    ]
+    show("\n\n".join("\n".join([heading, *lines]) for heading, lines in sections.items()))
+    show('\nJoin steps with +, and offer choices with |: "snv+savgol(window=7|11,deriv=1)+sipls"')

@@ -1,0 +1,243 @@
+"""The scikit-learn side of every step.
+
+A step writes `_learn`, which returns a frozen operation. It transforms or predicts through that
+operation, so a saved model cannot differ from the fitted one.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import KW_ONLY
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from overtone.arrays import Floats, Indices, Mask, Values
+from overtone.axis import ranges, span_text, unit_named
+from overtone.errors import OvertoneError, counted, listed
+from overtone.estimator.settings import FOLDS, SEED, check_settings, setting, with_settings
+from overtone.runtime.operations import Operation, Pick, Series
+from overtone.spectra import numbered
+from overtone.validation.folds import linked, make_folds
+from overtone.validation.training import Training
+
+
+@with_settings
+class Step(BaseEstimator, ABC):
+    """One link of a chain.
+
+    Attributes
+    ----------
+    operation_ : Operation
+        The fitted step, frozen.
+    axis_ : array
+        The axis of its output.
+    """
+
+    supervised: ClassVar[bool] = False  # it learns from lab values
+    row_wise: ClassVar[bool] = False  # it learns nothing, so folds can share its result
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        *,
+        axis: ArrayLike | None = None,
+        unit: str | None = None,
+        samples: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Fits to spectra in rows.
+
+        `axis` holds each column's position, in `unit`; the default is 0, 1, 2 and so on.
+        Rows that share a label in `samples` are repeat scans, and rows that share one in `groups`
+        stay in one fold. Without them each row stands alone.
+        """
+        values, target, classes = self._read(X, y)
+        rows, columns = values.shape
+        positions = np.arange(float(columns)) if axis is None else np.asarray(axis, dtype=float)
+        if (
+            positions.shape != (columns,)
+            or len(np.unique(positions[np.isfinite(positions)])) < columns
+        ):
+            raise OvertoneError(f"axis must hold {columns} different numbers, one for each column.")
+        check_consistent_length(values, samples, groups)
+        scans = np.arange(rows) if samples is None else numbered(samples)
+        together = scans if groups is None else linked(scans, groups)
+        data = Training(
+            values, target, positions, scans, together, classes, unit and unit_named(unit)
+        )
+        if (np.diff(positions) > 0).all():
+            return self.fit_to(data)
+        order = np.argsort(positions)
+        self.fit_to(data.with_columns(values[:, order], positions[order]))
+        self._accept_order(order)
+        return self
+
+    def _read(self, X: ArrayLike, y: ArrayLike | None) -> tuple[Floats, Values, Values]:
+        """X, the lab values or class numbers, and the classes."""
+        if not self.supervised:
+            values = validate_data(self, X, dtype=np.float64)
+            return values, np.zeros(len(values)), np.empty(0)
+        values, target = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+        if self._takes_as_classes(target):
+            check_classification_targets(target)
+            classes, codes = np.unique(target, return_inverse=True)
+            return values, codes, classes
+        return values, target.astype(float), np.empty(0)
+
+    def _takes_as_classes(self, y: Values) -> bool:
+        return y.dtype.kind in "bSU" or isinstance(y[0], str)
+
+    def _accept_order(self, order: Indices) -> None:
+        """Makes the fitted step take columns in the caller's order, not ascending."""
+        self.operation_: Operation = Series((Pick(order), self.operation_))
+
+    def fit_to(self, data: Training) -> Self:
+        """`fit`, for data that has been checked."""
+        self.check(data)
+        self.n_features_in_ = data.X.shape[1]
+        self.axis_, self.unit_ = data.axis, data.unit
+        if data.is_classes and isinstance(self, ClassifierMixin):
+            self.classes_ = data.classes
+        self.operation_ = self._learn(data)
+        return self
+
+    def check(self, data: Training) -> None:
+        """Refuses, without any long work, settings that cannot run on such data."""
+        check_settings(self)
+
+    @abstractmethod
+    def _learn(self, data: Training) -> Operation:
+        """Sets the fitted attributes, `axis_` too if the columns change."""
+
+    def pass_on(self, data: Training) -> Training:
+        """What the next step is fitted to."""
+        return data.with_columns(self.operation_(data.X), self.axis_)
+
+    def share_work(self, data: Training) -> tuple["Step", Training]:
+        """Does once what is the same in every fold. Gives what is left to fit, and its data."""
+        return self, data
+
+    def summary(self) -> str:
+        """What the fit chose, in a few words."""
+        return ""
+
+    def _apply(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return self.operation_(validate_data(self, X, dtype=np.float64, reset=False))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = self.supervised
+        return tags
+
+
+@with_settings
+class Tuned(Step):
+    """A step that tunes itself by cross-validation within the rows it is given.
+
+    Parameters
+    ----------
+    cv : int, "loo" or None
+        None is ten folds, or five from 500 samples on.
+    random_state : int or None
+        Seeds the folds, and anything else that is random.
+
+    Attributes
+    ----------
+    rmsecv_ : float
+        The error that the tuning minimised. It flatters; the validator's does not.
+    """
+
+    _: KW_ONLY
+    cv: int | str | None = setting(None, FOLDS)
+    random_state: int | None = setting(0, SEED)
+    supervised: ClassVar[bool] = True
+
+    def _folds(self, data: Training) -> Indices:
+        return make_folds(data, self.cv, self.random_state)
+
+
+class Transformer(TransformerMixin, Step):
+    """A step that gives new columns."""
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The spectra after this step."""
+        return self._apply(X)
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Values:
+        """Each output column's position on the axis, as text."""
+        check_is_fitted(self)
+        return np.array([f"{position:.10g}" for position in self.axis_], dtype=object)
+
+
+class Selector(SelectorMixin, Step):
+    """A step that keeps some columns. Text lab values are classes, and numbers a quantity."""
+
+    @abstractmethod
+    def _select(self, data: Training) -> Indices:
+        """The columns to keep, in any order."""
+
+    def _learn(self, data: Training) -> Operation:
+        self.support_ = np.isin(np.arange(len(data.axis)), self._select(data))
+        self.axis_ = data.axis[self.support_]
+        self.ranges_ = ranges(data.axis, self.support_)
+        return Pick(np.flatnonzero(self.support_))
+
+    def _accept_order(self, order: Indices) -> None:
+        self.axis_ = self.axis_[np.argsort(order[self.support_])]
+        self.support_ = self.support_[np.argsort(order)]
+        self.operation_ = Pick(np.flatnonzero(self.support_))
+
+    def _get_support_mask(self) -> Mask:
+        check_is_fitted(self)
+        return self.support_
+
+    def summary(self) -> str:
+        spans = listed(span_text(*span, None) for span in self.ranges_)
+        return f"{counted(len(self.axis_), 'point')}: {spans} {self.unit_ or ''}".strip()
+
+
+class Regressor(RegressorMixin, Step):
+    """The form of a model that predicts a quantity."""
+
+    supervised: ClassVar[bool] = True
+
+    def _takes_as_classes(self, y: Values) -> bool:
+        return False
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """One value a row."""
+        return self._apply(X)[:, 0]
+
+
+class Classifier(ClassifierMixin, Step):
+    """The form of a model that predicts a class: the one with the highest score."""
+
+    supervised: ClassVar[bool] = True
+
+    def _takes_as_classes(self, y: Values) -> bool:
+        return True
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """A score for each class or, for two classes, the second's lead over the first."""
+        scores = self._apply(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def predict(self, X: ArrayLike) -> Any:
+        """One label a row."""
+        winners = self._apply(X).argmax(axis=1)
+        return self.classes_[winners]
+
+
+def need_points(data: Training, least: int, remedy: str) -> None:
+    """Refuses spectra with too few columns."""
+    if len(data.axis) < least:
+        raise OvertoneError(
+            f"It needs {least} points, and the spectra have {len(data.axis)} feature(s). {remedy}"
+        )

@@ -1,0 +1,167 @@
+"""From a chain's text to an estimator."""
+
+from dataclasses import fields
+from importlib import import_module
+from itertools import product
+from math import prod
+from typing import Any
+
+from overtone.errors import OvertoneError, suggestion
+from overtone.estimator import Step
+from overtone.estimator.settings import check_settings
+from overtone.methods.chain import Chain, Search, blaming
+from overtone.methods.syntax import Call, Choice, Links, parse, spell
+from overtone.methods.table import ALIASES, NAMED_CHAINS, STEPS
+
+MOST_CANDIDATES = 1000
+
+
+def build(chain: str, *, classes: bool = False, seed: int = 0) -> Chain:
+    """The unfitted estimator for a chain such as "snv+savgol(window=7|11,deriv=1)+pls"."""
+    links = _expand_chain(chain)
+    if _candidate_count(links) > MOST_CANDIDATES:
+        raise OvertoneError(f'"{chain}" has over {MOST_CANDIDATES} variants. Offer fewer choices.')
+    candidates = list(dict.fromkeys(_candidates(links)))
+    for calls in candidates:
+        _check_order(calls)
+
+    def steps(calls: tuple[Call, ...]) -> list[tuple[str, Step]]:
+        return [(str(call), _step(call, classes, seed)) for call in calls]
+
+    if len(candidates) == 1:
+        return Chain(steps(candidates[0]))
+    # Preprocessing that every candidate starts with stays outside the search, to be done once.
+    shared = 0
+    while len({calls[shared] for calls in candidates}) == 1 and _prepares(candidates[0][shared]):
+        shared += 1
+    search = Search([Chain(steps(calls[shared:])) for calls in candidates], random_state=seed)
+    return Chain([*steps(candidates[0][:shared]), ("search", search)])
+
+
+def expanded(chain: str) -> str:
+    """The chain with its names written out, and the model that a final selector implies."""
+    return spell(_expand_chain(chain))
+
+
+def step_class(name: str, classes: bool = False) -> Any:
+    """The estimator in a row of the table."""
+    row = STEPS[name]
+    path = row.classifier if classes and row.predicts else row.path
+    if path is None:
+        raise OvertoneError(f"{name} has no meaning for classes. Choose another model.")
+    package, _, class_name = path.rpartition(".")
+    return getattr(import_module(f"overtone.{package}"), class_name)
+
+
+def _prepares(call: Call) -> bool:
+    return STEPS[call.name].package == "preprocess"
+
+
+def _expand_chain(chain: str) -> Links:
+    links = _expand(parse(chain), frozenset())
+    if not any(STEPS[name].predicts for name in _names(links)):
+        links += (Call("pls"),)
+    return links
+
+
+def _names(links: Links) -> set[str]:
+    names: set[str] = set()
+    for link in links:
+        names |= {link.name} if isinstance(link, Call) else _names(sum(link.options, ()))
+    return names
+
+
+def _expand(links: Links, before: frozenset[str]) -> Links:
+    result: Links = ()
+    for link in links:
+        present = before | _names(result)
+        if isinstance(link, Choice):
+            result += (Choice(tuple(_expand(option, present) for option in link.options)),)
+        elif link.name in NAMED_CHAINS:
+            result += _named_chain(link, present)
+        elif link != Call("none"):
+            result += (
+                _with_named_settings(Call(ALIASES.get(link.name, link.name), link.settings)),
+            )
+    return result
+
+
+def _named_chain(call: Call, present: frozenset[str]) -> Links:
+    """Its steps, less those that the chain already has."""
+    text = NAMED_CHAINS[call.name].chain
+    if call.settings:
+        raise OvertoneError(f"{call.name} stands for {text}. To give settings, write that out.")
+    return _without(_expand(parse(text), present), present)
+
+
+def _without(links: Links, names: frozenset[str]) -> Links:
+    kept: Links = ()
+    for link in links:
+        if isinstance(link, Choice):
+            options = tuple(dict.fromkeys(_without(option, names) for option in link.options))
+            kept += (Choice(options),) if len(options) > 1 else options[0]
+        elif link.name not in names:
+            kept += (link,)
+    return kept
+
+
+def _with_named_settings(call: Call) -> Call:
+    if call.name not in STEPS:
+        known = suggestion(call.name, [*STEPS, *NAMED_CHAINS])
+        raise OvertoneError(f'There is no step "{call.name}". {known}')
+    if not call.settings:
+        return call
+    forms = [False, True] if STEPS[call.name].classifier else [False]
+    members = [member for form in forms for member in fields(step_class(call.name, form))]
+    known_keys = list(
+        dict.fromkeys(m.name for m in sorted(members, key=lambda m: m.kw_only is True))
+    )
+    keys = [key or next(iter(known_keys), "") for key, _ in call.settings]
+    for key in keys:
+        if key not in known_keys:
+            raise OvertoneError(
+                f'{call.name} has no setting "{key}". {suggestion(key, known_keys)}'
+            )
+        if keys.count(key) > 1:
+            raise OvertoneError(
+                f"{call.name} is given {key} twice. Name each setting, as in "
+                "savgol(window=11,deriv=1), and write a range as 1000..2300."
+            )
+    return Call(call.name, tuple(zip(keys, (values for _, values in call.settings), strict=True)))
+
+
+def _candidate_count(links: Links) -> int:
+    return prod(
+        sum(map(_candidate_count, link.options))
+        if isinstance(link, Choice)
+        else prod(len(values) for _, values in link.settings)
+        for link in links
+    )
+
+
+def _candidates(links: Links) -> list[tuple[Call, ...]]:
+    def variants(link: Call | Choice) -> list[tuple[Call, ...]]:
+        if isinstance(link, Choice):
+            return [calls for option in link.options for calls in _candidates(option)]
+        single = [[(key, (value,)) for value in values] for key, values in link.settings]
+        return [(Call(link.name, settings),) for settings in product(*single)]
+
+    return [sum(parts, ()) for parts in product(*map(variants, links))]
+
+
+def _check_order(calls: tuple[Call, ...]) -> None:
+    if [call for call in calls if STEPS[call.name].predicts] != list(calls[-1:]) or not calls:
+        raise OvertoneError(f"{spell(calls)} must have one model, such as pls, as its last step.")
+
+
+def _step(call: Call, classes: bool, seed: int) -> Step:
+    kind, settings = step_class(call.name, classes), {key: only for key, (only,) in call.settings}
+    keys = [member.name for member in fields(kind)]
+    with blaming(str(call)):
+        for key in settings.keys() - keys:
+            raise OvertoneError(
+                f"{key} has no meaning for {'classes' if classes else 'a quantity'}."
+            )
+        step = kind(**({"random_state": seed} if "random_state" in keys else {}) | settings)
+        check_settings(step)
+    return step

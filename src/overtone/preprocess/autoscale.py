@@ -1,0 +1,10 @@
+from overtone.estimator import Transformer
+from overtone.runtime.operations import Operation, Scale
+from overtone.validation.training import Training
+
+
+class Autoscale(Transformer):
+    """Gives each column a mean of 0 and a standard deviation of 1. It also magnifies noise."""
+
+    def _learn(self, data: Training) -> Operation:
+        return Scale.standardising(data.X)

@@ -1,0 +1,26 @@
+from typing import ClassVar
+
+from overtone.estimator import Transformer
+from overtone.estimator.settings import one_of, positive, setting, with_settings
+from overtone.runtime.operations import Operation, RemoveBaseline
+from overtone.validation.training import Training
+
+
+@with_settings
+class Baseline(Transformer):
+    """Subtracts a smooth line that runs under the peaks of each spectrum.
+
+    Parameters
+    ----------
+    method : {"asls", "arpls", "airpls", "rubberband"}
+        As in pybaselines.
+    lam : float
+        The line's stiffness, for all but `rubberband`.
+    """
+
+    method: str = setting("asls", one_of(*RemoveBaseline.METHODS))
+    lam: float = setting(1e6, positive(1e12))
+    row_wise: ClassVar[bool] = True
+
+    def _learn(self, data: Training) -> Operation:
+        return RemoveBaseline(self.method, float(self.lam), data.axis)

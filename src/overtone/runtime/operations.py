@@ -1,0 +1,245 @@
+"""The array operations that a fitted chain freezes into. Each maps rows to rows.
+
+These classes and their fields are part of the model file's format.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from overtone.arrays import Floats, Indices, Mask
+from overtone.axis import gaps, runs
+from overtone.runtime.record import Record
+
+
+class Operation(Record, ABC):
+    """A function of spectra that holds only data."""
+
+    @property
+    def linear(self) -> bool:
+        """Whether it is a matrix product plus a constant."""
+        return False
+
+    @abstractmethod
+    def __call__(self, X: Floats) -> Floats:
+        """New rows. X is left as it is."""
+
+    def needs(self, wanted: Mask, example: Floats) -> Mask:
+        """The input columns on which the wanted outputs depend. `example` is one input row."""
+        return np.full(example.shape[1], wanted.any())
+
+
+class _Pointwise(Operation):
+    def needs(self, wanted: Mask, example: Floats) -> Mask:
+        return wanted
+
+
+@dataclass(frozen=True, eq=False)
+class Series(Operation):
+    """One operation after another."""
+
+    operations: tuple[Operation, ...] = ()
+
+    @property
+    def linear(self) -> bool:
+        return all(operation.linear for operation in self.operations)
+
+    def __call__(self, X: Floats) -> Floats:
+        for operation in self.operations:
+            X = operation(X)
+        return X
+
+    def needs(self, wanted: Mask, example: Floats) -> Mask:
+        if not self.operations:
+            return wanted
+        first, rest = self.operations[0], Series(self.operations[1:])
+        return first.needs(rest.needs(wanted, first(example)), example)
+
+
+@dataclass(frozen=True, eq=False)
+class Pick(Operation):
+    """Keeps some columns."""
+
+    columns: Indices
+    linear: ClassVar[bool] = True
+
+    def __call__(self, X: Floats) -> Floats:
+        return X.take(self.columns, axis=1)
+
+    def needs(self, wanted: Mask, example: Floats) -> Mask:
+        return np.isin(np.arange(example.shape[1]), self.columns[wanted])
+
+
+@dataclass(frozen=True, eq=False)
+class Filter(Operation):
+    """Output i is `weights[i]` times the inputs from `starts[i]` on."""
+
+    starts: Indices
+    weights: Floats
+    linear: ClassVar[bool] = True
+
+    @cached_property
+    def _inputs(self) -> Indices:
+        return self.starts[:, None] + np.arange(self.weights.shape[1])
+
+    @cached_property
+    def _tiles(self) -> list[tuple[slice, slice, Floats]]:
+        """The band as small dense matrices: BLAS outruns a convolution despite their zeros."""
+        tiles: list[tuple[slice, slice, Floats]] = []
+        for at in range(0, len(self.starts), 32):
+            outputs = slice(at, at + 32)
+            inputs, weights = self._inputs[outputs], self.weights[outputs]
+            first, last = int(inputs.min()), int(inputs.max()) + 1
+            tile = np.zeros((last - first, len(inputs)))
+            tile[inputs - first, np.arange(len(inputs))[:, None]] = weights
+            tiles.append((slice(first, last), outputs, tile))
+        return tiles
+
+    def __call__(self, X: Floats) -> Floats:
+        if len(X) <= 4:
+            return np.einsum("ijk,jk->ij", X[:, self._inputs], self.weights)
+        result = np.empty((len(X), len(self.starts)))
+        for at in range(0, len(X), 128):
+            for inputs, outputs, tile in self._tiles:
+                np.matmul(X[at : at + 128, inputs], tile, out=result[at : at + 128, outputs])
+        return result
+
+    def needs(self, wanted: Mask, example: Floats) -> Mask:
+        used = self._inputs[wanted][self.weights[wanted] != 0]
+        return np.isin(np.arange(example.shape[1]), used)
+
+
+@dataclass(frozen=True, eq=False)
+class Scale(_Pointwise):
+    """(X − centre) × factor, column by column."""
+
+    centre: Floats
+    factor: Floats
+    linear: ClassVar[bool] = True
+
+    @classmethod
+    def standardising(cls, X: Floats) -> "Scale":
+        """To mean 0 and standard deviation 1, but for columns that vary by rounding alone."""
+        mean = X.mean(axis=0)
+        centred = X - mean
+        spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / max(len(X) - 1, 1))
+        return cls(mean, 1 / np.where(spread > 1e-12 * abs(mean), spread, 1))
+
+    def __call__(self, X: Floats) -> Floats:
+        result = X - self.centre
+        result *= self.factor
+        return result
+
+
+@dataclass(frozen=True, eq=False)
+class Affine(Operation):
+    """X @ matrix + offset."""
+
+    matrix: Floats
+    offset: Floats
+    linear: ClassVar[bool] = True
+
+    @classmethod
+    def centred(cls, centre: Floats, matrix: Floats, offset: Floats | float = 0.0) -> "Affine":
+        """(X − centre) @ matrix + offset."""
+        return cls(np.ascontiguousarray(matrix), offset - centre @ matrix)
+
+    def __call__(self, X: Floats) -> Floats:
+        return X @ self.matrix + self.offset
+
+    def needs(self, wanted: Mask, example: Floats) -> Mask:
+        return (self.matrix[:, wanted] != 0).any(axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Absorb(_Pointwise):
+    """log10(white / X), with X held above `floor`: no light at all has no logarithm."""
+
+    white: float
+    floor: float
+
+    def __call__(self, X: Floats) -> Floats:
+        result = np.maximum(X, self.floor)
+        np.log10(result, out=result)
+        return np.subtract(np.log10(self.white), result, out=result)
+
+
+@dataclass(frozen=True, eq=False)
+class Normalise(Operation):
+    """Divides each row by its size. `snv` and `range` first take off its mean or minimum."""
+
+    norm: str
+
+    def __call__(self, X: Floats) -> Floats:
+        if self.norm in ("snv", "range"):
+            X = X - (X.mean if self.norm == "snv" else X.min)(axis=1, keepdims=True)
+        if self.norm in ("snv", "length"):
+            freedom = max(X.shape[1] - 1, 1) if self.norm == "snv" else 1
+            size = np.sqrt(np.vecdot(X, X) / freedom)
+        else:
+            size = abs(X).sum(axis=1) if self.norm == "area" else abs(X).max(axis=1)
+        return np.multiply(X, _inverse(size), out=X if self.norm in ("snv", "range") else None)
+
+
+@dataclass(frozen=True, eq=False)
+class Unmix(Operation):
+    """Fits each row as gain × reference + a mix of trends, and takes out the mix and the gain."""
+
+    trends: Floats
+    reference: Floats | None
+
+    @cached_property
+    def _solver(self) -> Floats:
+        shapes = self.trends if self.reference is None else np.vstack([self.trends, self.reference])
+        lengths = _inverse(np.linalg.norm(shapes, axis=1))
+        return np.linalg.pinv(shapes * lengths) * lengths.T
+
+    def __call__(self, X: Floats) -> Floats:
+        shares = X @ self._solver
+        result = np.dot(shares[:, : len(self.trends)], self.trends)
+        np.subtract(X, result, out=result)
+        if self.reference is not None:
+            result *= _inverse(shares[:, -1])
+        return result
+
+
+@dataclass(frozen=True, eq=False)
+class RemoveBaseline(Operation):
+    """Subtracts a baseline that pybaselines fits to each unbroken stretch of each row."""
+
+    method: str
+    stiffness: float
+    axis: Floats
+    METHODS: ClassVar[tuple[str, ...]] = ("asls", "arpls", "airpls", "rubberband")
+
+    def __call__(self, X: Floats) -> Floats:
+        from pybaselines import Baseline
+
+        if self.method not in self.METHODS:
+            raise ValueError(f"unknown baseline {self.method!r}")
+        settings = {} if self.method == "rubberband" else {"lam": self.stiffness}
+        result = np.zeros_like(X)
+        for stretch in runs(gaps(self.axis)):
+            axis = self.axis[stretch]
+            if len(axis) < 4:
+                continue  # so few points are all baseline
+            # The penalty assumes even steps.
+            even = np.linspace(axis[0], axis[-1], len(axis))
+            fit = getattr(Baseline(even), self.method)
+            for row, out in zip(X[:, stretch], result[:, stretch], strict=True):
+                # A straight line is its own baseline, and has no hull.
+                if (
+                    abs(row - np.interp(axis, axis[[0, -1]], row[[0, -1]])).max()
+                    > 1e-12 * abs(row).max()
+                ):
+                    baseline = fit(np.interp(even, axis, row), **settings)[0]
+                    out[:] = row - np.interp(axis, even, baseline)
+        return result
+
+
+def _inverse(sizes: Floats) -> Floats:
+    """As a column. A row of size zero, such as a flat line after centring, is left as it is."""
+    return 1 / np.where(sizes == 0, 1, sizes)[:, None]

@@ -1,0 +1,117 @@
+"""Interval PLS, and its synergy form."""
+
+from abc import abstractmethod
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from overtone.arrays import Indices
+from overtone.engines import interval_search
+from overtone.engines.pls import AllFolds
+from overtone.errors import OvertoneError, listed
+from overtone.estimator import Selector, Tuned
+from overtone.estimator.base import need_points
+from overtone.estimator.settings import each, setting, several, whole, with_settings
+from overtone.validation.training import Training
+
+MOST_COMBINATIONS = 20_000_000
+
+
+@with_settings
+class _IntervalSearch(Selector, Tuned):
+    n_intervals: Any = setting(None, several(whole(1)))
+    max_components: int = setting(15, whole(1, 200))
+
+    @abstractmethod
+    def _sizes(self, fewest_intervals: int) -> list[int]:
+        """How many intervals are combined."""
+
+    def _splits(self, data: Training) -> list[int]:
+        if self.n_intervals is None:
+            return sorted({min(count, len(data.axis)) for count in range(10, 23)})
+        return [int(count) for count in each(self.n_intervals)]
+
+    def check(self, data: Training) -> None:
+        super().check(data)
+        splits = self._splits(data)
+        sizes = self._sizes(min(splits))
+        need_points(data, max(splits), "Choose fewer intervals.")
+        if min(sizes) > min(splits):
+            raise OvertoneError(
+                f"{min(sizes)} of {min(splits)} intervals cannot be combined. Lower combine."
+            )
+        if interval_search.combination_count(splits, sizes) > MOST_COMBINATIONS:
+            raise OvertoneError(
+                f"That is over {MOST_COMBINATIONS:,} combinations. Lower n_intervals or combine."
+            )
+
+    def _select(self, data: Training) -> Indices:
+        return self._search(data, AllFolds(data.X, data.Y, self._folds(data), data.samples))
+
+    def _search(self, data: Training, engine: AllFolds) -> Indices:
+        splits = self._splits(data)
+        sizes = self._sizes(min(splits))
+        winners = interval_search.search(engine, splits, sizes, self.max_components)
+        best = min(winners, key=lambda winner: winner.rmsecv)
+        self.results_ = pd.DataFrame([asdict(winner) for winner in winners])
+        self.n_intervals_, self.intervals_ = best.n_intervals, best.intervals
+        self.n_components_, self.rmsecv_ = best.n_components, best.rmsecv
+        return interval_search.interval_columns(len(data.axis), best.n_intervals, best.intervals)
+
+    def summary(self) -> str:
+        numbers = listed(interval + 1 for interval in self.intervals_)
+        noun = "intervals" if len(self.intervals_) > 1 else "interval"
+        return f"{noun} {numbers} of {self.n_intervals_}; {super().summary()}"
+
+
+@with_settings
+class SiPLS(_IntervalSearch):
+    """Keeps the combination of intervals whose PLS model has the lowest cross-validated error.
+
+    The winner is that of trying every combination in full.
+
+    Parameters
+    ----------
+    n_intervals : int, list of int or None
+        The even splits to try. None is 10 to 22, or as many as there are columns.
+    max_components : int
+    combine : int, list of int or None
+        How many intervals at a time. None is 2, 3 and 4.
+
+    Attributes
+    ----------
+    results_ : DataFrame
+        The best of each split: `n_intervals`, `intervals` (from 0), `n_components`, `rmsecv`.
+    n_intervals_, intervals_, n_components_, rmsecv_
+        The best of those.
+    """
+
+    combine: Any = setting(None, several(whole(1)))
+
+    def _sizes(self, fewest_intervals: int) -> list[int]:
+        if self.combine is None:
+            return [min(2, fewest_intervals), 3, 4]
+        return [int(size) for size in each(self.combine)]
+
+
+class IPLS(_IntervalSearch):
+    """Keeps the one best interval. Its settings and attributes are SiPLS's, less `combine`.
+
+    Attributes
+    ----------
+    interval_rmsecv_ : array
+        The lowest error of each interval of the winning split.
+    """
+
+    def _sizes(self, fewest_intervals: int) -> list[int]:
+        return [1]
+
+    def _search(self, data: Training, engine: AllFolds) -> Indices:
+        columns, count = super()._search(data, engine), self.n_intervals_
+        bars = [
+            interval_search.score(engine, count, [i], self.max_components) for i in range(count)
+        ]
+        self.interval_rmsecv_ = np.array([bar.rmsecv for bar in bars])
+        return columns

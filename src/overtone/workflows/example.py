@@ -1,0 +1,16 @@
+"""The one data set that comes with Overtone."""
+
+from pathlib import Path
+
+from overtone.io.reading import read
+from overtone.spectra import Spectra
+
+EXAMPLE = Path(__file__).parents[1] / "data" / "tecator.csv"
+
+
+def example() -> Spectra:
+    """Tecator's 215 meat spectra, with `water`, `fat`, `protein` and `set` (cal or test).
+
+    They are in the public domain. `tecator.NOTICE.txt`, beside the data, must stay with them.
+    """
+    return read(EXAMPLE)
