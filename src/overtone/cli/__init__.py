@@ -18,14 +18,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    calibrating.demo,
-    calibrating.calibrate,
-    using.predict,
-    using.inspect,
-    using.methods,
-):
-    app.command()(command)
+for module in (calibrating, using):
+    for command in module.COMMANDS:
+        app.command()(command)
 
 
 def _show_version(asked: bool) -> None:

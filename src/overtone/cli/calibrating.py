@@ -8,12 +8,15 @@ from typer import Option
 
 import overtone
 from overtone.cli import options
+from overtone.cli.reading import Reader, reading
 from overtone.cli.terminal import show, show_json, tell, working
 from overtone.files import check_output
 from overtone.methods.table import DEFAULT
 
 
+@reading
 def calibrate(
+    read: Reader,
     data: options.Data,
     target: Annotated[str, Option(metavar="COLUMN", help="The lab values to calibrate.")],
     method: Annotated[str, Option(metavar="CHAIN", help="See `overtone methods`.")] = DEFAULT,
@@ -27,9 +30,6 @@ def calibrate(
     classes: options.Classes = False,
     target_unit: options.TargetUnit = None,
     seed: options.Seed = 0,
-    where: options.Where = None,
-    unit: options.Unit = None,
-    signal: options.Signal = None,
     json: options.Json = False,
 ) -> None:
     """Fit a model, measure its error and save it."""
@@ -37,10 +37,10 @@ def calibrate(
     check_output(output, [*data, *filter(None, [test])], overwrite)
     with working():
         calibration = overtone.calibrate(
-            overtone.read(data, unit=unit, signal=signal, where=where or ()),
+            read(data),
             target,
             method=method,
-            test=test,
+            test=read.test_set(test),
             group=group,
             cv=options.folds(cv),
             classes=classes or None,
@@ -76,8 +76,13 @@ def demo(
         f"$ overtone calibrate {data_text} --target fat --target-unit % --test set=test "
         f"-o {model_text} --overwrite\n"
     )
-    calibrate([data], "fat", test="set=test", output=model, overwrite=True, target_unit="%")
+    calibrate(
+        data=[data], target="fat", test="set=test", output=model, overwrite=True, target_unit="%"
+    )
     show(f"\n$ overtone predict {model_text} {data_text} --where set=test\n")
     predictions = overtone.load(model).predict(overtone.read(data, where="set=test"))
     show(predictions.head().to_string(index=False, float_format="{:.2f}".format))
     show(f"... and {len(predictions) - 5} more.")
+
+
+COMMANDS = (demo, calibrate)

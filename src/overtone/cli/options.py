@@ -8,12 +8,6 @@ from typer import Argument, Option
 Data = Annotated[list[Path], Argument(metavar="DATA...", help="Files of spectra.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file.")]
 
-Unit = Annotated[str | None, Option(help="The axis unit: nm, cm-1, THz or channels.")]
-Signal = Annotated[str | None, Option(help="What the spectra hold, such as absorbance.")]
-Where = Annotated[
-    list[str] | None, Option(metavar="COLUMN=VALUE", help="Use only these rows. Repeatable.")
-]
-
 Test = Annotated[
     str | None,
     Option(

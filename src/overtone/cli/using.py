@@ -7,21 +7,21 @@ from typer import Option
 
 import overtone
 from overtone.cli import options
+from overtone.cli.reading import Reader, reading
 from overtone.cli.terminal import show, show_json, tell
 from overtone.files import check_output
 from overtone.methods.table import NAMED_CHAINS, STEPS
 
 
+@reading
 def predict(
+    read: Reader,
     model: options.ModelFile,
     data: options.Data,
     output: Annotated[
         Path | None, Option("--output", "-o", help="A file to write, in place of printing CSV.")
     ] = None,
     per_scan: Annotated[bool, Option("--per-scan", help="One row a scan, not a sample.")] = False,
-    where: options.Where = None,
-    unit: options.Unit = None,
-    signal: options.Signal = None,
 ) -> None:
     """Run a model on new spectra."""
     from overtone.io.writing import csv_text, write_table
@@ -32,7 +32,7 @@ def predict(
     for target in loaded.targets:
         if not target.facts["verdict"]["usable"]:
             tell(f"{model}: the calibration of {target.name} is unusable. Do not rely on it.")
-    spectra = overtone.read(data, unit=unit, signal=signal, where=where or ())
+    spectra = read(data)
     table = loaded.predict(spectra, per_scan=per_scan)
     if output:
         write_table(table, output)
@@ -77,3 +77,6 @@ def methods() -> None:
     ]
     show("\n\n".join("\n".join([heading, *lines]) for heading, lines in sections.items()))
     show('\nJoin steps with +, and offer choices with |: "snv+savgol(window=7|11,deriv=1)+sipls"')
+
+
+COMMANDS = (predict, inspect, methods)

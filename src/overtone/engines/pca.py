@@ -50,4 +50,6 @@ def principal(X: Floats, most: int) -> Principal:
 
 def compressed(X: Floats) -> Floats:
     """X rotated into no more columns than it has rows. All distances stay as they were."""
-    return np.linalg.qr((X - X.mean(axis=0)).T, mode="r").T if X.shape[1] > len(X) else X
+    if X.shape[1] <= len(X):
+        return X
+    return np.asarray(np.linalg.qr((X - X.mean(axis=0)).T, mode="r")).T

@@ -33,7 +33,7 @@ def setting(default: Any, rule: Rule) -> Any:
 @dataclass_transform(eq_default=False)
 def with_settings(step: type[Class]) -> type[Class]:
     """Writes the `__init__` that scikit-learn asks for: one that only stores."""
-    return dataclass(step, eq=False, repr=False)  # type: ignore[call-overload]
+    return dataclass(step, eq=False, repr=False)
 
 
 def check_settings(step: Any) -> None:

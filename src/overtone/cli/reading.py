@@ -1,0 +1,49 @@
+"""The options that say how spectra are read, which every command that takes DATA shares."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import overtone
+
+if TYPE_CHECKING:
+    from overtone.spectra import Spectra
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Each field is an option of the command, and an argument of `overtone.read`."""
+
+    where: Annotated[
+        list[str] | None, Option(metavar="COLUMN=VALUE", help="Use only these rows. Repeatable.")
+    ] = None
+    unit: Annotated[str | None, Option(help="The axis unit: nm, cm-1, THz or channels.")] = None
+    signal: Annotated[str | None, Option(help="What the spectra hold, such as absorbance.")] = None
+
+    def __call__(self, paths: list[Path]) -> "Spectra":
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        return overtone.read(paths, **given)
+
+    def test_set(self, test: str | None) -> "Spectra | str | None":
+        """The value of `--test`. A file is read as the other data are, but with all its rows."""
+        return replace(self, where=None)([Path(test)]) if test and Path(test).exists() else test
+
+
+def reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the reading options, in place of its first parameter, a `Reader`."""
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        given = {field.name: options.pop(field.name, field.default) for field in fields(Reader)}
+        command(Reader(**given), **options)
+
+    own = list(inspect.signature(command).parameters.values())[1:]
+    parameters = [*own, *inspect.signature(Reader).parameters.values()]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
