@@ -15,6 +15,8 @@ __getattr__, __all__ = exports(
         "spectra": ["Spectra"],
         "workflows.calibrate": ["calibrate"],
         "workflows.calibration": ["Calibration"],
+        "workflows.compare": ["compare"],
+        "workflows.thz": ["thz"],
         "workflows.example": ["example"],
     },
 )

@@ -1,0 +1,1 @@
+"""From terahertz time traces to optical constants."""
