@@ -1,5 +1,6 @@
 """Spectra with their axis, and one table of sample names and lab values."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,6 +11,10 @@ import pandas as pd
 from overtone.arrays import Floats, Indices, Mask, Values
 from overtone.axis import span_text, unit_named
 from overtone.errors import OvertoneError, counted, listed, suggestion
+
+CLASH = " ≠ "  # between the values that a lab sheet gives for one sample
+_DATE_HEADER = re.compile(r"(?<![a-z])(date|day|datum|timestamp)(?![a-z])", re.I)
+_CLOCK = re.compile(r"(T|\b)\d\d?:\d\d([:.]\d+)*( ?[ap]m)?(Z| ?[-+]\d\d:?\d\d)?", re.I)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,7 +34,11 @@ class Spectra:
     origins : array of str, or None
         Where each row came from, such as "may.csv, row 14", for messages.
     sources : tuple of str
-        The files that were read.
+        The files that were read, the lab sheet among them.
+    lab_places : dict
+        For each column of the lab sheet and each sample, where the value stands.
+    lab_errors : dict
+        For each analyte whose repeat analyses were averaged, their pooled standard deviation.
     """
 
     values: Floats
@@ -39,6 +48,8 @@ class Spectra:
     signal: str | None = None
     origins: Values | None = None
     sources: tuple[str, ...] = ()
+    lab_places: dict[str, dict[str, str]] = field(default_factory=dict)
+    lab_errors: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         values = np.atleast_2d(np.asarray(self.values, dtype=float))
@@ -105,9 +116,44 @@ class Spectra:
         """Each row's sample, numbered from 0 in order of first appearance."""
         return numbered(self.names)
 
-    def place(self, row: int) -> str:
-        """Where a row came from, to begin a message."""
+    def by_day(self) -> Indices:
+        """As `samples`, but scans of one name from different days are different samples.
+
+        Days are compared as they are written, so their order of day and month does not matter.
+        """
+        dated = (
+            ["measured"]
+            if "measured" in self.table
+            else filter(_DATE_HEADER.search, map(str, self.table))
+        )
+        samples = self.samples
+        for name in dated:
+            codes, texts = pd.factorize(as_text(self.table[name]))
+            days = numbered([_day(text) for text in texts])[codes]
+            samples = numbered(samples * len(self) + days)
+        return samples
+
+    def as_signal(self, signal: str) -> "Spectra":
+        """Absorbance from reflectance or transmittance, as fractions or percent, or the reverse."""
+        signal, ratios = _folded(signal), ("reflectance", "transmittance")
+        if signal == self.signal:
+            return self
+        if self.signal == "absorbance" and signal in ratios:
+            return replace(self, values=10.0**-self.values, signal=signal)
+        if self.signal not in ratios or signal != "absorbance":
+            raise OvertoneError(
+                f"{self.signal or 'An unknown signal'} cannot be changed to {signal}. Absorbance "
+                "converts to and from reflectance or transmittance; --signal says what is stored."
+            )
+        for row in np.flatnonzero((self.values <= 0).any(axis=1))[:1]:
+            raise OvertoneError(f"{self.place(row)}: {self.signal} of 0 or less has no absorbance.")
+        whole = 100 if np.quantile(self.values, 0.9) > 2 else 1
+        return replace(self, values=np.log10(whole / self.values), signal=signal)
+
+    def place(self, row: int, column: str = "") -> str:
+        """Where a row came from, or its cell in the lab sheet, to begin a message."""
         origin = f"Row {row + 1}" if self.origins is None else self.origins[row]
+        origin = self.lab_places.get(column, {}).get(self.names[row], origin)
         return f"{origin} (sample {self.names[row]})"
 
     def column(self, name: str) -> pd.Series:
@@ -119,8 +165,8 @@ class Spectra:
             raise OvertoneError(f'There is no column "{name}"{source}. {suggestion(name, headers)}')
         return self.table.iloc[:, headers.index(name if name in headers else alike[0])]
 
-    def matching(self, condition: str) -> Mask:
-        """The rows that meet `COLUMN=VALUE`, of which there must be some."""
+    def matching(self, condition: str, *, may_be_none: bool = False) -> Mask:
+        """The rows that meet `COLUMN=VALUE`, of which there must usually be some."""
         name, equals, wanted = condition.partition("=")
         if not equals:
             raise OvertoneError(f'"{condition}" is not a condition. Write it as COLUMN=VALUE.')
@@ -130,24 +176,29 @@ class Spectra:
             rows = column == pd.to_numeric(wanted, errors="coerce")
         else:
             rows = texts.map(_folded) == _folded(wanted)
-        if not rows.any():
+        if not (rows.any() or may_be_none):
             known = suggestion(wanted, filter(None, texts.unique()))
             raise OvertoneError(f'No row has "{wanted}" as its {column.name}. {known}')
         return rows.to_numpy(dtype=bool)
 
     def where(self, conditions: str | Iterable[str]) -> "Spectra":
         """The rows that meet `COLUMN=VALUE` conditions: any of a column's values, every column."""
-        by_column: dict[str, Mask] = {}
         conditions = [conditions] if isinstance(conditions, str) else list(conditions)
-        for condition in conditions:
-            name = _folded(condition.partition("=")[0])
-            by_column[name] = self.matching(condition) | by_column.get(name, False)
-        if not by_column:
+        if not conditions:
             return self
-        rows = np.logical_and.reduce(list(by_column.values()))
+        rows = self.meeting(conditions, may_be_none=False)
         if not rows.any():
             raise OvertoneError(f"No row meets all of {listed(conditions)}.")
         return self[rows]
+
+    def meeting(self, conditions: Iterable[str], *, may_be_none: bool = True) -> Mask:
+        """The rows that `where` would keep."""
+        by_column: dict[str, Mask] = {}
+        for condition in conditions:
+            name = _folded(condition.partition("=")[0])
+            rows = self.matching(condition, may_be_none=may_be_none)
+            by_column[name] = rows | by_column.get(name, False)
+        return np.logical_and.reduce([np.ones(len(self), dtype=bool), *by_column.values()])
 
 
 def numbered(labels: Any) -> Indices:
@@ -177,6 +228,12 @@ def as_text(column: pd.Series) -> pd.Series:
         for cell, missing in zip(column.tolist(), column.isna().tolist(), strict=True)
     ]
     return pd.Series(texts, index=column.index, name=column.name, dtype=object)
+
+
+def _day(text: str) -> str:
+    """A date without its time of day, its punctuation or its leading zeros."""
+    text = re.sub(r"^(\d{5})\.\d+$", r"\1", _CLOCK.sub(" ", text))  # Excel counts days
+    return " ".join(word.lstrip("0") for word in re.findall(r"[^\W_]+", text.casefold()))
 
 
 def _folded(text: str) -> str:

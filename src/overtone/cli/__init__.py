@@ -4,12 +4,19 @@ Commands import the library inside their bodies, so that help appears at once.
 """
 
 import sys
+from importlib import import_module
 
 import typer
 
 from overtone import __version__
-from overtone.cli import calibrating, using
 from overtone.errors import OvertoneError
+
+# The modules whose `COMMANDS` are offered, in the order that help lists them.
+MODULES = (
+    "calibrating",
+    "using",
+    "converting",
+)
 
 app = typer.Typer(
     add_completion=False,
@@ -18,8 +25,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (calibrating, using):
-    for command in module.COMMANDS:
+for module in MODULES:
+    for command in import_module(f"overtone.cli.{module}").COMMANDS:
         app.command()(command)
 
 

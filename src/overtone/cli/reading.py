@@ -19,6 +19,27 @@ if TYPE_CHECKING:
 class Reader:
     """Each field is an option of the command, and an argument of `overtone.read`."""
 
+    reference: Annotated[
+        Path | None, Option(metavar="FILE", help="A sheet of lab values, joined by sample name.")
+    ] = None
+    replicates: Annotated[
+        str | None, Option(metavar="mean", help="Average a sample's repeat analyses.")
+    ] = None
+    censored: Annotated[
+        str | None, Option(metavar="omit|half", help="What becomes of values such as <0.5.")
+    ] = None
+    scan_pattern: Annotated[
+        str | None, Option(metavar="REGEX", help=r'The end of a name that counts scans: "_\d+".')
+    ] = None
+    dataset: Annotated[
+        str | None, Option(metavar="NAME", help="The data set or sheet, if a file has several.")
+    ] = None
+    layout: Annotated[
+        str | None, Option(metavar="rows|columns", help="Which way a table's spectra run.")
+    ] = None
+    date_order: Annotated[
+        str | None, Option(metavar="day-first|month-first", help="How to read 01/02/2024.")
+    ] = None
     where: Annotated[
         list[str] | None, Option(metavar="COLUMN=VALUE", help="Use only these rows. Repeatable.")
     ] = None

@@ -1,50 +1,238 @@
-"""From files to one set of `Spectra`."""
+"""From files and folders to one set of `Spectra`."""
 
 import os
-from collections.abc import Iterable
-from dataclasses import replace
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from overtone.errors import OvertoneError
+from overtone.errors import OvertoneError, counted, listed, note
 from overtone.files import PathLike
-from overtone.io.wide_table import read_wide_table
-from overtone.spectra import Spectra
+from overtone.io import envi
+from overtone.io.dates import DATE, ORDERS, parse_dates
+from overtone.io.formats import is_candidate, read_file
+from overtone.io.lab_sheet import LabSheet, join, read_lab_sheet, settled, uncensored
+from overtone.io.names import FOLDER, by_pattern
+from overtone.io.parts import NoSpectraError, Part, combine
+from overtone.spectra import Spectra, as_text
+
+Paths = PathLike | Iterable[PathLike]
+_CHOICES = {
+    "replicates": ("mean",),
+    "censored": ("omit", "half"),
+    "layout": ("rows", "columns"),
+    "date_order": ORDERS,
+}
 
 
 def read(
-    paths: PathLike | Iterable[PathLike],
+    paths: Paths,
     *,
+    reference: PathLike | None = None,
+    dataset: str | None = None,
+    scan_pattern: str | None = None,
+    replicates: str | None = None,
+    censored: str | None = None,
     unit: str | None = None,
     signal: str | None = None,
     where: str | Iterable[str] = (),
+    layout: str | None = None,
+    date_order: str | None = None,
 ) -> Spectra:
-    """Reads wide CSV tables.
+    """Reads tables, instrument files and folders of them.
 
-    `unit` and `signal` label the spectra. `where` keeps the rows that meet `COLUMN=VALUE`.
+    Parameters
+    ----------
+    reference : path
+        A sheet of lab values, joined by sample name.
+    dataset : str
+        Which data set or worksheet to read, from a file that holds several.
+    scan_pattern : str
+        A regular expression for the end of a name that counts scans, such as `_\\d+`.
+    replicates : "mean"
+        Averages a sample's repeat analyses.
+    censored : "omit" or "half"
+        What becomes of a lab value such as `<0.5`.
+    unit, signal : str
+        Labels for the spectra. They convert nothing.
+    where : str or list of str
+        Keeps the rows that meet `COLUMN=VALUE`.
+    layout : "rows" or "columns"
+        Which way the spectra run, in a table that has two readings.
+    date_order : "day-first" or "month-first"
+        How to read dates such as 01/02/2024.
     """
-    files = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-    parts = []
-    for path in files:
-        if not path.is_file():
-            raise OvertoneError(f"{path}: there is no such file.")
-        part = read_wide_table(path)
-        parts.append(replace(part, unit=unit or part.unit, signal=signal or part.signal))
-    first = parts[0]
-    for part in parts[1:]:
-        if not np.array_equal(part.axis, first.axis) or (part.unit, part.signal) != (
-            first.unit,
-            first.signal,
-        ):
+    job = _Job(
+        reference, dataset, scan_pattern, replicates, censored, unit, signal, layout, date_order
+    )
+    parts = [part for file in job.files(paths, None) for part in file]
+    return job.spectra(parts, is_whole=True).where(where)
+
+
+def read_chunks(
+    paths: Paths, rows: int = 10_000, *, where: str | Iterable[str] = (), **options: Any
+) -> Iterator[Spectra]:
+    """As `read`, but a wide text table or a cube of more than `rows` spectra comes in pieces.
+
+    Pieces keep the input's order, and the files between large ones form one piece. A sample's
+    scans may fall in different pieces.
+    """
+    job = _Job(**options)
+    where = [where] if isinstance(where, str) else list(where)
+    any_kept = False
+    for parts, is_whole in _pieces(job.files(paths, rows)):
+        spectra = job.spectra(parts, is_whole)
+        if (kept := spectra.meeting(where)).any():
+            any_kept = True
+            yield spectra if kept.all() else spectra[kept]
+    if not any_kept:
+        spectra.where(where)  # which says why
+
+
+def _pieces(files: Iterator[Iterator[Part]]) -> Iterator[tuple[list[Part], bool]]:
+    """Lists of parts, and whether each is all that there is."""
+    small: list[Part] = []
+    is_whole = True
+    for file in files:
+        start = list(islice(file, 2))
+        if len(start) < 2:
+            small += start
+            continue
+        if small:
+            yield small, False
+        small, is_whole = [], False
+        while start:
+            yield [start.pop(0)], False
+        yield from (([part], False) for part in file)
+    if small:
+        yield small, is_whole
+
+
+@dataclass
+class _Job:
+    """The options of one reading."""
+
+    reference: PathLike | None = None
+    dataset: str | None = None
+    scan_pattern: str | None = None
+    replicates: str | None = None
+    censored: str | None = None
+    unit: str | None = None
+    signal: str | None = None
+    layout: str | None = None
+    date_order: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if (given := getattr(self, name)) not in (None, *choices):
+                option = name.replace("_", "-")
+                raise OvertoneError(f'--{option} is {" or ".join(choices)}, and not "{given}".')
+
+    @cached_property
+    def sheet(self) -> LabSheet:
+        return read_lab_sheet(Path(self.reference or ""), self.replicates, self.censored)
+
+    def files(self, paths: Paths, rows: int | None) -> Iterator[Iterator[Part]]:
+        """The parts of each file that holds spectra. A file that is named twice is read once."""
+        given = [Path(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+        seen, skipped, any_read = set(), [], False
+        sheet = _identity(Path(self.reference)) if self.reference else None
+        for path in given:
+            in_folder = path.is_dir()
+            for file in _walk(path) if in_folder else [envi.header_of(path) or path]:
+                if (identity := _identity(file)) in seen:
+                    continue
+                try:
+                    if in_folder and (identity == sheet or not is_candidate(file)):
+                        raise NoSpectraError
+                    parts = read_file(file, self.dataset, self.layout, rows)
+                    first = list(islice(parts, 1))
+                except NoSpectraError:
+                    if not in_folder:
+                        raise
+                    skipped += [] if envi.header_of(file) else [file.name]
+                else:
+                    seen.add(identity)
+                    any_read |= bool(first)
+                    yield chain(first, parts)
+        strays = f"Skipped {counted(len(skipped), 'file')} with no spectra: {listed(skipped)}."
+        if not any_read:
             raise OvertoneError(
-                f"{part.sources[0]} and {first.sources[0]} differ in axis or signal."
+                f"There are no spectra in {listed(given) or 'no files'}. {strays * bool(skipped)}"
             )
-    return replace(
-        first,
-        values=np.vstack([part.values for part in parts]),
-        table=pd.concat([part.table for part in parts]),
-        origins=np.concatenate([part.origins for part in parts]),
-        sources=tuple(map(str, files)),
-    ).where(where)
+        if skipped:
+            note(strays)
+
+    def spectra(self, parts: list[Part], is_whole: bool) -> Spectra:
+        """The parts as one set, with their samples' names and lab values."""
+        if self.scan_pattern:
+            for part in parts:
+                part.facts["sample"] = by_pattern(map(str, part.facts["sample"]), self.scan_pattern)
+        _tell_folders_apart(parts)
+        spectra = combine(parts, self.unit, self.signal)
+        cubes = [str(envi.data_of(Path(s))) for s in spectra.sources if s.lower().endswith(".hdr")]
+        if cubes:
+            spectra = replace(spectra, sources=(*spectra.sources, *cubes))
+        if self.censored or (self.replicates and not self.reference):
+            spectra = self._with_own_values_settled(spectra)
+        if self.reference:
+            spectra = join(spectra, self.sheet, not self.scan_pattern, is_whole)
+        return self._with_dates_in_order(spectra) if self.date_order else spectra
+
+    def _with_own_values_settled(self, spectra: Spectra) -> Spectra:
+        table, errors = spectra.table.copy(), {}
+        for name in table.columns[1:]:
+            cells = table[name] = uncensored(table[name], self.censored)
+            if self.replicates and not self.reference and cells.dtype.kind == "f":
+                # A value that stands beside several scans is still one analysis.
+                once = (cells.notna() & ~table.duplicated(["sample", name])).to_numpy()
+                means, error = settled(cells[once], spectra.names[once], self.replicates)
+                if error is not None:
+                    table[name], errors[name] = means.reindex(spectra.names).to_numpy(), error
+        return replace(spectra, table=table, lab_errors=errors)
+
+    def _with_dates_in_order(self, spectra: Spectra) -> Spectra:
+        table = spectra.table.copy()
+        for name in table.columns[1:]:
+            texts = as_text(table[name])
+            if texts.any() and all(DATE.match(t) and t[0].isdigit() for t in texts.unique() if t):
+                dates = parse_dates(table[name], self.date_order)
+                table[name] = as_text(dates).str.removesuffix(" 00:00:00").replace("", None)
+        return replace(spectra, table=table)
+
+
+def _identity(path: Path) -> object:
+    if not path.exists():
+        return path
+    status = path.stat()
+    return (status.st_dev, status.st_ino or path.resolve())
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    """Files in the order of their numbers: B2 before B10. Hidden folders are left alone."""
+
+    def order(name: str) -> list[str]:
+        return [piece.zfill(20) if piece.isdigit() else piece for piece in re.split(r"(\d+)", name)]
+
+    def refuse(error: OSError) -> None:
+        raise OvertoneError(f"{error.filename} cannot be read: {error.strerror}.")
+
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = sorted((f for f in folders if not f.startswith((".", "__MACOSX"))), key=order)
+        yield from (Path(parent, name) for name in sorted(names, key=order))
+
+
+def _tell_folders_apart(parts: list[Part]) -> None:
+    """lot1/A.spa and lot2/A.spa are two samples, unless a lab sheet lists just A."""
+    unnamed = [part for part in parts if not part.is_named]
+    homes: dict[str, set[str]] = {}
+    for part in unnamed:
+        homes.setdefault(part.facts["sample"][0], set()).add(os.path.dirname(part.path))  # noqa: PTH120
+    for part in unnamed:
+        if len(folders := homes[part.facts["sample"][0]]) > 1:
+            root = os.path.commonpath([Path(folder).resolve() for folder in folders])
+            folder = part.path.parent.resolve().relative_to(root).as_posix()
+            part.facts["sample"] = [folder + FOLDER + name for name in part.facts["sample"]]

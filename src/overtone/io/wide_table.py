@@ -1,79 +1,203 @@
-"""A wide CSV table: one spectrum to a row, under headers that are positions on the axis."""
+"""A wide table: one spectrum to a row, under headers that are positions on the axis."""
 
 import csv
 import io
 import re
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from charset_normalizer import from_bytes
 
+from overtone.arrays import Floats
 from overtone.axis import unit_named
-from overtone.errors import OvertoneError, listed
-from overtone.spectra import Spectra
+from overtone.errors import OvertoneError, counted, listed, note
+from overtone.io.cells import NUMBER, numbers, why_no_number
+from overtone.io.grid import JOINER, Grid, Row
+from overtone.io.headers import AXIS, Position, is_name, name_column, signal_in, unit_in
+from overtone.io.parts import Part
+from overtone.io.table import SUMMARY, facts
 
-_POSITION = re.compile(r"\s*(-?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)\s*(nm|cm-1|thz)?\s*", re.IGNORECASE)
-_MISSING = {"", "na", "n/a", "nan", "#n/a", "-"}
+_CELLS_WORTH_PANDAS = 20_000
+_MEASURED = re.compile(
+    r"measured|time ?stamp|horodatage|date.?(and )?time"
+    r"|(scan|measurement|acquisition).?(date|time)",
+    re.I,
+)
 
 
-def read_wide_table(path: Path) -> Spectra:
-    """The spectra in one file."""
-    text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best())
-    separator = max(";\t,|", key=lambda sign: text.count(sign) * (1 if sign == "," else 3))
-    lines = enumerate(csv.reader(io.StringIO(text, newline=""), delimiter=separator), start=1)
-    rows = [(number, cells) for number, cells in lines if any(cell.strip() for cell in cells)]
-    while rows and sum(bool(_POSITION.fullmatch(cell)) for cell in rows[0][1]) < 2:
-        del rows[0]  # a title
-    if len(rows) < 2:
-        raise OvertoneError(
-            f"{path} holds no spectra. It needs a header of axis positions, such as 1100 or "
-            "1100 nm, and one spectrum in each row below."
+def read_wide(
+    grid: Grid, line: int, points: dict[int, Position], rows: int | None
+) -> Iterator[Part]:
+    header, body = grid.cells(grid.head[line]), islice(grid, line + 1, None)
+    first = grid.cells(grid.head[line + 1]) or [""]
+    has_row_names = first[:1] == ["1"] or (0 in points and not NUMBER.fullmatch(first[0]))
+    if has_row_names and {len(grid.cells(row)) for row in grid.head[line + 1 :][:9]} == {
+        len(header) + 1
+    }:
+        # R writes no header over them.
+        header, points = ["", *header], {index + 1: point for index, point in points.items()}
+    axis = _axis(grid, header, points)
+    others = [index for index in range(len(header)) if index not in points]
+    titles = [header[index] for index in others]
+    corner = " ".join(title for title in titles[:1] if not is_name(title))
+    units = {unit_in(point.unit or point.prefix) for point in points.values()} - {None}
+    names, spectra = None, _spectrum_rows(grid, body, header, points, grid.head[line])
+    count = 0
+    while chunk := list(islice(spectra, rows)):
+        values, columns = _parse(grid, chunk, header, list(points), others)
+        if not count:
+            names = _names(titles, columns)
+        table: dict[str, Any] = dict(facts(grid, titles, columns, names).items())
+        origins = [grid.place(row) for row in chunk]
+        if names is None and (count or len(chunk) > 1 or rows == 1):
+            table["sample"] = [f"{grid.path.stem}#{count + n + 1}" for n in range(len(chunk))]
+        elif names is not None and "" in columns[names]:
+            raise OvertoneError(
+                f"{origins[columns[names].index('')]} has no sample name. Enter one."
+            )
+        unit = _stated(grid, table, "unit", units) or (
+            unit_in(corner) if AXIS.search(corner) else None
         )
-    header = [cell.strip() for cell in rows[0][1]]
-    origins = np.array([f"{path}, row {number}" for number, _ in rows[1:]], dtype=object)
-    for origin, (_, cells) in zip(origins, rows[1:], strict=True):
-        if len(cells) != len(header):
-            raise OvertoneError(f"{origin} has {len(cells)} cells, and the header {len(header)}.")
-    grid = np.array([cells for _, cells in rows[1:]], dtype=object)
-    points = {i: found for i, cell in enumerate(header) if (found := _POSITION.fullmatch(cell))}
-    values = np.column_stack([_numbers(grid[:, i], header[i], origins) for i in points])
-    table = _facts({h: grid[:, i] for i, h in enumerate(header) if h and i not in points})
-    if "sample" not in table:
-        table["sample"] = [f"{path.stem}-{number}" for number, _ in rows[1:]]
-    units = {unit_named(found[2]) for found in points.values() if found[2]}
-    units |= set(map(unit_named, table.pop("unit").dropna())) if "unit" in table else set()
-    signals = set(table.pop("signal").dropna()) if "signal" in table else set()
-    for labels in (units, signals):
-        if len(labels) > 1:
-            raise OvertoneError(f"{path} mixes {listed(sorted(labels))}. Save them separately.")
-    axis = np.array([float(found[1].replace(",", ".")) for found in points.values()])
-    unit, signal = next(iter(units), None), next(iter(signals), None)
-    return Spectra(values, axis, table, unit, signal, origins, (str(path),))
+        signal = _stated(grid, table, "signal", set()) or (
+            signal_in(corner) if AXIS.search(corner) else None
+        )
+        if times := [title for title in table if _MEASURED.fullmatch(title)]:
+            exact = [title for title in times if title.casefold() == "measured"]
+            table["measured"] = table.pop(exact[0]) if exact else table[times[0]]
+        yield Part(grid.path, values, axis, unit, signal, table, origins)
+        count += len(chunk)
+    if not count:
+        raise OvertoneError(f"{grid} has a header but no spectra. Export it again.")
 
 
-def _number(cell: str) -> float:
-    return np.nan if cell.strip().casefold() in _MISSING else float(cell.replace(",", "."))
+def _names(titles: list[str], columns: list[list[str]]) -> int | None:
+    """Failing a header or text, a first column under no header, or under the axis's, has them."""
+    names = name_column(titles, columns)
+    if titles and (not titles[0] or AXIS.search(titles[0])) and all(columns[0]):
+        counts = columns[0] in ([str(n + s) for n in range(len(columns[0]))] for s in (0, 1))
+        if names is None or not (is_name(titles[names]) or counts):
+            return 0
+    return names
 
 
-def _numbers(cells: np.ndarray, header: str, origins: np.ndarray) -> list[float]:
-    numbers = []
-    for cell, origin in zip(cells, origins, strict=True):
-        try:
-            numbers.append(_number(cell))
-        except ValueError:
-            raise OvertoneError(f'{origin}: "{cell}" at {header} is not a number.') from None
-    return numbers
+def _axis(grid: Grid, header: list[str], points: dict[int, Position]) -> Floats:
+    axis, _ = numbers([point.number for point in points.values()], grid.mark)
+    mistyped = [
+        header[index]
+        for index in range(min(points), max(points))
+        if index not in points and re.match(r"\d|$|#", header[index]) and index - 1 in points
+    ]
+    for cell in [header[i] for i, at in zip(points, axis, strict=True) if at != at] + mistyped:
+        raise OvertoneError(f'{grid}: the axis position "{cell}" {why_no_number(cell)}. Mend it.')
+    return axis
 
 
-def _facts(columns: dict[str, np.ndarray]) -> pd.DataFrame:
-    table = pd.DataFrame()
-    for header, cells in columns.items():
-        name = header.casefold() if header.casefold() in ("sample", "unit", "signal") else header
-        table[name] = [None if c.strip().casefold() in _MISSING else c.strip() for c in cells]
-        if name != "sample":
+def _stated(grid: Grid, table: dict[str, Any], kind: str, known: set[Any]) -> str | None:
+    """Takes the column of units or of signals out of the facts."""
+    for title in [title for title in table if title.casefold() == kind]:
+        labels = {str(label).casefold() for label in table[title].dropna().unique()}
+        if kind == "unit":
             try:
-                table[name] = [_number(cell) for cell in cells]
-            except ValueError:
+                labels = {unit_in(label) or unit_named(label) for label in labels}
+            except OvertoneError:
+                continue  # the unit of a lab value
+        elif pd.api.types.is_float_dtype(table[title]):
+            continue
+        known = known | labels
+        del table[title]
+    if len(known) > 1:
+        raise OvertoneError(f"{grid} mixes {listed(sorted(known))}. Save them separately.")
+    return next(iter(known), None)
+
+
+def _spectrum_rows(
+    grid: Grid, body: Iterator[Row], header: list[str], points: dict[int, Position], top: Row
+) -> Iterator[Row]:
+    """The rows that hold a spectrum. No other is passed over without a word."""
+    width, separator = len(header), grid.separator
+    may_hurry = len(points) > 20 and separator != " "
+    skipped, lacking = [], None
+    for row in body:
+        if row.line == top.line:
+            continue  # exports that were pasted together
+        start = row.line[: row.line.find(separator)]
+        is_full = (
+            may_hurry and len(row.line) > 2 * width + 200 and row.line.count(separator) == width - 1
+        )
+        if not is_full or SUMMARY.fullmatch(start):
+            cells = grid.cells(row) or [""]
+            filled = sum(bool(NUMBER.fullmatch(cells[i])) for i in points if i < len(cells))
+            is_summary = SUMMARY.fullmatch(cells[0]) or re.fullmatch(
+                r"\W*units?\W*", cells[0], re.I
+            )
+            is_remark = re.match(r"[#*]|.*:$", cells[0]) and 2 * filled <= len(points)
+            if is_summary or is_remark or not filled:
+                is_cut = not row.line.endswith("\n") and not re.search(r"[\s:]", cells[0])
+                if not (is_summary or is_remark) and cells[0]:
+                    lacking = lacking or row
+                    if is_cut and row.line.count(separator) < width - 1:
+                        break
+                skipped.append(row.number)
                 continue
-    return table
+            if len(cells) > width or (len(cells) <= max(points) and _is_short(grid, row, width)):
+                raise OvertoneError(
+                    f"{grid.place(row)} has {len(cells)} cells, and the header {width}. "
+                    "Mend that row, or export the file again if it was cut short."
+                )
+        if lacking:  # which was no footer, after all
+            break
+        yield row
+    else:
+        if skipped:
+            note(
+                f"{grid}: left out {counted(len(skipped), grid.across)} with no spectrum of a "
+                f"sample: {listed(skipped)}."
+            )
+        return
+    assert lacking
+    raise OvertoneError(
+        f"{grid.place(lacking)}: the spectrum is missing. Remove that {grid.across}, or export the "
+        "file again if it was cut short."
+    )
+
+
+def _is_short(grid: Grid, row: Row, width: int) -> bool:
+    return grid.separator == " " or row.line.count(grid.separator) < width - 1
+
+
+def _parse(
+    grid: Grid, chunk: list[Row], header: list[str], points: list[int], others: list[int]
+) -> tuple[Floats, list[list[str]]]:
+    """The values, and the cells of each other column."""
+    if len(chunk) * len(header) > _CELLS_WORTH_PANDAS and grid.separator != " ":
+        with suppress(ValueError, KeyError):  # anything unusual is read cell by cell, below
+            frame = pd.read_csv(
+                io.BytesIO("".join([row.line for row in chunk]).encode()),
+                sep=grid.separator,
+                header=None,
+                decimal=grid.mark or ".",
+                dtype=dict.fromkeys(others, object),
+                na_filter=False,
+                skipinitialspace=True,
+                quoting=csv.QUOTE_NONE if grid.separator == JOINER else csv.QUOTE_MINIMAL,
+            )
+            spectra = frame[points]
+            if len(frame) == len(chunk) and all(dtype.kind in "fi" for dtype in spectra.dtypes):
+                texts = [[cell.strip() for cell in frame[i].tolist()] for i in others]
+                return spectra.to_numpy(dtype=float), texts
+    values, columns = np.empty((len(chunk), len(points))), [list[str]() for _ in others]
+    for line, row in enumerate(chunk):
+        cells = grid.cells(row)
+        cells += [""] * (len(header) - len(cells))
+        values[line], words = numbers([cells[index] for index in points], grid.mark)
+        if words.any():
+            cell, at = (texts[points[words.argmax()]] for texts in (cells, header))
+            raise OvertoneError(
+                f'{grid.place(row)}: "{cell}" at {at} {why_no_number(cell)}. Mend it.'
+            )
+        for column, index in zip(columns, others, strict=True):
+            column.append(cells[index])
+    return values, columns

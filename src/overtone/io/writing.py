@@ -1,32 +1,53 @@
 """Tables and spectra to files."""
 
-import re
+import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from overtone.errors import OvertoneError
 from overtone.files import PathLike, check_output, replacing
+from overtone.io.cells import FORMULA
 from overtone.spectra import Spectra
 
-_FORMULA = re.compile(r"(?!-\d+(\.\d+)?$)[-=+@\t\r]")
+_EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
 
 
 def write(spectra: Spectra, path: PathLike) -> None:
-    """Writes a wide table, which `read` gives back as it was."""
+    """Writes a wide table. From CSV or Excel, `read` gives it back as it was."""
     check_output(path, spectra.sources)
     labels = {"unit": spectra.unit, "signal": spectra.signal}
-    facts = spectra.table.assign(**{name: label for name, label in labels.items() if label})
+    taken = {name: f"{name} (lab)" for name in spectra.table if labels.get(name.casefold())}
+    facts = spectra.table.rename(columns=taken)
+    facts = facts.assign(**{name: label for name, label in labels.items() if label})
     headers = [repr(position).removesuffix(".0") for position in spectra.axis.tolist()]
     write_table(pd.concat([facts, pd.DataFrame(spectra.values, columns=headers)], axis=1), path)
 
 
+def check_table_name(path: PathLike) -> None:
+    """Refuses, before any long work, a kind of file that cannot be written."""
+    if Path(path).suffix.lower() not in (".csv", ".xlsx", ".json"):
+        raise OvertoneError(f"{path}: give the output a name that ends in .csv, .xlsx or .json.")
+
+
 def write_table(table: pd.DataFrame, path: PathLike) -> None:
-    """Writes the whole file, or leaves the earlier one."""
-    if Path(path).suffix.lower() != ".csv":
-        raise OvertoneError(f"{path}: give the output a name that ends in .csv.")
+    """Writes the whole file as CSV, Excel or JSON, by its name, or leaves the earlier one."""
+    check_table_name(path)
+    suffix = Path(path).suffix.lower()
+    if suffix == ".xlsx" and (len(table) > _EXCEL_ROWS or table.shape[1] > _EXCEL_COLUMNS):
+        raise OvertoneError(f"{path}: the table is too large for Excel. Write it as .csv.")
     with replacing(path) as draft:
-        draft.write_text(csv_text(table), encoding="utf-8")
+        if suffix == ".xlsx":
+            _write_workbook(table, draft)
+        elif suffix == ".json":
+            rows = [dict(zip(map(str, table), row, strict=True)) for row in _cells(table)]
+            text = json.dumps(rows, ensure_ascii=False, indent=1, default=str)
+            draft.write_text(text + "\n", encoding="utf-8")
+        else:
+            text = csv_text(table)
+            # Without the mark, Excel takes UTF-8 for Windows text and garbles the names.
+            draft.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig")
 
 
 def csv_text(table: pd.DataFrame) -> str:
@@ -38,4 +59,26 @@ def csv_text(table: pd.DataFrame) -> str:
 
 
 def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
+
+
+def _cells(table: pd.DataFrame) -> list[list[object]]:
+    """Plain values, with None for those that are missing or infinite."""
+    cells = table.to_numpy(dtype=object, copy=True)
+    cells[(table.isna() | table.isin([np.inf, -np.inf])).to_numpy()] = None
+    return cells.tolist()
+
+
+def _write_workbook(table: pd.DataFrame, path: Path) -> None:
+    from xlsxwriter import Workbook
+
+    with path.open("wb") as file, Workbook(file, {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 1)
+        for row, cells in enumerate([list(table), *_cells(table)]):
+            for column, cell in enumerate(cells):
+                if isinstance(cell, int | float):
+                    sheet.write(row, column, cell)
+                elif cell is not None and cell != "":
+                    text = str(cell)  # a text cell runs nothing, but reading drops an apostrophe
+                    sheet.write_string(row, column, _inert(text) if text[0] == "'" else text)

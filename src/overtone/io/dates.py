@@ -1,0 +1,72 @@
+"""Dates as people type them."""
+
+import re
+from datetime import datetime
+
+import pandas as pd
+
+from overtone.errors import OvertoneError
+from overtone.spectra import as_text
+
+ORDERS = ("day-first", "month-first")
+DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}|[A-Za-z]{3,}.*\d{4}")
+_SHORT = re.compile(r"(?<![\d:./-])(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+_EXCEL_DAYS = range(20_000, 80_000)
+
+
+def parse_dates(column: pd.Series, order: str | None = None) -> pd.Series:
+    """Timestamps on the clock as written, without a zone, and NaT for an empty cell.
+
+    One date such as 13/02/2024 settles the order for the whole column. If none does, `order` must
+    be "day-first" or "month-first".
+    """
+    if order not in (None, *ORDERS):
+        raise OvertoneError(f'"{order}" is not an order of dates. Choose {" or ".join(ORDERS)}.')
+    texts = as_text(column)
+    distinct = [text for text in texts.unique() if text]
+    day_first = (order or _order(column.name, distinct)) == ORDERS[0]
+    parsed = {text: _date(column.name, text, day_first) for text in distinct}
+    return pd.Series(
+        [parsed.get(text) for text in texts], column.index, "datetime64[us]", column.name
+    )
+
+
+def _order(name: object, texts: list[str]) -> str:
+    short = [(int(m[1]), int(m[3]), m[0]) for text in texts if (m := _SHORT.search(text))]
+    day = next((text for first, _, text in short if first > 12), None)
+    month = next((text for _, second, text in short if second > 12), None)
+    if day and month:
+        raise OvertoneError(
+            f'The column "{name}" mixes orders, as in {day} and {month}. Retype it.'
+        )
+    if not (day or month) and (doubtful := [text for a, b, text in short if a != b]):
+        raise OvertoneError(
+            f'In the column "{name}", {doubtful[0]} may have the day first or the month first. Say '
+            "which with --date-order day-first or month-first, or type dates as 2024-02-01."
+        )
+    return ORDERS[bool(month)]
+
+
+def _date(name: object, text: str, day_first: bool) -> datetime:
+    from dateutil.parser import parse
+
+    def year_first(date: re.Match[str]) -> str:
+        day, month = (date[1], date[3]) if day_first else (date[3], date[1])
+        year = date[4] if len(date[4]) == 4 else datetime.strptime(date[4], "%y").year
+        return datetime(int(year), int(month), int(day)).date().isoformat()
+
+    try:
+        if re.fullmatch(r"\d{5}(\.\d+)?", text) and int(text[:5]) in _EXCEL_DAYS:
+            return (pd.Timestamp("1899-12-30") + pd.Timedelta(days=float(text))).round("s")
+        plain = re.sub(r"@| at ", " ", _SHORT.sub(year_first, text, count=1))
+        if re.match(r"\d{4}-\d\d-\d\d($|[T ]\d\d:[\d:.+Z-]+$)", plain):
+            return datetime.fromisoformat(plain).replace(tzinfo=None)
+        # The parser fills what is absent from a default, so two defaults show whether any is.
+        first, second = (
+            parse(plain, default=datetime(2000 + n, n, n), ignoretz=True) for n in (1, 3)
+        )
+        if first == second and not re.fullmatch(r"\d{1,7}", text):
+            return first
+    except (ValueError, OverflowError):
+        pass
+    raise OvertoneError(f'In the column "{name}", "{text}" is not a date. Type it as 2024-02-01.')

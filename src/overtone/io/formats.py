@@ -1,0 +1,63 @@
+"""Which reader a file needs, judged by its first bytes and then by its name."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from overtone.errors import OvertoneError
+from overtone.io import envi, instruments
+from overtone.io.grid import WORKBOOKS, reading_as
+from overtone.io.limits import check_limit
+from overtone.io.matlab import read_matlab
+from overtone.io.parts import Part
+from overtone.io.spectra_table import read_table
+
+_Reader = Callable[[Path, str | None], Iterator[Part]]
+# For each format: how it starts, how its name ends, and its reader.
+_FORMATS: dict[str, tuple[bytes, str, _Reader]] = {
+    "Bruker OPUS": (rb"\x0a\x0a\xfe\xfe", "", instruments.read_traces),
+    "Thermo OMNIC": (rb"Spectral (Data|Exte) File", "spa spg srs", instruments.read_traces),
+    "PerkinElmer": (rb"PEPE", "sp", instruments.read_traces),
+    "JCAMP-DX": (rb"(\xef\xbb\xbf)?\s*##TITLE ?=", "dx jdx jcm jcamp", instruments.read_traces),
+    "GRAMS SPC": (rb"(?!)", "spc", instruments.read_spc),
+    "ASD": (rb"(ASD|as[2-8])(?=(?s:.)*\x00)", "asd", instruments.read_asd),
+    "FOSS": (rb"(?!)", "nir cal", instruments.read_foss),
+    "MATLAB": (rb"MATLAB \d", "mat", read_matlab),
+}
+_BY_SUFFIX = {f".{end}": kind for kind, (_, ends, _) in _FORMATS.items() for end in ends.split()}
+_TEXT = (".csv", ".tsv", ".txt", ".dat", ".dpt", ".asc", ".prn", ".xy", ".tab")
+_OCEAN_OPTICS = (".absorbance", ".transmission", ".reflection", ".scope")
+SUFFIXES = {*_BY_SUFFIX, *_TEXT, *_OCEAN_OPTICS, *WORKBOOKS, ".hdr", ".sam"}
+
+
+def is_candidate(path: Path) -> bool:
+    """Whether a file that was found in a folder may hold spectra."""
+    suffix = path.suffix.lower()
+    if path.name.startswith((".", "~$")) or suffix == ".sam" or envi.header_of(path):
+        return False
+    if suffix == ".txt" and not path.stat().st_size:
+        return False
+    return suffix in SUFFIXES or suffix[1:].isdigit()
+
+
+def read_file(
+    path: Path, dataset: str | None, layout: str | None, rows: int | None
+) -> Iterator[Part]:
+    """The spectra in a file. Given `rows`, a wide table or a cube comes in parts of that size."""
+    if not path.is_file():
+        raise OvertoneError(f"{path}: there is no such file or folder.")
+    with reading_as(path, "a file"), path.open("rb") as file:
+        start = file.read(256)
+    if start.startswith(b"ENVI") and path.suffix.lower() == ".hdr":
+        with reading_as(path, "ENVI"):
+            yield from envi.read_envi(path, rows)
+        return
+    signed = (kind for kind, (magic, _, _) in _FORMATS.items() if re.match(magic, start))
+    kind = next(signed, None) or _BY_SUFFIX.get(path.suffix.lower())
+    if kind or not rows:
+        check_limit(path, path.stat().st_size, "bytes")
+    if kind:
+        with reading_as(path, kind):
+            yield from _FORMATS[kind][2](path, dataset)
+    else:
+        yield from read_table(path, dataset, layout, rows)

@@ -1,0 +1,107 @@
+"""What headers say: a position on the axis, the samples' names, a unit or a signal."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from overtone.io.cells import MISSING, NUMBER
+
+_UNITS = {
+    "nm": r"nm|nanomet(?:er|re)s?",
+    "µm": r"[uµμ]m|micromet(?:er|re)s?|microns?",
+    "cm-1": r"cm\^?[-−.]1|1/cm|cm⁻¹|wave ?numbers?",
+    "THz": r"thz",
+    "channels": r"channels",
+}
+_SIGNALS = {
+    "absorbance": r"absorban(?:ce|z)|abs|log ?\(?1/[rt]\)?|^a$|^au$",
+    "reflectance": r"reflectance|réflectance|reflexion|% ?r|r ?%|^r$",
+    "transmittance": r"transmittance|transmission|% ?t|t ?%|^t$",
+    "kubelka-munk": r"kubelka.munk|^k-?m$",
+    "single beam": r"single.(?:beam|channel)",
+    "counts": r"counts|raw data",
+}
+_POSITION = re.compile(
+    r"(?P<prefix>(?:x|v|a|r|w|wl|wn|nm|abs|nir|spc|ch|band|lambda|wave(?:length|number))[._ ]?)?"
+    rf"(?P<number>{NUMBER.pattern})[ _.]?[(\[]?(?P<unit>{'|'.join(_UNITS.values())})?[)\]]?",
+    re.I,
+)
+AXIS = re.compile(
+    r"wave|wellen|longueur|lambda|λ|frequen|^\W*(?:nm|cm\^?-1|1/cm|cm⁻¹|thz|wl|wvl|x|axis)\W*$",
+    re.I,
+)
+_NAME = re.compile(
+    r"(?:lab|lims)?(?:samples?|probe|échantillon|muestra)?(?:id|name|no|nr|number|num|code)*"
+)
+
+
+class Position(NamedTuple):
+    prefix: str
+    number: str
+    unit: str
+
+
+def position(cell: str) -> Position | None:
+    """The parts of `1100`, `X1100`, `1100 nm` or `1100,5`."""
+    found = _POSITION.fullmatch(cell)
+    if not found:
+        return None
+    return Position((found["prefix"] or "").lower(), found["number"], found["unit"] or "")
+
+
+def starts_a_point(cells: Sequence[str]) -> bool:
+    """Whether a row is a position and values, and not headers such as V1 and V2."""
+    found = len(cells) > 1 and position(cells[0])
+    return bool(found and (not found.prefix or not cells[1][:1].isalpha()))
+
+
+def unit_in(text: str) -> str | None:
+    """The one axis unit that a header mentions."""
+    return _mentioned(text, tuple(_UNITS.items()))
+
+
+def signal_in(text: str) -> str | None:
+    """The one signal that a header mentions."""
+    return _mentioned(text, tuple(_SIGNALS.items()))
+
+
+@lru_cache(maxsize=1000)
+def _mentioned(text: str, patterns: tuple[tuple[str, str], ...]) -> str | None:
+    found = [
+        name
+        for name, pattern in patterns
+        if re.search(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", text.strip(), re.I)
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+def is_name(header: str) -> bool:
+    """Whether a header is sample, ID or name, or a mix of them."""
+    letters = re.sub(r"[\W_]", "", header.casefold())
+    telling = letters not in ("", "lab", "lims", "no", "nr", "number", "num", "code")
+    return telling and not header.endswith(":") and bool(_NAME.fullmatch(letters))
+
+
+def name_column(header: Sequence[str], columns: Sequence[Sequence[str]]) -> int | None:
+    """The column headed sample, ID or name, or else the first that holds text."""
+
+    def rank(index: int) -> tuple[bool, ...]:
+        title = header[index].casefold()
+        return (title != "sample", "sample" not in title, "id" not in title, "name" not in title)
+
+    if headed := [index for index, title in enumerate(header) if is_name(title)]:
+        return min(headed, key=rank)
+    for index, cells in enumerate(columns):
+        filled = [cell for cell in cells if cell.casefold() not in MISSING]
+        words = [c for c in filled if re.match(r"0\d+$|[^<>≤≥]", c) and not _is_quantity(c)]
+        if 2 * len(words) > len(filled) and header[index].casefold() not in ("unit", "signal"):
+            return index
+    return None
+
+
+def _is_quantity(cell: str) -> bool:
+    """A number or a date, neither of which tells that a column holds names."""
+    if re.fullmatch(r"0\d+", cell):
+        return False
+    return bool(NUMBER.fullmatch(cell) or re.match(r"\d{1,4}([-/.])\d\d?\1\d{2,4}(?![\w-])", cell))

@@ -1,0 +1,172 @@
+"""Which way a table's spectra run. Where both ways are plausible, the user must say."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from overtone.arrays import Floats
+from overtone.errors import OvertoneError
+from overtone.io.cells import numbers
+from overtone.io.grid import Grid
+from overtone.io.headers import AXIS, Position, is_name, position, starts_a_point
+from overtone.io.parts import NoSpectraError
+
+# How much a sequence of numbers looks like an axis, and not like sample numbers or values.
+_NONE, _COUNT, _UNEVEN, _STEP_OF_ONE, _EVEN = 0, 1, 2, 3, 5
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to read a table: where its axis is, in the first rows."""
+
+    layout: str
+    line: int  # the row or the column that holds the axis
+    points: dict[int, Position]
+    axis: Floats
+    likeness: int
+
+
+def find_layout(grid: Grid, layout: str | None) -> Reading:
+    """Spectra in "rows" or in "columns"."""
+    head = [grid.cells(row) for row in grid.head]
+    rows = _in_rows(grid, head) if layout != "columns" else None
+    columns = _in_columns(grid, head) if layout != "rows" else None
+    if rows and columns:
+        return _likelier(grid, head, rows, columns)
+    if columns and not layout and _is_lab_sheet(head, columns):
+        columns = None
+    if found := rows or columns:
+        return found
+    raise NoSpectraError(
+        f"{grid} holds no spectra. It needs axis positions, such as 1100 or 1100 nm, either along "
+        "the header with a spectrum in each row, or down the first column. A sheet of lab values "
+        "goes after --reference."
+    )
+
+
+def _reading(grid: Grid, layout: str, line: int, points: dict[int, Position]) -> Reading:
+    axis, _ = numbers([point.number for point in points.values()], grid.mark)
+    return Reading(layout, line, points, axis, _likeness(axis))
+
+
+def _likeness(axis: Floats) -> int:
+    steps = np.diff(np.sort(axis))
+    if not (steps > 0).all():
+        return _NONE
+    if (steps == 1).all():
+        return _COUNT if axis.min() <= 1 else _STEP_OF_ONE
+    changes = steps[1:] / steps[:-1]
+    if len(changes) and np.mean((changes > 0.6) & (changes < 1.6)) >= 0.8:
+        return _EVEN
+    return _UNEVEN if _is_ordered(axis) and (axis.min() > 100 or not (axis % 1).any()) else _NONE
+
+
+def _is_ordered(axis: Floats) -> bool:
+    return bool(abs(np.sign(np.diff(axis)).mean()) >= 0.8)
+
+
+def _header_points(cells: list[str]) -> dict[int, Position]:
+    """Positions of the commonest spelling, less a lone one among the facts, such as a year."""
+    found = {index: point for index, cell in enumerate(cells) if (point := position(cell))}
+    prefix = Counter(point.prefix for point in found.values()).most_common(1)
+    found = {index: point for index, point in found.items() if point.prefix == prefix[0][0]}
+    joined = {i: point for i, point in found.items() if i - 1 in found or i + 1 in found}
+    return joined if len(joined) >= 5 else found
+
+
+def _in_rows(grid: Grid, head: list[list[str]]) -> Reading | None:
+    widest = max(map(len, head))
+    for line, cells in enumerate(head[:-1]):
+        if 2 * len(cells) <= widest or (cells[0].endswith(":") and len(cells) < 10):
+            continue  # a title, or an instrument's setting
+        if len(points := _header_points(cells)) < 2:
+            continue
+        found = _reading(grid, "rows", line, points)
+        below = [head[line + 1][i] if i < len(head[line + 1]) else "" for i in points]
+        values = numbers(below, grid.mark)[0]
+        if found.likeness == _COUNT and values.min() > 100 and len(values) > 9:
+            steps = np.diff(values)
+            if np.ptp(steps) < 0.01 * abs(steps[0]):
+                continue  # the columns are numbered, above the real axis
+        spelled = any(point.unit or point.prefix for point in points.values())
+        if spelled or any(map(is_name, cells)):
+            return found
+        # A table with no header starts with a spectrum, which resembles the next one.
+        alike = np.median(abs(values - found.axis)) < 0.5 * np.median(abs(found.axis))
+        return found if found.likeness and (found.likeness == _COUNT or not alike) else None
+    return None
+
+
+def _in_columns(grid: Grid, head: list[list[str]]) -> Reading | None:
+    found = []
+    first = min(next((i for i, cell in enumerate(cells) if cell), 0) for cells in head[-12:])
+    for column in range(first, first + 3):
+        marked = [
+            (i, position(c[column]) if starts_a_point(c[column : column + 2]) else None)
+            for i, c in enumerate(head)
+        ]
+        runs = [{i: p for i, p in run if p} for _, run in groupby(marked, lambda m: bool(m[1]))]
+        if len(points := max(runs, key=len)) < 2:
+            continue
+        reading = _reading(grid, "columns", column, points)
+        headed = bool(AXIS.search(_above(head, reading)))
+        ordered = _is_ordered(reading.axis) or np.isnan(reading.axis).any()
+        if (headed and (ordered or reading.likeness)) or (column == first and ordered):
+            found.append((not headed, column, reading))
+    return min(found)[2] if found else None
+
+
+def _above(head: list[list[str]], columns: Reading) -> str:
+    start = min(columns.points)
+    return "".join(head[start - 1][columns.line : columns.line + 1]) if start else ""
+
+
+def _is_lab_sheet(head: list[list[str]], columns: Reading) -> bool:
+    """Sample numbers down the first column are no axis."""
+    corner = _above(head, columns)
+    if AXIS.search(corner) or columns.likeness == _EVEN or (columns.axis % 1).any():
+        return False
+    if any(point.unit or point.prefix[:1] in ("x", "w") for point in columns.points.values()):
+        return False
+    is_short = len(columns.axis) < 100 or columns.likeness != _STEP_OF_ONE
+    return bool(corner) and is_short and (is_name(corner) or columns.likeness == _COUNT)
+
+
+def _likelier(grid: Grid, head: list[list[str]], rows: Reading, columns: Reading) -> Reading:
+    """Weighs the evidence: above zero for rows, and below it for columns."""
+    header = head[rows.line]
+    corner = "".join(header[columns.line : columns.line + 1])
+    has_unit = [any(point.unit for point in way.points.values()) for way in (rows, columns)]
+    facts_before = any(header[columns.line + 1 : min(rows.points)])
+    facts_above = min(columns.points) > rows.line + 1
+    score = (
+        np.clip(rows.likeness - columns.likeness, -2, 2)
+        + 5 * (has_unit[0] - has_unit[1])
+        + 1.5 * (facts_before - facts_above)
+        + (1 if is_name(corner) else -1.5 * bool(AXIS.search(corner)))
+        - 3 * (rows.likeness == _NONE and columns.likeness > _UNEVEN)
+    )
+    if score and (abs(score) >= 3 or score * _smoother_way(grid, head, rows, columns) >= 0):
+        return rows if score > 0 else columns
+    raise OvertoneError(
+        f"{grid} has two readings: spectra in rows, on an axis that starts at {rows.axis[0]:g}, or "
+        f"spectra in columns, on an axis that starts at {columns.axis[0]:g}. Say which with "
+        "--layout rows or --layout columns."
+    )
+
+
+def _smoother_way(grid: Grid, head: list[list[str]], rows: Reading, columns: Reading) -> int:
+    """Spectra bend far less from point to point than from sample to sample. 0 is undecided."""
+    across = [index for index in rows.points if index > columns.line][:50]
+    down = [
+        head[i] for i in columns.points if i > rows.line and len(head[i]) > max(across, default=0)
+    ]
+    if len(across) < 3 or len(down) < 3:
+        return 0
+    block = np.array([numbers([cells[i] for i in across], grid.mark)[0] for cells in down[:50]])
+    by_column, by_row = (np.median(abs(np.diff(block, 2, axis=axis))) + 1e-12 for axis in (0, 1))
+    return int(by_column > 3 * by_row and len(across) > 9) - int(
+        by_row > 3 * by_column and len(down) > 9
+    )

@@ -1,0 +1,183 @@
+"""What a reader finds in a file, and how many such parts become one set of spectra."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from overtone.arrays import Floats
+from overtone.axis import span_text, unit_named
+from overtone.errors import OvertoneError, counted, note, suggestion
+from overtone.io.limits import check_limit
+from overtone.runtime.matching import covered_by
+from overtone.runtime.polynomials import interpolation
+from overtone.spectra import Spectra, as_text
+
+# Axes count as slightly different while they share this much range, at steps within this factor.
+_SHARED_RANGE, _STEP_FACTOR = 0.8, 2.5
+_BETWEEN_FRACTION_AND_PERCENT = 2.0
+
+
+class NoSpectraError(OvertoneError):
+    """A sound file that holds something else. In a folder, it is skipped."""
+
+
+@dataclass
+class Part:
+    """Lighter than `Spectra`, because a folder may hold thousands."""
+
+    path: Path
+    values: Floats
+    axis: Floats
+    unit: str | None = None
+    signal: str | None = None
+    facts: dict[str, Any] = field(default_factory=dict)  # without `sample`, the file names them
+    origins: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        with np.errstate(invalid="ignore"):
+            self.values = np.atleast_2d(np.asarray(self.values, dtype=float))
+            self.axis = np.asarray(self.axis, dtype=float)
+        check_limit(self.path, self.axis.size, "points")
+        if self.axis.size < 2 or not self.values.size or self.values.shape[1:] != self.axis.shape:
+            raise OvertoneError(f"{self.path}: its values do not fit its axis. Export it again.")
+        if self.unit == "µm":
+            self.axis, self.unit = (self.axis * 1000).round(9), "nm"
+        self.is_named = "sample" in self.facts
+        self.origins = self.origins or self._numbered(str(self.path), ", spectrum ")
+        if not self.is_named:
+            # In B12.0 the number counts scans, and only a lab sheet can confirm that.
+            name = self.path.name if self.path.suffix[1:].isdigit() else self.path.stem
+            self.facts = {"sample": self._numbered(name, "#")} | self.facts
+
+    def _numbered(self, name: str, joint: str) -> list[str]:
+        count = len(self.values)
+        return [name] if count == 1 else [f"{name}{joint}{n + 1}" for n in range(count)]
+
+
+def choose(path: Path, names: Sequence[str], dataset: str | None) -> int:
+    """Which of a file's data sets to read, by its name or its number from 1."""
+    if len(names) == 1:
+        return 0
+    folded = [name.casefold() for name in names]
+    if len(set(folded)) < len(folded):
+        names = [f"{number} ({name})" for number, name in enumerate(names, start=1)]
+    if dataset is None:
+        raise OvertoneError(
+            f"{path} holds several data sets: {', '.join(names)}. Pick one with --dataset."
+        )
+    if folded.count(dataset.casefold()) == 1:
+        return folded.index(dataset.casefold())
+    if dataset.isdecimal() and 1 <= int(dataset) <= len(names):
+        return int(dataset) - 1
+    raise OvertoneError(f'{path} has no data set "{dataset}". {suggestion(dataset, names)}')
+
+
+def combine(parts: Sequence[Part], unit: str | None, signal: str | None) -> Spectra:
+    """One set on one axis. `unit` and `signal` label it, but excuse no mixture."""
+    first = parts[0]
+    same_axis = all(np.array_equal(part.axis, first.axis) for part in parts)
+    signal = _label(parts, "signal", signal)
+    unit = _label(parts, "unit", unit and unit_named(unit), is_implied=same_axis)
+    if len(parts) > 1 and signal in ("reflectance", "transmittance"):
+        _check_scale(parts)
+    axis, blocks = (first.axis, [p.values for p in parts]) if same_axis else _resampled(parts, unit)
+    values = np.vstack(blocks) if len(blocks) > 1 else blocks[0]
+    origins = np.array([origin for part in parts for origin in part.origins], dtype=object)
+    sources = tuple(dict.fromkeys(str(part.path) for part in parts))
+    return Spectra(values, axis, _table(parts), unit, signal, origins, sources)
+
+
+def _label(
+    parts: Sequence[Part], kind: str, given: str | None, is_implied: bool = False
+) -> str | None:
+    where = {getattr(part, kind): part.path for part in reversed(parts)}
+    known = [label for label in where if label]
+    if len(known) > 1:
+        raise OvertoneError(
+            f"The files mix {kind}s: {where[known[0]]} holds {known[0]}, and {where[known[1]]} "
+            f"holds {known[1]}. Export them all the same way, or read them separately."
+        )
+    if known and None in where and not (given or is_implied):
+        raise OvertoneError(
+            f"{where[known[0]]} holds {known[0]}, and {where[None]} does not state its {kind}. "
+            f'If it is the same, say so with --{kind} "{known[0]}".'
+        )
+    return given or next(iter(known), None)
+
+
+def _check_scale(parts: Sequence[Part]) -> None:
+    levels = np.array([np.median(part.values) for part in parts])
+    low, high = int(levels.argmin()), int(levels.argmax())
+    if levels[high] > max(_BETWEEN_FRACTION_AND_PERCENT, 20 * levels[low]) and levels[low] <= 1.2:
+        raise OvertoneError(
+            f"{parts[high].path} seems to be in percent, and {parts[low].path} in fractions. "
+            "Export them all the same way, or read them separately."
+        )
+
+
+def _resampled(parts: Sequence[Part], unit: str | None) -> tuple[Floats, list[Floats]]:
+    """Onto the points of the commonest axis that lie within every other."""
+    groups: dict[bytes, list[Part]] = {}
+    for part in parts:
+        if not (np.isfinite(part.values).all() and (np.diff(np.sort(part.axis)) > 0).all()):
+            combine([part], None, None)  # which names the fault, before resampling spreads it
+        groups.setdefault(np.sort(part.axis).tobytes(), []).append(part)
+    usual = max(groups.values(), key=len)[0]
+    full = np.sort(usual.axis)
+    kept = np.ones(len(full), dtype=bool)
+    for other, *_ in groups.values():
+        axis = np.sort(other.axis)
+        kept &= covered_by(axis, full)
+        steps = np.median(np.diff(axis)) / np.median(np.diff(full))
+        shared = kept.mean() * min(1, np.ptp(full) / np.ptp(axis))
+        if shared < _SHARED_RANGE or max(steps, 1 / steps) > _STEP_FACTOR:
+            a, b = (
+                f"{p.path} has {len(p.axis)} points over "
+                + span_text(p.axis.min(), p.axis.max(), unit)
+                for p in (other, usual)
+            )
+            raise OvertoneError(
+                f"The axes differ too much to combine: {a}, and {b}. "
+                "One may be cut short, or come from another instrument."
+            )
+    to_usual = {key: interpolation(np.frombuffer(key), full[kept]) for key in groups}
+    blocks = []
+    for part in parts:
+        order = np.argsort(part.axis)
+        values, axis = part.values[:, order], part.axis[order]
+        same = np.array_equal(axis, full)
+        blocks.append(values[:, kept] if same else to_usual[axis.tobytes()](values))
+    if others := [p for key, group in groups.items() if key != full.tobytes() for p in group]:
+        note(
+            f"The axes differ. {counted(len(others), 'file')}, such as {others[0].path}, had to be "
+            f"resampled; all now share {span_text(full[kept][0], full[kept][-1], unit)}."
+        )
+    return full[kept], blocks
+
+
+def _table(parts: Sequence[Part]) -> pd.DataFrame:
+    """Headers that differ only in case are one column."""
+    if len(parts) == 1:
+        return pd.DataFrame(parts[0].facts)
+    spelling: dict[str, str] = {}
+    renamed: list[Mapping[str, Any]] = [
+        {spelling.setdefault(name.casefold(), name): cells for name, cells in part.facts.items()}
+        for part in parts
+    ]
+    table = pd.DataFrame(
+        {
+            name: [
+                cell
+                for part, facts in zip(parts, renamed, strict=True)
+                for cell in facts.get(name, [None] * len(part.values))
+            ]
+            for name in spelling.values()
+        }
+    )
+    for name in table.columns[table.dtypes.map(pd.api.types.is_object_dtype)]:
+        table[name] = as_text(table[name]).replace("", None)  # numbers in one file, text in another
+    return table

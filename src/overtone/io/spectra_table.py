@@ -1,0 +1,119 @@
+"""Spectra in a table: in rows, in columns, or one to a file."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from overtone.errors import OvertoneError
+from overtone.io.dates import DATE
+from overtone.io.grid import Grid, grids, joined
+from overtone.io.headers import AXIS, Position, is_name, position, signal_in, unit_in
+from overtone.io.layout import Reading, find_layout
+from overtone.io.parts import NoSpectraError, Part, choose
+from overtone.io.table import Line, block_values, headers_above, split_block
+from overtone.io.wide_table import read_wide
+
+_RAW = re.compile(r"\b(dark|(reference|sample) (signal|intensity))\b|^reference$", re.I)
+
+
+def read_table(
+    path: Path, dataset: str | None, layout: str | None, rows: int | None
+) -> Iterator[Part]:
+    """A wide table comes in parts of `rows` rows. A workbook's sheets are its data sets."""
+    found, failures = [], []
+    for grid in grids(path):
+        try:
+            found.append((grid, find_layout(grid, layout)))
+        except OvertoneError as error:
+            if not isinstance(error, NoSpectraError) and dataset in (None, grid.sheet):
+                raise
+            failures.append(error)
+    if not found:
+        raise failures[0]
+    grid, reading = found[choose(path, [grid.sheet for grid, _ in found], dataset)]
+    if reading.layout == "rows":
+        yield from read_wide(grid, reading.line, reading.points, rows)
+    else:
+        yield from _in_columns(grid, reading, dataset)
+
+
+def _in_columns(grid: Grid, reading: Reading, dataset: str | None) -> Iterator[Part]:
+    lines = [(row, grid.cells(row)[reading.line :]) for row in grid]
+    above, block, below = split_block(grid, [line for line in lines if line[1]])
+    width = max(len(cells) for _, cells in block)
+    headers = headers_above(grid, above, width)
+    tops = [i for i, (_, cells) in enumerate(above) if len(cells) == width and all(cells[1:])]
+    named = [i for i in tops if is_name(above[i][1][0])]
+    spectra = [
+        i for i in range(1, width) if not AXIS.search(headers[i]) and not _RAW.search(headers[i])
+    ]
+    signals = {
+        i: signal for i in spectra if len(headers[i]) > 1 and (signal := signal_in(headers[i]))
+    }
+    is_export = width == 2 or len(spectra) < width - 1 or len(set(signals.values())) > 1
+    is_export |= any(headers[i].casefold() in (signal, "abs") for i, signal in signals.items())
+    tops = [i for i in tops if not above[i][1][0].endswith(":")]
+    if named or (tops and not is_export):
+        top = (named or [i for i in tops if AXIS.search(above[i][1][0])] or tops)[0]
+        first = min(tops[0], top) if named and tops else top
+        rest = [line for line in above[first:] if line is not above[top] and len(line[1]) > 1]
+        rest += [line for line in below if 2 * len(line[1]) > max(width, 3)]
+        yield from _transposed(grid, above[top], rest, block)
+    else:
+        yield _export(grid, above, block, headers, spectra or [1], dataset)
+
+
+def _transposed(grid: Grid, names: Line, about: list[Line], block: list[Line]) -> Iterator[Part]:
+    """A table with samples in columns is read as the wide table that it mirrors."""
+    about = [line for line in about if len(line[1]) <= len(names[1])]
+    lines = [cells for _, cells in (names, *about, *block)]
+    width = max(map(len, lines))
+    columns = zip(*(cells + [""] * (width - len(cells)) for cells in lines), strict=True)
+    rows = [joined(number, cells) for number, cells in enumerate(columns, start=1)]
+    mirror = Grid(grid.path, rows, sheet=grid.sheet, across="column")
+    mirror.mark = grid.mark
+    if not (is_name(names[1][0]) or AXIS.search(names[1][0])):
+        rows[0] = joined(1, ["sample", *(cells[0] for cells in lines[1:])])
+    points = {i: p for i, c in enumerate(lines) if i > len(about) and (p := position(c[0]))}
+    yield from read_wide(mirror, 0, points, None)
+
+
+def _export(
+    grid: Grid,
+    above: list[Line],
+    block: list[Line],
+    headers: list[str],
+    spectra: list[int],
+    dataset: str | None,
+) -> Part:
+    """An instrument's own text: settings, then the axis and a signal or a few."""
+    points = [position(cells[0]) or Position("", "", "") for _, cells in block]
+    bare = [
+        (row, [point.number, *cells[1:]]) for point, (row, cells) in zip(points, block, strict=True)
+    ]
+    values = block_values(grid, bare)
+    for column in range(1, len(headers)):
+        if headers[column] == headers[0] != "" and (values[:, column] != values[:, 0]).any():
+            raise OvertoneError(f"{grid} holds spectra on different axes. Export one to a file.")
+    signals = {column: signal_in(headers[column]) for column in spectra}
+    kinds = list(dict.fromkeys(filter(None, signals.values())))
+    signal = kinds[choose(grid.path, kinds, dataset)] if kinds else None
+    spectra = [column for column in spectra if signals[column] == signal]
+    settings = [" ".join(cells) for _, cells in above]
+
+    def stated(label: str) -> str:
+        found = (re.match(rf"\W*(?:{label})\W+(.+)", line, re.I) for line in settings)
+        return next((match[1] for match in found if match), "")
+
+    unit = unit_in(points[0].unit) or unit_in(headers[0]) or unit_in(stated("x.?units?"))
+    signal = signal or signal_in(stated("y.?units?|spectrum file is"))
+    time = stated(r"(?:host |data )?date(?:.time)?|spectrum saved")
+    is_dated = len(spectra) == 1 and DATE.search(time)
+    return Part(
+        grid.path,
+        values[:, spectra].T,
+        values[:, 0],
+        unit,
+        signal,
+        {"measured": [time]} if is_dated else {},
+    )

@@ -1,0 +1,179 @@
+"""Tables that people type or programs export: sheets of facts, and columns of numbers."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from overtone.arrays import Floats
+from overtone.errors import OvertoneError, listed, note
+from overtone.files import PathLike
+from overtone.io.cells import NUMBER, numbers, plain_text, typed, why_no_number
+from overtone.io.grid import Grid, Row, grids
+from overtone.io.headers import is_name, name_column, position, starts_a_point
+from overtone.io.limits import check_limit
+
+SUMMARY = re.compile(
+    r"\W*(mean|average|avg|median|(grand )?total|sum|count|min(imum)?|max(imum)?|sd|"
+    r"st(d|andard)\.? ?dev(iation)?|end|(total|number of) \w+)\W*",
+    re.I,
+)
+Line = tuple[Row, list[str]]
+
+
+def read_sheet(path: PathLike) -> pd.DataFrame:
+    """A sheet of facts: `sample` as text, columns of numbers as floats, and others as text.
+
+    The index says where each row stands, for messages. A workbook's sheets are read together.
+    """
+    found = grids(Path(path))
+    check_limit(path, Path(path).stat().st_size, "bytes")
+    if len(found) > 1:
+        named = [grid for grid in found if _holds_samples(grid)] or found[:1]
+        if len(named) < len(found):
+            note(f"{path}: left out the sheets {listed(g.sheet for g in found if g not in named)}.")
+        found = named
+    tables = [_sheet(grid) for grid in found]
+    spelling = {name.casefold(): name for table in tables[::-1] for name in table}
+    return pd.concat([table.rename(columns=lambda n: spelling[n.casefold()]) for table in tables])
+
+
+def read_columns(path: PathLike) -> tuple[list[str], Floats]:
+    """The headers, empty where there are none, and the block of numbers, in the file's order."""
+    grid, *others = grids(Path(path))
+    check_limit(path, Path(path).stat().st_size, "bytes")
+    if others:
+        raise OvertoneError(f"{path} has several sheets. Save the one to read on its own.")
+    above, block, _ = split_block(grid, [(row, grid.cells(row)) for row in grid])
+    values = block_values(grid, block)
+    return headers_above(grid, above, values.shape[1]), values
+
+
+def facts(
+    grid: Grid, header: Sequence[str], columns: Sequence[Sequence[str]], names: int | None
+) -> pd.DataFrame:
+    """Typed columns, with the one at `names` as `sample`."""
+    table = {}
+    for index, (title, cells) in enumerate(zip(header, columns, strict=True)):
+        title = " ".join(plain_text(title).split())
+        if index == names:
+            table["sample"] = pd.Series([plain_text(cell) for cell in cells], dtype=object)
+        elif title:
+            if title.casefold() == "sample" or title in table:
+                raise OvertoneError(f'{grid}: two columns are headed "{title}". Rename one.')
+            table[title] = typed(cells, grid.mark)
+    return pd.DataFrame(table)
+
+
+def _holds_samples(grid: Grid) -> bool:
+    headers = [cells for cells in map(grid.cells, grid.head[:30]) if any(map(is_name, cells))]
+    return any(len(cells) > 1 and sum(map(bool, map(position, cells))) < 9 for cells in headers)
+
+
+def _sheet(grid: Grid) -> pd.DataFrame:
+    lines = [(row, grid.cells(row)) for row in grid]
+    start = _header_row(lines)
+    header = lines[start][1]
+    body = [(row, cells) for row, cells in lines[start + 1 :] if cells and cells != header]
+    remarks = []
+    while body and _is_remark(body[-1][1]):
+        remarks.append(body.pop()[0].number)
+    if remarks:
+        note(f"{grid}: left out the footer, from row {remarks[-1]}.")
+    if not body or len(header) < 2:
+        raise OvertoneError(f"{grid} needs a header, such as sample,fat, and rows below it.")
+    for row, cells in body:
+        # In a comma-separated file, 1,5 without quotes would push every later value along.
+        if len(cells) > len(header) and row.line.count(grid.separator) > lines[start][0].line.count(
+            grid.separator
+        ):
+            raise OvertoneError(
+                f"{grid.place(row)} has {len(cells)} cells, and the header {len(header)}. "
+                "Give each column a header, and put quotes round a cell that holds the separator."
+            )
+    columns = [[c[i] if i < len(c) else "" for _, c in body] for i in range(len(header))]
+    names = name_column(header, columns)
+    table = facts(grid, header, columns, names or 0)
+    table.index = pd.Index([grid.place(row) for row, _ in body])
+    for place, (_, cells) in zip(table.index, body, strict=True):
+        if table.at[place, "sample"] == "" and any(map(NUMBER.fullmatch, cells)):
+            raise OvertoneError(f"{place} has values but no sample name. Enter the name.")
+    named = (table["sample"] != "").to_numpy()
+    if not named.all():  # such as a row of units, whose text must not spoil the columns
+        kept = [list(np.array(column, dtype=object)[named]) for column in columns]
+        table = facts(grid, header, kept, names or 0).set_axis(table.index[named])
+    return table
+
+
+def _header_row(lines: list[Line]) -> int:
+    """The first row that names the samples' column, or else the first that is filled."""
+    filled = [sum(map(bool, cells)) for _, cells in lines[:100]]
+    usual = sorted(filled)[len(filled) // 2]
+    worded = [
+        index
+        for index, (_, cells) in enumerate(lines[:100])
+        if filled[index] > 1 and not next(filter(None, cells)).endswith(":")
+    ]
+    named = [i for i in worded if any(map(is_name, lines[i][1])) and filled[i] >= usual - 1]
+    full = [i for i in worded if len(lines[i][1]) >= usual]
+    return (named or full or [0])[0]
+
+
+def _is_remark(cells: list[str]) -> bool:
+    """A summary, or a sentence. A lone name is a sample that has no values yet."""
+    first, *others = filter(None, cells)
+    sentence = first.startswith(("#", "*")) or ":" in first or len(first.split()) > 3
+    return bool(SUMMARY.fullmatch(first)) or (sentence and not any(map(NUMBER.fullmatch, others)))
+
+
+def split_block(grid: Grid, lines: list[Line]) -> tuple[list[Line], list[Line], list[Line]]:
+    """The rows above, in and below the longest stretch that starts with positions."""
+    inside = [starts_a_point(cells) for _, cells in lines]
+    runs = [list(run) for key, run in groupby(range(len(lines)), inside.__getitem__) if key]
+    longest = max(runs, key=len, default=[])
+    if len(longest) < 2:
+        raise OvertoneError(f"{grid} holds no columns of numbers.")
+    start, stop = longest[0], longest[-1] + 1
+    for edge, beyond in (
+        (stop, any(inside[stop:])),
+        (start - 1, any(len(run) > 2 for run in runs if run[0] < start)),
+    ):
+        if 0 <= edge < len(lines):
+            row, cells = lines[edge]
+            numeric = all(re.fullmatch(r"[-+]?\d[\w.,+-]*", cell) for cell in cells)
+            if beyond or (numeric and cells and (edge == stop or len(cells) > 1)):
+                raise OvertoneError(
+                    f'{grid.place(row)}: "{" ".join(cells)[:40]}" breaks off the columns of '
+                    "numbers. Mend that row, or export the file again if it was cut short."
+                )
+    return lines[:start], lines[start:stop], lines[stop:]
+
+
+def block_values(grid: Grid, block: list[Line]) -> Floats:
+    """Rows of equal length, as numbers."""
+    width = max(len(cells) for _, cells in block)
+    for row, cells in block:
+        if len(cells) < width or "" in cells:
+            raise OvertoneError(f"{grid.place(row)}: a value is missing. Mend that row.")
+    columns = []
+    for cells in map(list, zip(*(cells for _, cells in block), strict=True)):
+        values, _ = numbers(cells, grid.mark)
+        for bad in np.flatnonzero(~np.isfinite(values))[:1]:
+            raise OvertoneError(
+                f'{grid.place(block[bad][0])}: "{cells[bad]}" {why_no_number(cells[bad])}. Mend it.'
+            )
+        columns.append(values)
+    return np.column_stack(columns)
+
+
+def headers_above(grid: Grid, above: list[Line], width: int) -> list[str]:
+    """The last row above a block, if it has a cell for each column."""
+    row, cells = above[-1] if above else (Row(0, ""), [])
+    if grid.separator == " " and len(cells) != width:  # headers with spaces of their own
+        cells = re.split(r"\t|\s{2,}|(?<=[\])])\s", row.line.strip("#% \n"))
+    if len(cells) != width:
+        return [""] * width
+    return [cells[0].lstrip("#% "), *(cell.strip() for cell in cells[1:])]
