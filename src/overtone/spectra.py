@@ -61,7 +61,7 @@ class Spectra:
             )
         if not (np.diff(axis) > 0).all():
             order = np.argsort(axis)
-            values, axis = values[:, order], axis[order]
+            values, axis = values.take(order, axis=1), axis[order]
         settled = {
             "values": values,
             "axis": axis,

@@ -18,6 +18,7 @@ NUMBER = re.compile(
 # A spreadsheet runs such text, unless it has an apostrophe before it.
 FORMULA = re.compile(r"(?!-\d+(\.\d+)?$)'*[-=+@\t\r]")
 CENSORED = re.compile(r"(?:<=?|≤)\s*(?P<limit>.+)|[>≥].+|n\.?d\.?|b?(?:lo[dq]|dl)|traces?", re.I)
+FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # from East Asian keyboards
 _TWO_READINGS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -40,6 +41,7 @@ def numbers(cells: Sequence[str], mark: str = "") -> tuple[Floats, Mask]:
         with suppress(ValueError):
             plain = joined.replace(",", ".").split("\n") if mark == "," else cells
             return np.array(plain, dtype=float).reshape(len(cells)), np.zeros(len(cells), bool)
+    cells = cells if joined.isascii() else [cell.translate(FULL_WIDTH) for cell in cells]
     found = [NUMBER.fullmatch(cell) for cell in cells]
     grouping = {match["by"] for match in found if match and match["by"]}
     decimal = {mark or ".", decimal_mark(cells)} | ({".", ","} if grouping & {*".,"} else set())

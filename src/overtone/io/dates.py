@@ -10,7 +10,7 @@ from overtone.spectra import as_text
 
 ORDERS = ("day-first", "month-first")
 DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}|[A-Za-z]{3,}.*\d{4}")
-_SHORT = re.compile(r"(?<![\d:./-])(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+_SHORT = re.compile(r"(?<![\d:./-])(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{2,4})(?![\d:])")
 _EXCEL_DAYS = range(20_000, 80_000)
 
 
@@ -52,8 +52,9 @@ def _date(name: object, text: str, day_first: bool) -> datetime:
 
     def year_first(date: re.Match[str]) -> str:
         day, month = (date[1], date[3]) if day_first else (date[3], date[1])
-        year = date[4] if len(date[4]) == 4 else datetime.strptime(date[4], "%y").year
-        return datetime(int(year), int(month), int(day)).date().isoformat()
+        year = int(date[4]) + 1900 * (len(date[4]) == 3)  # old ASD software counts from 1900
+        year = year if year > 99 else datetime.strptime(date[4], "%y").year
+        return datetime(year, int(month), int(day)).date().isoformat()
 
     try:
         if re.fullmatch(r"\d{5}(\.\d+)?", text) and int(text[:5]) in _EXCEL_DAYS:

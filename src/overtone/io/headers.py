@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from overtone.io.cells import MISSING, NUMBER
+from overtone.io.cells import FULL_WIDTH, MISSING, NUMBER
 
 _UNITS = {
     "nm": r"nm|nanomet(?:er|re)s?",
@@ -44,7 +44,7 @@ class Position(NamedTuple):
 
 def position(cell: str) -> Position | None:
     """The parts of `1100`, `X1100`, `1100 nm` or `1100,5`."""
-    found = _POSITION.fullmatch(cell)
+    found = _POSITION.fullmatch(cell if cell.isascii() else cell.translate(FULL_WIDTH))
     if not found:
         return None
     return Position((found["prefix"] or "").lower(), found["number"], found["unit"] or "")
@@ -64,6 +64,12 @@ def unit_in(text: str) -> str | None:
 def signal_in(text: str) -> str | None:
     """The one signal that a header mentions."""
     return _mentioned(text, tuple(_SIGNALS.items()))
+
+
+def is_signal(header: str) -> bool:
+    """Whether a header names a signal and no more. A single letter may well name a sample."""
+    pattern = rf"(?:{'|'.join(_SIGNALS.values())}) ?(?:%|[(\[].*[)\]])?"
+    return len(header) > 1 and bool(re.fullmatch(pattern, header, re.I))
 
 
 @lru_cache(maxsize=1000)

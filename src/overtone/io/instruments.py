@@ -41,7 +41,9 @@ def read_traces(path: Path, dataset: str | None) -> Iterator[Part]:
             facts = {"title": titles} if len(titles) == count else {}
             if time := _time(extra):
                 facts["measured"] = [time] * count
-            part = Part(
+            if count > 1 and len(set(titles)) == count:
+                facts["sample"] = facts.pop("title")
+            yield Part(
                 path,
                 np.array(sweeps),
                 file.trace_axis(trace["index"]),  # type: ignore[arg-type]
@@ -49,7 +51,6 @@ def read_traces(path: Path, dataset: str | None) -> Iterator[Part]:
                 _signal(trace),
                 facts,
             )
-            yield part
 
 
 def _miscounted(report: Any) -> bool:

@@ -90,6 +90,12 @@ def _in_rows(grid: Grid, head: list[list[str]]) -> Reading | None:
             steps = np.diff(values)
             if np.ptp(steps) < 0.01 * abs(steps[0]):
                 continue  # the columns are numbered, above the real axis
+        is_titled = any(
+            len(above) >= len(cells) and all(above[i] and not position(above[i]) for i in points)
+            for above in head[:line]
+        )
+        if is_titled and (len(points) < 10 or found.axis.min() < 100):
+            return None  # lab values, under the names of their analytes or their samples
         spelled = any(point.unit or point.prefix for point in points.values())
         if spelled or any(map(is_name, cells)):
             return found
@@ -101,7 +107,8 @@ def _in_rows(grid: Grid, head: list[list[str]]) -> Reading | None:
 
 def _in_columns(grid: Grid, head: list[list[str]]) -> Reading | None:
     found = []
-    first = min(next((i for i, cell in enumerate(cells) if cell), 0) for cells in head[-12:])
+    margins = [next((i for i, cell in enumerate(cells) if cell), 0) for cells in head if cells[1:]]
+    first = Counter(margins or [0]).most_common(1)[0][0]
     for column in range(first, first + 3):
         marked = [
             (i, position(c[column]) if starts_a_point(c[column : column + 2]) else None)

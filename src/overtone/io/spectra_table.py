@@ -7,13 +7,13 @@ from pathlib import Path
 from overtone.errors import OvertoneError
 from overtone.io.dates import DATE
 from overtone.io.grid import Grid, grids, joined
-from overtone.io.headers import AXIS, Position, is_name, position, signal_in, unit_in
+from overtone.io.headers import AXIS, Position, is_name, is_signal, position, signal_in, unit_in
 from overtone.io.layout import Reading, find_layout
 from overtone.io.parts import NoSpectraError, Part, choose
-from overtone.io.table import Line, block_values, headers_above, split_block
+from overtone.io.table import SUMMARY, Line, block_values, headers_above, split_block
 from overtone.io.wide_table import read_wide
 
-_RAW = re.compile(r"\b(dark|(reference|sample) (signal|intensity))\b|^reference$", re.I)
+_RAW = re.compile(r"(dark|reference|white)( \w+)?( ?\(.*\))?|sample signal.*", re.I)
 
 
 def read_table(
@@ -38,34 +38,51 @@ def read_table(
 
 
 def _in_columns(grid: Grid, reading: Reading, dataset: str | None) -> Iterator[Part]:
-    lines = [(row, grid.cells(row)[reading.line :]) for row in grid]
-    above, block, below = split_block(grid, [line for line in lines if line[1]])
+    lines = [(row, cells) for row in grid if (cells := grid.cells(row)[reading.line :])]
+    above, block, below = _with_one_axis(grid, *split_block(grid, lines))
     width = max(len(cells) for _, cells in block)
     headers = headers_above(grid, above, width)
-    tops = [i for i, (_, cells) in enumerate(above) if len(cells) == width and all(cells[1:])]
-    named = [i for i in tops if is_name(above[i][1][0])]
-    spectra = [
-        i for i in range(1, width) if not AXIS.search(headers[i]) and not _RAW.search(headers[i])
+    tops = [
+        index
+        for index, (_, cells) in enumerate(above)
+        if len(cells) == width and not cells[0].endswith(":")
     ]
-    signals = {
-        i: signal for i in spectra if len(headers[i]) > 1 and (signal := signal_in(headers[i]))
-    }
-    is_export = width == 2 or len(spectra) < width - 1 or len(set(signals.values())) > 1
-    is_export |= any(headers[i].casefold() in (signal, "abs") for i, signal in signals.items())
-    tops = [i for i in tops if not above[i][1][0].endswith(":")]
-    if named or (tops and not is_export):
-        top = (named or [i for i in tops if AXIS.search(above[i][1][0])] or tops)[0]
-        first = min(tops[0], top) if named and tops else top
+    named = [index for index in tops if is_name(above[index][1][0])]
+    full = [index for index in tops if all(above[index][1][1:])]
+    is_export = width == 2 or any(map(is_signal, headers[1:]))
+    is_export |= sum(bool(_RAW.fullmatch(header)) for header in headers) > 1
+    if named or (full and not is_export):
+        top = (named or [i for i in full if AXIS.search(above[i][1][0])] or full)[0]
+        first = min([top, *full]) if width > 3 else top
         rest = [line for line in above[first:] if line is not above[top] and len(line[1]) > 1]
         rest += [line for line in below if 2 * len(line[1]) > max(width, 3)]
         yield from _transposed(grid, above[top], rest, block)
     else:
-        yield _export(grid, above, block, headers, spectra or [1], dataset)
+        yield _export(grid, above, block, headers, dataset)
+
+
+def _with_one_axis(
+    grid: Grid, above: list[Line], block: list[Line], below: list[Line]
+) -> list[list[Line]]:
+    """Some programs write the axis again before every spectrum."""
+    first, top = block[0][1], above[-1][1] if above else []
+    repeats = set()
+    for column in range(2, len(first), 2):
+        if all(cells[column : column + 1] == cells[:1] for _, cells in block):
+            repeats.add(column)
+        elif top[column : column + 1] == top[:1] and AXIS.search("".join(top[:1])):
+            raise OvertoneError(f"{grid} holds spectra on different axes. Export one to a file.")
+    return [
+        [(row, [cell for i, cell in enumerate(cells) if i not in repeats]) for row, cells in lines]
+        if repeats
+        else lines
+        for lines in (above, block, below)
+    ]
 
 
 def _transposed(grid: Grid, names: Line, about: list[Line], block: list[Line]) -> Iterator[Part]:
     """A table with samples in columns is read as the wide table that it mirrors."""
-    about = [line for line in about if len(line[1]) <= len(names[1])]
+    about = [(r, c) for r, c in about if len(c) <= len(names[1]) and not SUMMARY.fullmatch(c[0])]
     lines = [cells for _, cells in (names, *about, *block)]
     width = max(map(len, lines))
     columns = zip(*(cells + [""] * (width - len(cells)) for cells in lines), strict=True)
@@ -83,7 +100,6 @@ def _export(
     above: list[Line],
     block: list[Line],
     headers: list[str],
-    spectra: list[int],
     dataset: str | None,
 ) -> Part:
     """An instrument's own text: settings, then the axis and a signal or a few."""
@@ -92,14 +108,12 @@ def _export(
         (row, [point.number, *cells[1:]]) for point, (row, cells) in zip(points, block, strict=True)
     ]
     values = block_values(grid, bare)
-    for column in range(1, len(headers)):
-        if headers[column] == headers[0] != "" and (values[:, column] != values[:, 0]).any():
-            raise OvertoneError(f"{grid} holds spectra on different axes. Export one to a file.")
+    spectra = [i for i in range(1, len(headers)) if not _RAW.fullmatch(headers[i])] or [1]
     signals = {column: signal_in(headers[column]) for column in spectra}
     kinds = list(dict.fromkeys(filter(None, signals.values())))
     signal = kinds[choose(grid.path, kinds, dataset)] if kinds else None
     spectra = [column for column in spectra if signals[column] == signal]
-    settings = [" ".join(cells) for _, cells in above]
+    settings = [" ".join(cells).split("   ")[0] for _, cells in above]  # without a second panel
 
     def stated(label: str) -> str:
         found = (re.match(rf"\W*(?:{label})\W+(.+)", line, re.I) for line in settings)

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,8 @@ from overtone.io.headers import AXIS, Position, is_name, name_column, signal_in,
 from overtone.io.parts import Part
 from overtone.io.table import SUMMARY, facts
 
-_CELLS_WORTH_PANDAS = 20_000
+_CELLS_WORTH_PANDAS, _CELLS_IN_A_BLOCK = 20_000, 2_500_000
+_LOST = re.compile(r"|nan|n/a|-?inf(inity)?|#\w.*", re.I)  # in place of an end of the axis
 _MEASURED = re.compile(
     r"measured|time ?stamp|horodatage|date.?(and )?time"
     r"|(scan|measurement|acquisition).?(date|time)",
@@ -39,7 +40,7 @@ def read_wide(
     }:
         # R writes no header over them.
         header, points = ["", *header], {index + 1: point for index, point in points.items()}
-    axis = _axis(grid, header, points)
+    axis = _axis(grid, header, first + [""] * len(header), points)
     others = [index for index in range(len(header)) if index not in points]
     titles = [header[index] for index in others]
     corner = " ".join(title for title in titles[:1] if not is_name(title))
@@ -47,7 +48,7 @@ def read_wide(
     names, spectra = None, _spectrum_rows(grid, body, header, points, grid.head[line])
     count = 0
     while chunk := list(islice(spectra, rows)):
-        values, columns = _parse(grid, chunk, header, list(points), others)
+        values, columns = _parse_in_blocks(grid, chunk, header, list(points), others)
         if not count:
             names = _names(titles, columns)
         table: dict[str, Any] = dict(facts(grid, titles, columns, names).items())
@@ -83,12 +84,20 @@ def _names(titles: list[str], columns: list[list[str]]) -> int | None:
     return names
 
 
-def _axis(grid: Grid, header: list[str], points: dict[int, Position]) -> Floats:
+def _axis(grid: Grid, header: list[str], below: list[str], points: dict[int, Position]) -> Floats:
     axis, _ = numbers([point.number for point in points.values()], grid.mark)
+    first, last = min(points), max(points)
     mistyped = [
         header[index]
-        for index in range(min(points), max(points))
+        for index in range(first, last)
         if index not in points and re.match(r"\d|$|#", header[index]) and index - 1 in points
+    ]
+    mistyped += [
+        header[index]
+        for index in (first - 1, last + 1)
+        if 0 < index < len(header)
+        and _LOST.fullmatch(header[index])
+        and (header[index] or (any(header[:index]) and NUMBER.fullmatch(below[index])))
     ]
     for cell in [header[i] for i, at in zip(points, axis, strict=True) if at != at] + mistyped:
         raise OvertoneError(f'{grid}: the axis position "{cell}" {why_no_number(cell)}. Mend it.')
@@ -168,6 +177,26 @@ def _is_short(grid: Grid, row: Row, width: int) -> bool:
     return grid.separator == " " or row.line.count(grid.separator) < width - 1
 
 
+def _parse_in_blocks(
+    grid: Grid, chunk: list[Row], header: list[str], points: list[int], others: list[int]
+) -> tuple[Floats, list[list[str]]]:
+    """pandas lets go of the interpreter while it parses, so a large table uses every core."""
+    size = max(1, _CELLS_IN_A_BLOCK // len(header))
+    values = np.empty((len(chunk), len(points)))
+
+    def fill(start: int) -> list[list[str]]:
+        block = slice(start, start + size)
+        values[block], columns = _parse(grid, chunk[block], header, points, others)
+        return columns
+
+    if len(chunk) <= size:
+        return values, fill(0)
+    from overtone.parallel import spread
+
+    blocks = spread(fill, range(0, len(chunk), size))
+    return values, [list(chain(*column)) for column in zip(*blocks, strict=True)]
+
+
 def _parse(
     grid: Grid, chunk: list[Row], header: list[str], points: list[int], others: list[int]
 ) -> tuple[Floats, list[list[str]]]:
@@ -181,6 +210,7 @@ def _parse(
                 decimal=grid.mark or ".",
                 dtype=dict.fromkeys(others, object),
                 na_filter=False,
+                low_memory=False,
                 skipinitialspace=True,
                 quoting=csv.QUOTE_NONE if grid.separator == JOINER else csv.QUOTE_MINIMAL,
             )
