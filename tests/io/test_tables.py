@@ -146,6 +146,7 @@ def test_text_that_starts_like_a_formula_stays_text(tmp_path):
         (CLEAN[:-5], "row 3.*cut short"),
         (CLEAN[:-14], "row 3.*cut short"),
         ("name,fat\na,1\n", "no spectra"),
+        (CLEAN + "sample,fat,900,902,904\nC,1,2,3,4\n", "row 4 starts another table"),
         ("name,fat,ash,salt\na,1,2,3\nb,7,8,9\n", "no spectra"),
         (CLEAN.replace("1100 nm", "#REF!"), "#REF!"),
         (CLEAN.replace("1100 nm", ""), "axis position"),

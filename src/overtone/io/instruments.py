@@ -4,7 +4,7 @@ import logging
 import re
 import sys
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -38,10 +38,12 @@ def read_traces(path: Path, dataset: str | None) -> Iterator[Part]:
             sweeps = [file.read_trace(trace["index"], sweep)[-1] for sweep in range(count)]
             title = extra.get("sample_name") or extra.get("title") or trace["name"]
             titles = extra.get("spectrum_titles") or [title] * count
-            facts = {"title": titles} if len(titles) == count else {}
-            if time := _time(extra):
+            facts = {"title": titles} if len(titles) == count and any(titles) else {}
+            if "spectra_table" in extra:  # a group, whose spectra each have their own time
+                facts |= _group_times(file.read_table(extra["spectra_table"]), count)
+            elif time := _time(extra):
                 facts["measured"] = [time] * count
-            if count > 1 and len(set(titles)) == count:
+            if count > 1 and len(titles) == len(set(titles) - {""}) == count:
                 facts["sample"] = facts.pop("title")
             yield Part(
                 path,
@@ -51,6 +53,12 @@ def read_traces(path: Path, dataset: str | None) -> Iterator[Part]:
                 _signal(trace),
                 facts,
             )
+
+
+def _group_times(table: Any, count: int) -> dict[str, list[str | None]]:
+    seconds = table.get("acquired_unix_s", ())
+    times = [str(datetime.fromtimestamp(s, UTC))[:19] if s > 0 else None for s in seconds]
+    return {"measured": times} if len(times) == count else {}
 
 
 def _miscounted(report: Any) -> bool:

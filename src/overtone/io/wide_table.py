@@ -130,9 +130,11 @@ def _spectrum_rows(
     may_hurry = len(points) > 20 and separator != " "
     skipped, lacking = [], None
     for row in body:
-        if row.line == top.line:
-            continue  # exports that were pasted together
-        start = row.line[: row.line.find(separator)]
+        start = row.line[: row.line.find(separator)].strip('" ')
+        if row.line == top.line or (start == header[0] and is_name(start)):
+            if grid.cells(row) == grid.cells(top):
+                continue  # exports that were pasted together
+            raise OvertoneError(f"{grid.place(row)} starts another table. Save it on its own.")
         is_full = (
             may_hurry and len(row.line) > 2 * width + 200 and row.line.count(separator) == width - 1
         )
