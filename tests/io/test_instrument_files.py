@@ -2,6 +2,7 @@ import json
 import logging
 import random
 import shutil
+import struct
 
 import numpy as np
 import pytest
@@ -151,3 +152,20 @@ def test_a_cube_whole_in_pieces_and_cut_short(tmp_path, order, axes):
     (tmp_path / "c.raw").write_bytes(cube.tobytes()[:-2])
     with pytest.raises(OvertoneError, match="cut short"):
         overtone.read(tmp_path)
+
+
+def test_an_omnic_group_keeps_each_spectrums_title_and_time(tmp_path):
+    file, values = bytearray(b"Spectral Data File".ljust(432, b"\0")), np.arange(8, dtype="<f4")
+    header = struct.pack("<4xIIIff", 8, 1, 17, 4000, 3993).ljust(140, b"\0")
+    struct.pack_into("<H", file, 294, 6)
+    for lot in range(2):
+        title = f"Lot{lot}".encode().ljust(256, b"\0") + struct.pack("<I", 3_700_000_000 + lot)
+        blocks = {2: header, 3: (values + lot).tobytes(), 107: title}
+        for index, (kind, block) in enumerate(blocks.items(), start=3 * lot):
+            struct.pack_into("<BxII4xH", file, 304 + 16 * index, kind, len(file), len(block), lot)
+            file += block
+    (tmp_path / "a.spg").write_bytes(file)
+    spectra = read(tmp_path / "a.spg")
+    assert np.array_equal(spectra.values, [values[::-1], values[::-1] + 1])
+    assert spectra.names.tolist() == ["Lot0", "Lot1"]
+    assert [time[-2:] for time in spectra.table["measured"]] == ["40", "41"]

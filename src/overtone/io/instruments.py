@@ -40,7 +40,7 @@ def read_traces(path: Path, dataset: str | None) -> Iterator[Part]:
             titles = extra.get("spectrum_titles") or [title] * count
             facts = {"title": titles} if len(titles) == count and any(titles) else {}
             if "spectra_table" in extra:  # a group, whose spectra each have their own time
-                facts |= _group_times(file.read_table(extra["spectra_table"]), count)
+                facts |= _group_times(file, extra["spectra_table"], count)
             elif time := _time(extra):
                 facts["measured"] = [time] * count
             if count > 1 and len(titles) == len(set(titles) - {""}) == count:
@@ -55,8 +55,9 @@ def read_traces(path: Path, dataset: str | None) -> Iterator[Part]:
             )
 
 
-def _group_times(table: Any, count: int) -> dict[str, list[str | None]]:
-    seconds = table.get("acquired_unix_s", ())
+def _group_times(file: Any, table: int, count: int) -> dict[str, list[str | None]]:
+    names = [column["name"] for column in file.tables[table]["columns"]]
+    seconds = dict(zip(names, file.read_table(table).T, strict=True)).get("acquired_unix_s", ())
     times = [str(datetime.fromtimestamp(s, UTC))[:19] if s > 0 else None for s in seconds]
     return {"measured": times} if len(times) == count else {}
 
