@@ -31,6 +31,7 @@ AXIS = re.compile(
     r"wave|wellen|longueur|lambda|λ|frequen|^\W*(?:nm|cm\^?-1|1/cm|cm⁻¹|thz|wl|wvl|x|axis)\W*$",
     re.I,
 )
+LOST = re.compile(r"|nan|n/a|-?inf(inity)?|#\w.*", re.I)  # where an end of the axis should be
 _NAME = re.compile(
     r"(?:lab|lims)?(?:samples?|probe|échantillon|muestra)?(?:id|name|no|nr|number|num|code)*"
 )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from overtone.errors import OvertoneError
+from overtone.io.cells import numbers
 from overtone.io.dates import DATE
 from overtone.io.grid import Grid, grids, joined
 from overtone.io.headers import AXIS, Position, is_name, is_signal, position, signal_in, unit_in
@@ -41,11 +42,17 @@ def _in_columns(grid: Grid, reading: Reading, dataset: str | None) -> Iterator[P
     lines = [(row, cells) for row in grid if (cells := grid.cells(row)[reading.line :])]
     above, block, below = _with_one_axis(grid, *split_block(grid, lines))
     width = max(len(cells) for _, cells in block)
+    while width > 2 and all(_is_word(cells[width - 1 :]) for _, cells in block):
+        width -= 1  # remarks, after the spectrum
+        block = [(row, cells[:width]) for row, cells in block]
     headers = headers_above(grid, above, width)
+    if is_signal(headers[0]) and any(map(AXIS.search, headers[1:])):
+        raise OvertoneError(f"{grid} has its axis after its values. Move the axis to the front.")
     tops = [
         index
         for index, (_, cells) in enumerate(above)
-        if len(cells) == width and not cells[0].endswith(":")
+        if (len(cells) == width and not cells[0].endswith(":"))
+        or (len(cells) > width and (is_name(cells[0]) or cells[:width] == headers))
     ]
     named = [index for index in tops if is_name(above[index][1][0])]
     full = [index for index in tops if all(above[index][1][1:])]
@@ -59,6 +66,10 @@ def _in_columns(grid: Grid, reading: Reading, dataset: str | None) -> Iterator[P
         yield from _transposed(grid, above[top], rest, block)
     else:
         yield _export(grid, above, block, headers, dataset)
+
+
+def _is_word(cells: list[str]) -> bool:
+    return not cells or bool(numbers(cells[:1], ".")[1][0] and cells[0][0].isalpha())
 
 
 def _with_one_axis(

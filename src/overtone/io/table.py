@@ -13,7 +13,7 @@ from overtone.errors import OvertoneError, listed, note
 from overtone.files import PathLike
 from overtone.io.cells import NUMBER, numbers, plain_text, typed, why_no_number
 from overtone.io.grid import Grid, Row, grids
-from overtone.io.headers import is_name, name_column, position, starts_a_point
+from overtone.io.headers import AXIS, LOST, is_name, name_column, position, starts_a_point
 from overtone.io.limits import check_limit
 
 SUMMARY = re.compile(
@@ -144,6 +144,12 @@ def split_block(grid: Grid, lines: list[Line]) -> tuple[list[Line], list[Line], 
         if 0 <= edge < len(lines):
             row, cells = lines[edge]
             numeric = all(re.fullmatch(r"[-+]?\d[\w.,+-]*", cell) for cell in cells)
+            if len(cells) == len(lines[start][1]) and NUMBER.fullmatch(cells[-1]):
+                # A point whose position was lost. With no header above, it is the header.
+                above = [c[0] for _, c in lines[:edge][-9:] if len(c) == len(cells)]
+                is_headed = edge == stop or any(AXIS.search(c) or is_name(c) for c in above)
+                is_lost = LOST.fullmatch(cells[0]) or re.fullmatch(r"\D+ \d{3,}[.,\d]*", cells[0])
+                numeric |= bool(is_headed and is_lost)
             if beyond or (numeric and cells and (edge == stop or len(cells) > 1)):
                 raise OvertoneError(
                     f'{grid.place(row)}: "{" ".join(cells)[:40]}" breaks off the columns of '
@@ -174,6 +180,8 @@ def headers_above(grid: Grid, above: list[Line], width: int) -> list[str]:
     row, cells = above[-1] if above else (Row(0, ""), [])
     if grid.separator == " " and len(cells) != width:  # headers with spaces of their own
         cells = re.split(r"\t|\s{2,}|(?<=[\])])\s", row.line.strip("#% \n"))
+    elif len(cells) > width and AXIS.search(cells[0]):  # over columns that hold no numbers
+        cells = cells[:width]
     if len(cells) != width:
         return [""] * width
     return [cells[0].lstrip("#% "), *(cell.strip() for cell in cells[1:])]

@@ -16,12 +16,11 @@ from overtone.axis import unit_named
 from overtone.errors import OvertoneError, counted, listed, note
 from overtone.io.cells import NUMBER, numbers, why_no_number
 from overtone.io.grid import JOINER, Grid, Row
-from overtone.io.headers import AXIS, Position, is_name, name_column, signal_in, unit_in
+from overtone.io.headers import AXIS, LOST, Position, is_name, name_column, signal_in, unit_in
 from overtone.io.parts import Part
 from overtone.io.table import SUMMARY, facts
 
 _CELLS_WORTH_PANDAS, _CELLS_IN_A_BLOCK = 20_000, 2_500_000
-_LOST = re.compile(r"|nan|n/a|-?inf(inity)?|#\w.*", re.I)  # in place of an end of the axis
 _MEASURED = re.compile(
     r"measured|time ?stamp|horodatage|date.?(and )?time"
     r"|(scan|measurement|acquisition).?(date|time)",
@@ -96,9 +95,12 @@ def _axis(grid: Grid, header: list[str], below: list[str], points: dict[int, Pos
         header[index]
         for index in (first - 1, last + 1)
         if 0 < index < len(header)
-        and _LOST.fullmatch(header[index])
+        and LOST.fullmatch(header[index])
         and (header[index] or (any(header[:index]) and NUMBER.fullmatch(below[index])))
     ]
+    for index, beyond in ((first - 1, 2 * axis[0] - axis[1]), (last + 1, 2 * axis[-1] - axis[-2])):
+        if 0 < index < len(header) and beyond > 100 and f"{beyond:g}" in header[index].split():
+            mistyped.append(header[index])
     for cell in [header[i] for i, at in zip(points, axis, strict=True) if at != at] + mistyped:
         raise OvertoneError(f'{grid}: the axis position "{cell}" {why_no_number(cell)}. Mend it.')
     return axis
