@@ -1,0 +1,113 @@
+"""Echoes inside a sample: windowed out where that loses nothing, and otherwise accounted for.
+
+A window that ends before the first echo also cuts off the ringing of narrow lines, which lowers
+them. So a sample counts as thick only when its trace shows that the window is the smaller harm.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from overtone.arrays import Floats, Indices, Mask
+from overtone.terahertz import slab
+from overtone.terahertz.slab import Complexes
+from overtone.terahertz.transfer import Pairs, Transfer
+
+NONE, MODELLED, WINDOWED = "none", "modelled", "windowed"
+_APART = 5  # cycles of the pulse between it and an echo that a window can part from it
+_FILM = 2.5  # cycles, within which an echo overlaps the pulse
+_NEGLIGIBLE = 3e-4  # an echo's amplitude, over the pulse's
+_PASSES = 3
+
+
+def clear_time(pairs: Pairs) -> Floats:
+    """How long after the pulse the first echo starts, allowing for a roughly known thickness."""
+    return 0.95 * pairs.echo_delay - 1.5 * pairs.cycle
+
+
+def separable(pairs: Pairs) -> Mask:
+    return (pairs.echo_delay > _APART * pairs.cycle) & (clear_time(pairs) < pairs.after)
+
+
+def quiet(pairs: Pairs) -> Mask:
+    """Whether the pulse has died away into the noise before its first echo."""
+    end = clear_time(pairs)
+    last = _between(pairs, 0.6 * end, end)
+    power = np.square(pairs.sample.fields * last).sum(axis=1) / np.maximum(last.sum(axis=1), 1)
+    return separable(pairs) & (power < np.square(1.15 * pairs.sample.noise))
+
+
+def cut(pairs: Pairs, thick: Mask) -> Pairs:
+    return replace(pairs, after=np.where(thick, clear_time(pairs), pairs.after))
+
+
+def accounted_for(transfer: Transfer) -> tuple[Complexes, Mask, Mask]:
+    """The index; the rows whose echoes it models; and those with an echo that defeats the model."""
+    pairs = transfer.pairs
+    recorded = clear_time(pairs) < pairs.after
+    plain = transfer.index(np.ones_like(recorded), echoes=False)
+    if not recorded.any():
+        return plain, recorded, recorded
+    index = transfer.index(recorded, echoes=True)
+
+    # That solution takes the train of echoes as endless. Where the record ends too soon for it,
+    # take the echoes out of the trace instead: each depends only on what came before it.
+    reflected = np.square((pairs.group_index - 1) / (pairs.group_index + 1))
+    first_lost = np.floor(0.8 * pairs.after / pairs.echo_delay) + 1
+    rows = np.flatnonzero(recorded & (reflected**first_lost > _NEGLIGIBLE))
+    for _ in range(_PASSES if len(rows) else 0):
+        index[rows] = _index_of_first_pass(transfer, index, rows)
+
+    # Rough or wedged faces give no echo, and a wrong thickness puts the model's elsewhere.
+    # In a film the fringes are too wide to judge by, and its echoes are always there.
+    film = pairs.echo_delay < _FILM * pairs.cycle
+    modelled = recorded & (film | (_fringes(transfer, index) <= _fringes(transfer, plain)))
+    index = np.where(modelled[:, None], index, plain)
+
+    rest = pairs.sample.fields.copy()
+    rows = np.flatnonzero(modelled & separable(pairs))
+    rest[rows] = _first_pass(transfer, index, rows)
+    end, rest = clear_time(pairs), np.abs(rest)
+    ringing = (rest * _between(pairs, 0.6 * end, end)).max(axis=1)
+    echo = (rest * _between(pairs, end, np.minimum(2 * end, pairs.after))).max(axis=1)
+    return index, modelled, separable(pairs) & (echo > 3 * ringing)
+
+
+def _between(pairs: Pairs, start: Floats, stop: Floats) -> Mask:
+    time, pulse = pairs.grid.time, pairs.sample_pulse
+    return (time >= (pulse + start)[:, None]) & (time < (pulse + stop)[:, None])
+
+
+def _first_pass(transfer: Transfer, index: Complexes, rows: Indices) -> Floats:
+    """The samples' traces without their echoes."""
+    grid = transfer.pairs.grid
+    spectrum = grid.spectrum(transfer.pairs.sample.fields[rows])
+    echo = slab.round_trip(index[rows], transfer.path[rows])
+    # Noise at the band's ends can make a slab seem to amplify.
+    spectrum[transfer.kept] *= 1 - echo / np.maximum(np.abs(echo), 1)
+    return grid.fields(spectrum)
+
+
+def _index_of_first_pass(transfer: Transfer, index: Complexes, rows: Indices) -> Complexes:
+    pairs, band = transfer.pairs[rows], transfer.band[rows]
+    alone = replace(pairs.sample, fields=_first_pass(transfer, index, rows))
+    spectrum = pairs.windowed(alone, pairs.sample_pulse)[0][transfer.kept]
+    change = slab.logarithm(spectrum[band] / transfer.sample[rows][band])
+    log_ratio, better = transfer.log_ratio[rows][band] + change, index[rows]
+    better[band] = slab.solve(log_ratio, transfer.path[rows][band], echoes=False)
+    return better
+
+
+def _fringes(transfer: Transfer, index: Complexes) -> Floats:
+    """The ripple of the index at the echoes' period. Sizes are not squared, so lines count little."""
+    half = np.round(0.5 / transfer.pairs.echo_delay / transfer.frequency[1]).clip(1).astype(int)
+    weights = transfer.clearance * transfer.band
+    weights *= weights > 0.1 * transfer.best_clearance[:, None]
+    ripple = np.zeros(len(index))
+    for lag in np.unique(half[2 * half < index.shape[1]]):
+        rows = half == lag
+        left, middle, right = (np.s_[rows, i * lag : (i - 2) * lag or None] for i in range(3))
+        bend = np.abs(index[left] - 2 * index[middle] + index[right]) * transfer.path[middle]
+        weight = np.minimum(np.minimum(weights[left], weights[right]), weights[middle])
+        ripple[rows] = (bend * weight).sum(axis=1)
+    return ripple

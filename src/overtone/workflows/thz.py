@@ -1,0 +1,196 @@
+"""From terahertz time traces to spectra that every other command takes."""
+
+import math
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from overtone.axis import ranges, span_text
+from overtone.errors import OvertoneError, counted, listed, note, suggestion
+from overtone.files import PathLike
+from overtone.spectra import Spectra
+from overtone.terahertz import reading
+from overtone.terahertz.conversion import Constants, convert
+from overtone.terahertz.traces import Measurement, Trace
+
+QUANTITIES = ("absorption", "index")
+_NARROWED = 0.75  # of the usual band's width
+_GAIN = 1.25  # in amplitude; more than drift or a change of focus gives
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TerahertzResult(Constants):
+    """`spectra` holds the chosen quantity over the band that all the samples share.
+
+    `measurements` holds each row's traces and thickness. The arrays are those of `Constants`.
+    """
+
+    spectra: Spectra
+    measurements: tuple[Measurement, ...]
+
+    def __repr__(self) -> str:
+        axis = self.spectra.axis
+        return (
+            f"{counted(len(self.spectra), 'spectrum', 'spectra')} of {self.spectra.signal}, "
+            f"{span_text(axis[0], axis[-1], 'THz')}"
+        )
+
+
+def thz(
+    traces: PathLike | Iterable[PathLike | Measurement],
+    *,
+    blank: PathLike | Trace | None = None,
+    thickness: float | PathLike | None = None,
+    quantity: str = "absorption",
+    blank_thickness: float | None = None,
+    blank_index: float | None = None,
+) -> TerahertzResult:
+    """The absorption coefficient in cm⁻¹ and the refractive index, from transmitted pulses.
+
+    Parameters
+    ----------
+    traces
+        dotTHz files, two-column text files, folders of either, or `Measurement`s.
+    blank
+        The trace with no sample. It replaces any reference in a dotTHz file.
+    thickness
+        In mm, or a table with one for each sample name. It replaces any in a dotTHz file.
+    quantity
+        What `spectra` holds: "absorption" or "index".
+    blank_thickness, blank_index
+        For a blank that is a reference pellet. Its absorption is taken off the samples'.
+    """
+    quantity = quantity.strip().lower()
+    if quantity not in QUANTITIES:
+        raise OvertoneError(f'"{quantity}" is not a quantity. {suggestion(quantity, QUANTITIES)}')
+    if isinstance(thickness, str):
+        with suppress(ValueError):
+            thickness = float(thickness.lower().removesuffix("mm").replace(",", "."))
+    items = [traces] if isinstance(traces, str | os.PathLike) else list(traces)
+    others = [Path(path) for path in (blank, thickness) if isinstance(path, str | os.PathLike)]
+    files = reading.trace_files((Path(i) for i in items if not isinstance(i, Measurement)), others)
+    found = [item for item in items if isinstance(item, Measurement)]
+    found += reading.read_measurements(files)
+    if not found:
+        raise OvertoneError("There is no sample's trace. Give at least one, besides the blank.")
+
+    found = _with_thickness(found, thickness)
+    found = _with_blank(found, blank, blank_thickness, blank_index)
+    constants = convert(found)
+    shared = _shared_band(found, constants)
+    _remark(found, constants, shared)
+    spectra = Spectra(
+        getattr(constants, quantity)[:, shared],
+        constants.frequency[shared],
+        pd.DataFrame([(m.name, m.thickness) for m in found], columns=["sample", "thickness_mm"]),
+        unit="THz",
+        signal=quantity,
+        origins=np.array([one.trace.origin for one in found], dtype=object),
+        sources=tuple(map(str, files + others)),
+    )
+    return TerahertzResult(**vars(constants), spectra=spectra, measurements=tuple(found))
+
+
+def _with_thickness(found: list[Measurement], given: float | PathLike | None) -> list[Measurement]:
+    remedy = "Give --thickness, in mm or as a table of samples and thicknesses."
+    if isinstance(given, str | os.PathLike):
+        sizes = reading.read_thicknesses(Path(given), [one.name for one in found])
+        found = [replace(m, thickness=d or m.thickness) for m, d in zip(found, sizes, strict=True)]
+        remedy = f"Add to {given} a row for each, under that name."
+    elif given is not None:
+        found = [replace(one, thickness=float(given)) for one in found]
+    if missing := [one.name for one in found if one.thickness is None]:
+        raise OvertoneError(f"There is no thickness for {listed(missing)}. {remedy}")
+    for one in found:
+        _check_above(one.thickness, 0, f"{one.trace.origin}: the thickness in mm")
+    return found
+
+
+def _with_blank(
+    found: list[Measurement],
+    blank: PathLike | Trace | None,
+    thickness: float | None,
+    index: float | None,
+) -> list[Measurement]:
+    if blank is not None:
+        trace = blank if isinstance(blank, Trace) else reading.read_blank(Path(blank))
+        found = [Measurement(one.name, one.trace, trace, one.thickness) for one in found]
+    if missing := [one.name for one in found if one.blank is None]:
+        raise OvertoneError(
+            f"There is no blank for {listed(missing)}. Give the empty beam's trace as --blank."
+        )
+    measured = cache(_pellet_index)
+
+    def completed(one: Measurement) -> Measurement:
+        size = one.blank_thickness if thickness is None else thickness
+        known = one.blank_index if index is None else index
+        if size is None and known is None:
+            return one
+        if size is not None:
+            _check_above(size, 0, "The reference pellet's thickness in mm")
+        if size and known is None and one.empty_beam:
+            known = measured(one.blank, one.empty_beam, size)
+        if size is None or known is None:
+            raise OvertoneError(
+                f"{one.trace.origin}: a reference pellet needs both --blank-thickness and "
+                "--blank-index. To measure its index, convert its trace against the empty beam "
+                "with --quantity index."
+            )
+        _check_above(known, 1, "The reference pellet's index")
+        return replace(one, blank_thickness=size, blank_index=known)
+
+    found = list(map(completed, found))
+    if pellets := [one.name for one in found if one.blank_thickness]:
+        note(f"The absorption of {listed(pellets, 3)} is what exceeds the reference pellet's.")
+    return found
+
+
+def _pellet_index(pellet: Trace, empty_beam: Trace, thickness: float) -> float:
+    constants = convert([Measurement("reference", pellet, empty_beam, thickness)])
+    usable = np.isfinite(constants.index)
+    weights = constants.sample_amplitude[usable] ** 2
+    return float(np.average(constants.index[usable], weights=weights))
+
+
+def _check_above(value: float | None, least: int, what: str) -> None:
+    if value is None or not least < value < math.inf:
+        raise OvertoneError(f"{what} is {value:g}. Give a number above {least}.")
+
+
+def _shared_band(found: list[Measurement], constants: Constants) -> np.ndarray:
+    usable = np.isfinite(constants.index)
+    shared, widths = usable.all(axis=0), usable.sum(axis=1)
+    narrowest = widths.argmin()
+    own = span_text(*constants.frequency[usable[narrowest]][[0, -1]], "THz")
+    limit = f"{found[narrowest].trace.origin} is usable only over {own}"
+    if shared.sum() < 2:
+        raise OvertoneError(f"The samples share no usable band: {limit}. Leave it out.")
+    if widths[narrowest] < _NARROWED * np.median(widths):
+        note(f"{limit}, which narrows the band of all. Leave it out to keep more.")
+    return shared
+
+
+def _remark(found: list[Measurement], constants: Constants, shared: np.ndarray) -> None:
+    names = np.array([one.name for one in found], dtype=object)
+    saturated = constants.saturated & shared
+    if saturated.any():
+        lines = ranges(constants.frequency, saturated.any(axis=0))
+        note(
+            f"At {listed(span_text(*line, 'THz') for line in lines)}, a saturated line takes the "
+            f"signal of {listed(names[saturated.any(axis=1)])} into the noise. The values are "
+            "kept, but the line may be higher than they show. A thinner sample would measure it."
+        )
+    weights = constants.sample_amplitude[:, shared] ** 2
+    per_mm = np.average(constants.absorption[:, shared], axis=1, weights=weights) / 20
+    gaining = -per_mm * [one.thickness for one in found] > math.log(_GAIN)
+    if gaining.any():
+        note(
+            f"The absorption of {listed(names[gaining])} is well below zero. Check that the "
+            "thickness is in mm, not cm, and that the blank was recorded at the same gain."
+        )
