@@ -82,7 +82,7 @@ def _bridge_lines(log_ratio: Complexes, doubtful: Mask, band: Mask, frequency: F
         if not doubtful[line.start]:
             continue
         x = frequency - frequency[line].mean()
-        near = band & ~doubtful & (np.abs(x) < np.ptp(frequency[line]) / 2 + _WIDEST_LINE / 2)
+        near = band & ~doubtful & (np.abs(x) < np.ptp(frequency[line]) / 2 + _WIDEST_LINE)
         others = np.cumsum(np.diff(doubtful, prepend=False) & doubtful)
         near &= others == others[line.start] - (x < 0)
         if min((near & (x < 0)).sum(), (near & (x > 0)).sum()) < 4:
