@@ -5,7 +5,7 @@ from scipy.ndimage import maximum_filter1d
 
 from overtone.arrays import Floats, Indices, Mask
 from overtone.axis import runs
-from overtone.terahertz.slab import Complexes, logarithm
+from overtone.terahertz.slab import Complexes, logarithm, single
 
 # Amplitudes over the noise's root mean square. Noise alone passes the first at one point in
 # 8,000, and never the second.
@@ -18,21 +18,23 @@ _TURNS = 2j * np.pi * np.arange(-6, 7)[:, None]
 
 def usable(clearance: Floats, peak: Indices, frequency: Floats) -> Mask:
     """The band about each peak, from the signal over the noise. Narrow gaps are part of it."""
-    clearance = np.where(frequency < LOWEST, 0, clearance)
-    widest, last = round(_WIDEST_LINE / frequency[1]), len(frequency) - 1
+    widest = round(_WIDEST_LINE / frequency[1])
+    reach = max(np.flatnonzero((clearance > USABLE).any(axis=0)).max(initial=0), peak.max()) + 2
+    clearance = np.where(frequency[:reach] < LOWEST, 0, clearance[:, :reach])
+    top = peak.max()
     stop = _end(clearance, peak, widest)
-    first = last + 1 - _end(clearance[:, ::-1], last - peak, widest)
-    place = np.arange(last + 1)
+    first = top + 1 - _end(clearance[:, top::-1], top - peak, widest)
+    place = np.arange(len(frequency))
     return (place >= first[:, None]) & (place < stop[:, None])
 
 
 def _end(clearance: Floats, peak: Indices, widest: int) -> Indices:
     """The first lost point after the last certain one that no wide gap cuts off from the peak."""
     clearance = np.pad(clearance, [(0, 0), (0, widest + 1)])
-    place = np.arange(clearance.shape[1])
+    place = np.arange(clearance.shape[1], dtype=np.int32)
     onward = place >= peak[:, None]
     certain, lost = (clearance > CERTAIN) & onward, (clearance < USABLE) & onward
-    count = lost.cumsum(axis=1)
+    count = lost.cumsum(axis=1, dtype=np.int32)
     ended = (count - np.maximum.accumulate(count * certain, axis=1) > widest).argmax(axis=1)
     last = np.maximum((place * (certain & (place < ended[:, None]))).max(axis=1), peak)
     return (lost & (place >= last[:, None])).argmax(axis=1)
@@ -61,8 +63,8 @@ def unwrapped(
     weights /= weights.sum(axis=1, keepdims=True)
     weights *= weights.cumsum(axis=1) - weights < 0.4
     weights /= weights.sum(axis=1, keepdims=True)
-    middle = weights @ frequency
-    offset = frequency - middle[:, None]
+    middle = weights @ single(frequency)
+    offset = single(frequency) - middle[:, None]
     weighted = weights * log_ratio.imag
     slope = (weighted * offset).sum(axis=1) / ((weights * offset**2).sum(axis=1) + 1e-12)
     at_zero = weighted.sum(axis=1) - slope * middle

@@ -86,7 +86,7 @@ def _convert(measurements: Sequence[Measurement], grid: Grid) -> Constants:
         thick |= stubborn
 
     def widened(values: Values, outside: float) -> Values:
-        whole = np.full(transfer.sample_amplitude.shape, outside)
+        whole = np.full(transfer.sample_amplitude.shape, outside, values.dtype)
         whole[transfer.kept] = np.where(transfer.band, values, outside)
         return whole
 
@@ -98,7 +98,7 @@ def _convert(measurements: Sequence[Measurement], grid: Grid) -> Constants:
         transfer.sample_floor * grid.step,
         transfer.blank_floor * grid.step,
         widened(index.real, np.nan),
-        widened(slab.absorption(index, transfer.frequency), np.nan),
+        widened(slab.absorption(index, slab.single(transfer.frequency)), np.nan),
         widened(transfer.clearance < band.USABLE, False),
         np.column_stack([pulse - pairs.before, pulse + transfer.pairs.after]),
         np.select([thick, modelled], [echoes.WINDOWED, echoes.MODELLED], echoes.NONE),
@@ -112,7 +112,9 @@ def _blank(measurement: Measurement) -> Trace:
 
 def _paired(measurements: Sequence[Measurement], grid: Grid) -> Pairs:
     sample = Pulses.of([one.trace for one in measurements], grid)
-    blank = _as_empty_beam(Pulses.of([_blank(one) for one in measurements], grid), measurements, grid)
+    blank = _as_empty_beam(
+        Pulses.of([_blank(one) for one in measurements], grid), measurements, grid
+    )
     spectrum = grid.spectrum(sample.fields)
     blank_pulse = np.abs(blank.fields).argmax(axis=1) * grid.step
     sample_pulse = blank_pulse + lag(spectrum, grid.spectrum(blank.fields), blank_pulse, grid)
@@ -143,7 +145,7 @@ def _as_empty_beam(blank: Pulses, measurements: Sequence[Measurement], grid: Gri
     gain = (index + 1) ** 2 / (4 * index)
     return replace(
         blank,
-        fields=grid.fields(grid.spectrum(blank.fields) * (1 - echo)) * gain[:, None],
+        fields=slab.single(grid.fields(grid.spectrum(blank.fields) * (1 - echo)) * gain[:, None]),
         start=blank.start - (index - 1) * thickness / slab.LIGHT,
         noise=blank.noise * gain,
     )

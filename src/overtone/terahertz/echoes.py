@@ -10,7 +10,7 @@ import numpy as np
 
 from overtone.arrays import Floats, Indices, Mask
 from overtone.terahertz import slab
-from overtone.terahertz.slab import Complexes
+from overtone.terahertz.slab import Complexes, single
 from overtone.terahertz.transfer import Pairs, Transfer
 
 NONE, MODELLED, WINDOWED = "none", "modelled", "windowed"
@@ -45,9 +45,8 @@ def accounted_for(transfer: Transfer) -> tuple[Complexes, Mask, Mask]:
     """The index; the rows whose echoes it models; and those with an echo that defeats the model."""
     pairs = transfer.pairs
     recorded = clear_time(pairs) < pairs.after
-    plain = transfer.index(np.ones_like(recorded), echoes=False)
     if not recorded.any():
-        return plain, recorded, recorded
+        return transfer.index(~recorded, echoes=False), recorded, recorded
     index = transfer.index(recorded, echoes=True)
 
     # That solution takes the train of echoes as endless. Where the record ends too soon for it,
@@ -61,8 +60,10 @@ def accounted_for(transfer: Transfer) -> tuple[Complexes, Mask, Mask]:
     # Rough or wedged faces give no echo, and a wrong thickness puts the model's elsewhere.
     # In a film the fringes are too wide to judge by, and its echoes are always there.
     film = pairs.echo_delay < _FILM * pairs.cycle
-    modelled = recorded & (film | (_fringes(transfer, index) <= _fringes(transfer, plain)))
-    index = np.where(modelled[:, None], index, plain)
+    left = _fringes(transfer, slab.log_first_pass(index, transfer.path))
+    modelled = recorded & (film | (left <= _fringes(transfer, transfer.log_ratio)))
+    if not modelled.all():
+        index[~modelled] = transfer.index(~modelled, echoes=False)[~modelled]
 
     rest = pairs.sample.fields.copy()
     rows = np.flatnonzero(modelled & separable(pairs))
@@ -75,7 +76,7 @@ def accounted_for(transfer: Transfer) -> tuple[Complexes, Mask, Mask]:
 
 def _between(pairs: Pairs, start: Floats, stop: Floats) -> Mask:
     time, pulse = pairs.grid.time, pairs.sample_pulse
-    return (time >= (pulse + start)[:, None]) & (time < (pulse + stop)[:, None])
+    return (time >= single(pulse + start)[:, None]) & (time < single(pulse + stop)[:, None])
 
 
 def _first_pass(transfer: Transfer, index: Complexes, rows: Indices) -> Floats:
@@ -98,16 +99,16 @@ def _index_of_first_pass(transfer: Transfer, index: Complexes, rows: Indices) ->
     return better
 
 
-def _fringes(transfer: Transfer, index: Complexes) -> Floats:
-    """The ripple of the index at the echoes' period. Sizes are not squared, so lines count little."""
+def _fringes(transfer: Transfer, log_ratio: Complexes) -> Floats:
+    """The ripple at the echoes' period. Sizes are not squared, so lines count little."""
     half = np.round(0.5 / transfer.pairs.echo_delay / transfer.frequency[1]).clip(1).astype(int)
     weights = transfer.clearance * transfer.band
     weights *= weights > 0.1 * transfer.best_clearance[:, None]
-    ripple = np.zeros(len(index))
-    for lag in np.unique(half[2 * half < index.shape[1]]):
+    ripple = np.zeros(len(log_ratio))
+    for lag in np.unique(half[2 * half < log_ratio.shape[1]]):
         rows = half == lag
         left, middle, right = (np.s_[rows, i * lag : (i - 2) * lag or None] for i in range(3))
-        bend = np.abs(index[left] - 2 * index[middle] + index[right]) * transfer.path[middle]
+        bend = np.abs(log_ratio[left] - 2 * log_ratio[middle] + log_ratio[right])
         weight = np.minimum(np.minimum(weights[left], weights[right]), weights[middle])
         ripple[rows] = (bend * weight).sum(axis=1)
     return ripple

@@ -10,7 +10,7 @@ from scipy import fft
 
 from overtone.arrays import Floats, Indices
 from overtone.errors import OvertoneError
-from overtone.terahertz.slab import Complexes
+from overtone.terahertz.slab import Complexes, single
 from overtone.terahertz.traces import Trace
 
 # Padding to a multiple of 200 ps puts every instrument's spectra on multiples of 0.005 THz.
@@ -40,7 +40,7 @@ class Grid:
 
     @property
     def time(self) -> Floats:
-        return np.arange(self.points) * self.step
+        return single(np.arange(self.points) * self.step)
 
     @property
     def frequency(self) -> Floats:
@@ -68,7 +68,7 @@ class Pulses:
         alike = defaultdict(list)
         for trace in distinct:
             alike[len(trace.time), round(1e6 * log(trace.even[1] / grid.step))].append(trace)
-        fields = np.zeros((len(distinct), grid.points))
+        fields = np.zeros((len(distinct), grid.points), np.float32)
         start, duration, noise = np.empty((3, len(distinct)))
         for (count, mismatch), group in alike.items():
             rows, step = [distinct[trace] for trace in group], group[0].even[1]
@@ -85,7 +85,7 @@ class Pulses:
 
 def window(time: Floats, pulse: Floats, before: Floats, after: Floats) -> Floats:
     """Flat about each pulse and its ringing, with smooth ends. A bell would flatten the lines."""
-    since = time - pulse[:, None]
+    since, before, after = time - single(pulse)[:, None], single(before), single(after)
     rise = (since + before[:, None]) * (2 / before[:, None])
     fall = (after[:, None] - since) * (5 / after[:, None])
     ramp = np.clip(np.minimum(rise, fall), 0, 1)
@@ -96,7 +96,7 @@ def cycle(amplitude: Floats, frequency: Floats) -> Floats:
     """The period of each pulse's mean frequency in ps, which is about the pulse's length."""
     # The fourth power keeps a wide floor of noise from pulling the mean up.
     weights = np.square(np.square(amplitude[:, 1:] / amplitude.max(axis=1, keepdims=True)))
-    return weights.sum(axis=1) / (weights @ frequency[1:])
+    return weights.sum(axis=1) / (weights @ single(frequency[1:]))
 
 
 def lag(sample: Complexes, blank: Complexes, blank_pulse: Floats, grid: Grid) -> Floats:
@@ -111,6 +111,7 @@ def lag(sample: Complexes, blank: Complexes, blank_pulse: Floats, grid: Grid) ->
 
 def _centred(traces: Sequence[Trace]) -> Floats:
     fields = np.array([trace.even[2] for trace in traces])
+    fields = single(fields - fields[:, :1])
     fields -= _median(fields)[:, None]
     size = np.abs(fields)
     flat = size.max(axis=1) <= _PULSE_IN_DEVIATIONS * 1.4826 * _median(size)
@@ -137,7 +138,7 @@ def _noise(fields: Floats, step: float) -> Floats:
     size, place = fft.next_fast_len(count, real=True), np.arange(count)
     frequency = fft.rfftfreq(size, step)
     ends = np.clip(np.minimum(place, place[::-1]) / (0.03 * count), 0, 1)
-    ends = np.sin(np.pi / 2 * ends) ** 2
+    ends = single(np.sin(np.pi / 2 * ends) ** 2)
     amplitude = np.abs(fft.rfft(fields * ends, size))
     # The median amplitude of Gaussian noise is √ln 2 of its root mean square.
     highest = _median(amplitude[:, -len(frequency) // 5 :]) / np.sqrt(log(2) * (ends @ ends))
@@ -145,12 +146,12 @@ def _noise(fields: Floats, step: float) -> Floats:
     length = cycle(amplitude, frequency)
     lead = np.abs(fields).argmax(axis=1) - 2 * length / step
     reach = max(int(lead.max()), 1)
-    share = np.minimum(place[:reach] / np.maximum(lead, 1)[:, None], 1)
+    share = single(np.minimum(place[:reach] / np.maximum(lead, 1)[:, None], 1))
     bell = np.square(share * (1 - share))
     # Drift and the pulse's own foot lie lower; the band of most instruments ends in this range.
     probed = np.minimum(np.linspace(1.5, 6, 41) / length[:, None] * step * size, size // 2)
     ahead = np.take_along_axis(fft.rfft(fields[:, :reach] * bell, size), probed.astype(int), 1)
-    ahead = _median(np.abs(ahead)) / np.sqrt(log(2) * np.square(bell).sum(axis=1) + 1e-300)
+    ahead = _median(np.abs(ahead)) / np.sqrt(log(2) * np.square(bell).sum(axis=1) + 1e-30)
     ahead[lead * step < 2 * length] = 0
     least = amplitude.max(axis=1) / _BEST_DYNAMIC_RANGE / np.sqrt(count)
     return np.maximum.reduce([highest, ahead, least])

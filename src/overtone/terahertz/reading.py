@@ -95,7 +95,9 @@ def read_thicknesses(path: Path, names: list[str]) -> list[float | None]:
     size = MILLIMETRES[stated(named[0], MILLIMETRES) or "mm"]
     texts, wanted = as_text(sheet[named[0]]), set(map(_key, names))
     table: dict[str, dict[str, float]] = {}
-    for name, text, value in zip(sheet["sample"], texts, pd.to_numeric(texts, "coerce"), strict=True):
+    for name, text, value in zip(
+        sheet["sample"], texts, pd.to_numeric(texts, "coerce"), strict=True
+    ):
         if not text or _key(name) not in wanted:
             continue
         if not value > 0:

@@ -32,7 +32,7 @@ def pellets(count: int = 170, seed: int = 0) -> tuple[list[Measurement], Floats]
     additive = content[:, None] * _line(frequency, 1.94, 0.15, 1.8e-4)
     index = np.sqrt(1 + packing * (flour + additive))
     path = slab.air_path(frequency, thickness[:, None])
-    through = slab.first_pass(index, path) / (1 - slab.round_trip(index, path))
+    through = np.exp(slab.log_first_pass(index, path)) / (1 - slab.round_trip(index, path))
 
     time = np.arange(_PADDED) * _STEP
     since = (time - 10) / 0.15

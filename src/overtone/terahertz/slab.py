@@ -4,7 +4,7 @@ The complex index is n − iκ. `path` is ωd/c, the phase that the slab's thick
 """
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from overtone.arrays import Floats
 
@@ -28,12 +28,12 @@ def absorption(index: Complexes, frequency: Floats) -> Floats:
 
 def round_trip(index: Complexes, path: Floats) -> Complexes:
     """Each echo over the one before it: two reflections and two more crossings."""
-    return ((index - 1) / (index + 1)) ** 2 * np.exp(-2j * index * path)
+    return ((index - 1) / (index + 1)) ** 2 * exponential(-2j * index * path)
 
 
-def first_pass(index: Complexes, path: Floats) -> Complexes:
-    """The pulse that crosses once, over the pulse through air."""
-    return 4 * index / (index + 1) ** 2 * np.exp(-1j * (index - 1) * path)
+def log_first_pass(index: Complexes, path: Floats) -> Complexes:
+    """The logarithm of the pulse that crosses once, over the pulse through air."""
+    return logarithm(4 * index / (index + 1) ** 2) - 1j * (index - 1) * path
 
 
 def solve(log_ratio: Complexes, path: Floats, echoes: bool) -> Complexes:
@@ -53,7 +53,7 @@ def solve(log_ratio: Complexes, path: Floats, echoes: bool) -> Complexes:
         faces = 4 * now * above**2
         slope = -reflection / now - 1j * crossing
         if echoes:
-            twice = reflection * np.exp(-2j * now * crossing)
+            twice = reflection * exponential(-2j * now * crossing)
             train = 1 / (1 - reflection * twice)
             faces *= train
             slope += twice * train * (4 * above**2 - 2j * crossing * reflection)
@@ -69,4 +69,18 @@ def solve(log_ratio: Complexes, path: Floats, echoes: bool) -> Complexes:
 
 def logarithm(values: Complexes) -> Complexes:
     """As `np.log`, which is several times slower on complex numbers."""
-    return np.log(np.abs(values)) + 1j * np.angle(values)
+    result = np.empty_like(values)
+    result.real, result.imag = np.log(np.abs(values)), np.angle(values)
+    return result
+
+
+def exponential(values: Complexes) -> Complexes:
+    """As `np.exp`, for the same reason."""
+    size, angle, result = np.exp(values.real.copy()), values.imag.copy(), np.empty_like(values)
+    result.real, result.imag = size * np.cos(angle), size * np.sin(angle)
+    return result
+
+
+def single(values: ArrayLike) -> Floats:
+    """Single precision is twice as fast, and its rounding is far below any instrument's noise."""
+    return np.asarray(values, dtype=np.float32)

@@ -69,7 +69,11 @@ class Trace:
         from scipy.interpolate import make_interp_spline
 
         line = np.linspace(time[0], time[-1], count)
-        return float(line[0]), float(line[1] - line[0]), make_interp_spline(time, self.field, 5)(line)
+        return (
+            float(line[0]),
+            float(line[1] - line[0]),
+            make_interp_spline(time, self.field, 5)(line),
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 from overtone.arrays import Floats, Indices, Mask
 from overtone.terahertz import band, slab
 from overtone.terahertz.pulses import Grid, Pulses, window
-from overtone.terahertz.slab import Complexes
+from overtone.terahertz.slab import Complexes, single
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Pairs:
         """The spectra, and the root mean square of their noise."""
         weights = window(self.grid.time, pulse, self.before, self.after)
         floor = pulses.noise * np.sqrt(np.einsum("ij,ij->i", weights, weights))
-        return self.grid.spectrum(pulses.fields * weights), floor
+        return self.grid.spectrum(pulses.fields * weights), single(floor)
 
 
 class Transfer:
@@ -68,22 +68,30 @@ class Transfer:
         self.best_clearance = clearance[np.arange(len(peak)), peak]
         usable = band.usable(clearance, peak, frequency)
         self.kept = kept = np.s_[:, : np.flatnonzero(usable.any(axis=0)).max(initial=1) + 1]
-        self.frequency, self.band, self.clearance = frequency[kept[1]], usable[kept], clearance[kept]
-        self.path = slab.air_path(self.frequency, pairs.thickness[:, None])
+        self.frequency, self.band, self.clearance = (
+            frequency[kept[1]],
+            usable[kept],
+            clearance[kept],
+        )
+        self.path = slab.air_path(single(self.frequency), single(pairs.thickness)[:, None])
         self.sample, self.blank = sample[kept], blank[kept]
 
     @cached_property
     def log_ratio(self) -> Complexes:
-        pairs, angular = self.pairs, 2 * np.pi * self.frequency
-        lag = (pairs.sample_pulse - pairs.blank_pulse)[:, None]
-        ratio = self.sample / np.where(self.band, self.blank, 1) * np.exp(1j * angular * lag)
+        pairs, angular = self.pairs, single(2 * np.pi * self.frequency)
+        lag = single(pairs.sample_pulse - pairs.blank_pulse)[:, None]
+        ratio = (
+            self.sample
+            / np.where(self.band, self.blank, 1)
+            * slab.exponential(1j * (angular * lag))
+        )
         amplitude = self.sample_amplitude[self.kept]
         rest = band.unwrapped(ratio, amplitude, self.clearance, self.band, self.frequency)
-        return rest - 1j * angular * pairs.delay[:, None]
+        return rest - 1j * (angular * single(pairs.delay)[:, None])
 
     def index(self, wanted: Mask, echoes: bool) -> Complexes:
         """The complex index in the bands of the wanted rows, and the group index elsewhere."""
-        index = np.repeat(self.pairs.group_index[:, None] + 0j, len(self.frequency), axis=1)
+        index = np.repeat(single(self.pairs.group_index)[:, None] + 0j, len(self.frequency), axis=1)
         points = self.band & wanted[:, None]
         index[points] = slab.solve(self.log_ratio[points], self.path[points], echoes)
         return index
