@@ -48,7 +48,7 @@ def pellets(count: int = 170, seed: int = 0) -> tuple[list[Measurement], Floats]
 
 def _line(frequency: Floats, centre: float, width: float, strength: float) -> Complexes:
     """A Lorentz oscillator's part of the permittivity."""
-    return strength * centre**2 / (centre**2 - frequency**2 + 1j * width * frequency)
+    return np.asarray(strength * centre**2 / (centre**2 - frequency**2 + 1j * width * frequency))
 
 
 def write_pellets(folder: PathLike, count: int = 170, seed: int = 0) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from overtone.arrays import Mask
 from overtone.axis import ranges, span_text
 from overtone.errors import OvertoneError, counted, listed, note, suggestion
 from overtone.files import PathLike
@@ -163,12 +164,13 @@ def _check_above(value: float | None, least: int, what: str) -> None:
         raise OvertoneError(f"{what} is {value:g}. Give a number above {least}.")
 
 
-def _shared_band(found: list[Measurement], constants: Constants) -> np.ndarray:
+def _shared_band(found: list[Measurement], constants: Constants) -> Mask:
     usable = np.isfinite(constants.index)
-    shared, widths = usable.all(axis=0), usable.sum(axis=1)
+    shared, widths = np.logical_and.reduce(usable), usable.sum(axis=1)
     narrowest = widths.argmin()
-    own = span_text(*constants.frequency[usable[narrowest]][[0, -1]], "THz")
-    limit = f"{found[narrowest].trace.origin} is usable only over {own}"
+    own = constants.frequency[usable[narrowest]]
+    span = span_text(own[0], own[-1], "THz")
+    limit = f"{found[narrowest].trace.origin} is usable only over {span}"
     if shared.sum() < 2:
         raise OvertoneError(f"The samples share no usable band: {limit}. Leave it out.")
     if widths[narrowest] < _NARROWED * np.median(widths):
@@ -176,7 +178,7 @@ def _shared_band(found: list[Measurement], constants: Constants) -> np.ndarray:
     return shared
 
 
-def _remark(found: list[Measurement], constants: Constants, shared: np.ndarray) -> None:
+def _remark(found: list[Measurement], constants: Constants, shared: Mask) -> None:
     names = np.array([one.name for one in found], dtype=object)
     saturated = constants.saturated & shared
     if saturated.any():
