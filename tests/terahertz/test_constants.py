@@ -37,6 +37,7 @@ def assert_recovered(result, slab, row=0):
         ({"thickness": 1.0, "width": 0.05}, "modelled"),
         # The same, with strong echoes of which the record holds only the first two.
         ({"thickness": 1.0, "n": 3.42, "width": 0.05}, "modelled"),
+        ({"thickness": 0.5, "n": 6.0, "height": 40}, "modelled"),
         ({"thickness": 1.0, "width": 0.05, "echoes": False}, "none"),
     ],
 )
@@ -164,6 +165,7 @@ def test_bad_measurements_are_named(simulated):
         ({"thickness": 500.0}, "In µm it would be 1.5.*0.5 mm"),
         ({"thickness": 0.0005}, "In m it would be 1.5.*0.5 mm"),
         ({"trace": air, "blank": sample}, "index below 1. Are sample and blank swapped"),
+        ({"trace": Trace(sample.time, -sample.field)}, "upside down"),
         ({"trace": air}, "held no sample"),
         ({"trace": Trace(air.time, noise, "dark.txt")}, "dark.txt: no pulse"),
         ({"blank": Trace(air.time, 0 * noise, "flat.txt")}, "flat.txt: no pulse"),

@@ -79,10 +79,22 @@ def test_dotthz_files(tmp_path, pair, facts, turned):
     )
 
 
+def test_time_may_be_the_second_column(tmp_path, pair):
+    np.savetxt(tmp_path / "S.txt", np.column_stack([pair[0].field, pair[0].time]))
+    assert_as_from_arrays(overtone.thz(tmp_path, blank=pair[1], thickness="1000um"), pair)
+
+
 def test_measurements_of_one_name_in_two_files_stay_apart(tmp_path, pair):
     for name in ("a.thz", "b.thz"):
         save_dotthz(tmp_path / name, {"Sample": pair[0], "Ref": pair[1]}, {"Thickness": 1.0})
     assert overtone.thz(tmp_path).spectra.names.tolist() == ["a M1", "b M1"]
+
+
+def test_a_reference_stored_as_its_own_measurement(tmp_path, pair):
+    save_dotthz(tmp_path / "a.thz", {"Sample": pair[0]}, {"Thickness": 1.0})
+    result = overtone.thz(save_dotthz(tmp_path / "a.thz", {"Reference": pair[1]}, {}, "Reference"))
+    assert result.spectra.names.tolist() == ["M1"]
+    assert_as_from_arrays(result, pair)
 
 
 def test_a_broken_dotthz_file(tmp_path):
@@ -107,6 +119,7 @@ def folder(tmp_path, pair):
     "table",
     [
         "sample,thickness\nB,1\n007,1.0\nother,broken\n",
+        "sample,thickness\nB,1000 um\n007,0.1cm\n",
         "Sample;Mass (mg);Thickness (µm)\n007.txt;300;1000,0\nb;310;1000\n",
     ],
 )

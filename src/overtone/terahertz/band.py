@@ -42,10 +42,11 @@ def _end(clearance: Floats, peak: Indices, widest: int) -> Indices:
 
 def unwrapped(
     ratio: Complexes, amplitude: Floats, clearance: Floats, band: Mask, frequency: Floats
-) -> Complexes:
+) -> tuple[Complexes, Floats]:
     """The logarithm of a ratio from which the pulse's delay has been taken out.
 
-    What remains of the phase changes slowly, and tends to nothing at zero frequency.
+    What remains of the phase changes slowly, and tends to nothing at zero frequency. Also
+    returns by what part of a turn it misses that.
     """
     log_ratio = logarithm(np.where(band & (ratio != 0), ratio, 1))
     turns = np.round(np.diff(log_ratio.imag, axis=1) / (2 * np.pi)).cumsum(axis=1)
@@ -58,18 +59,26 @@ def unwrapped(
     for row in np.flatnonzero(doubtful.any(axis=1)):
         _bridge_lines(log_ratio[row], doubtful[row], band[row], frequency)
 
-    # A line through the low-frequency side of the pulse, where signal is strong, must meet zero.
-    weights = np.square(amplitude * (band & ~doubtful))
+    # A deep line bends the phase, so the anchor lies below the first that has signal under it.
+    trusted = amplitude * (band & ~doubtful)
+    begun = np.logical_or.accumulate(trusted > 0.2 * trusted.max(axis=1, keepdims=True), axis=1)
+    trusted *= ~np.logical_or.accumulate(doubtful & begun, axis=1)
+    turns = _turns_at_zero(log_ratio.imag, trusted, frequency)
+    log_ratio.imag -= 2 * np.pi * np.round(turns)[:, None]
+    return log_ratio, np.abs(turns - np.round(turns))
+
+
+def _turns_at_zero(phase: Floats, amplitude: Floats, frequency: Floats) -> Floats:
+    """The phase at zero frequency, from a line through the strong low side of the spectrum."""
+    weights = np.square(amplitude)
     weights /= weights.sum(axis=1, keepdims=True)
     weights *= weights.cumsum(axis=1) - weights < 0.4
     weights /= weights.sum(axis=1, keepdims=True)
     middle = weights @ single(frequency)
     offset = single(frequency) - middle[:, None]
-    weighted = weights * log_ratio.imag
+    weighted = weights * phase
     slope = (weighted * offset).sum(axis=1) / ((weights * offset**2).sum(axis=1) + 1e-12)
-    at_zero = weighted.sum(axis=1) - slope * middle
-    log_ratio.imag -= 2 * np.pi * np.round(at_zero / (2 * np.pi))[:, None]
-    return log_ratio
+    return (weighted.sum(axis=1) - slope * middle) / (2 * np.pi)
 
 
 def _bridge_lines(log_ratio: Complexes, doubtful: Mask, band: Mask, frequency: Floats) -> None:

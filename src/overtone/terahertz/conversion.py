@@ -19,6 +19,7 @@ _LEAD_IN_CYCLES = 8  # earlier than this, a trace holds only noise
 # A thickness in µm taken as mm gives an index below these, and one in m an index above them.
 _INDICES = (1.005, 30.0)
 _USUAL_INDICES = (1.1, 5.0)
+_INVERTED = 0.4  # of a turn
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +118,8 @@ def _paired(measurements: Sequence[Measurement], grid: Grid) -> Pairs:
     )
     spectrum = grid.spectrum(sample.fields)
     blank_pulse = np.abs(blank.fields).argmax(axis=1) * grid.step
-    sample_pulse = blank_pulse + lag(spectrum, grid.spectrum(blank.fields), blank_pulse, grid)
+    distinct = blank.fields[:1] if (blank.fields == blank.fields[0]).all() else blank.fields
+    sample_pulse = blank_pulse + lag(spectrum, grid.spectrum(distinct), blank_pulse, grid)
     length = cycle(np.abs(spectrum), grid.frequency)
     before = np.minimum(np.minimum(sample_pulse, blank_pulse), _LEAD_IN_CYCLES * length)
     after = np.minimum(sample.duration - sample_pulse, blank.duration - blank_pulse)
@@ -189,4 +191,11 @@ def _check_signal(measurements: Sequence[Measurement], transfer: Transfer) -> No
             f"{one.trace.origin}: at no frequency do its pulse and that of its blank "
             f"({_blank(one).origin}) both stand out of the noise. Average more scans, use a "
             "thinner sample, or leave this trace out."
+        )
+    inverted = transfer.turn_missed > _INVERTED
+    if inverted.any():
+        one = measurements[inverted.argmax()]
+        raise OvertoneError(
+            f"{one.trace.origin}: at low frequencies its pulse is upside down beside that of its "
+            f"blank ({_blank(one).origin}). Record both with the same polarity and lock-in phase."
         )

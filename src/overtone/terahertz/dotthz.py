@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from overtone.errors import OvertoneError, listed
 from overtone.terahertz.traces import Measurement, Trace
-from overtone.terahertz.units import MILLIMETRES, picoseconds, stated
+from overtone.terahertz.units import millimetres, picoseconds
 
 _REFERENCE, _EMPTY = r"(?<![a-z])ref(erence)?(?![a-z])", r"baseline|blank|empty|background|\bair\b"
 
@@ -30,7 +31,13 @@ def read_dotthz(path: Path) -> list[Measurement]:
         ) from error
     if not found:
         raise OvertoneError(f"{path} holds no measurement. Export it again.")
-    return found
+    # A reference that serves the whole file may be stored as a measurement of its own.
+    lone = [one for one in found if not one.blank]
+    shared = [one for one in lone if _first(f"{_REFERENCE}|{_EMPTY}", [one.name])]
+    if len(shared) != 1 or len(lone) == 1:
+        return found
+    blank = shared[0]
+    return [replace(one, blank=one.blank or blank.trace) for one in found if one is not blank]
 
 
 def _measurement(path: Path, name: str, group: Any) -> Measurement:
@@ -86,9 +93,7 @@ def _millimetres(facts: Any, label: str | None, place: str) -> float | None:
     if getattr(value, "shape", ()) is None or not np.size(value):
         return None
     text = value.decode() if isinstance(value, bytes) else str(value)
-    unit = stated(text, MILLIMETRES) or stated(str(label), MILLIMETRES) or "mm"
-    try:
-        size = float(re.sub(r"[^\W\d]+$", "", text.strip()).replace(",", ".") or 0)
-    except ValueError:
-        raise OvertoneError(f'{place}: {label} is "{text}", not a number. Correct it.') from None
-    return size * MILLIMETRES[unit] or None
+    size = millimetres(text, str(label))
+    if size is None and text.strip().lower() not in ("", "nan"):
+        raise OvertoneError(f'{place}: {label} is "{text}", which is not a number. Correct it.')
+    return size or None

@@ -10,6 +10,7 @@ import numpy as np
 
 from overtone.arrays import Floats, Indices, Mask
 from overtone.terahertz import slab
+from overtone.terahertz.band import LOWEST
 from overtone.terahertz.slab import Complexes, single
 from overtone.terahertz.transfer import Pairs, Transfer
 
@@ -17,7 +18,7 @@ NONE, MODELLED, WINDOWED = "none", "modelled", "windowed"
 _APART = 5  # cycles of the pulse between it and an echo that a window can part from it
 _FILM = 2.5  # cycles, within which an echo overlaps the pulse
 _NEGLIGIBLE = 3e-4  # an echo's amplitude, over the pulse's
-_PASSES = 3
+_MOST_PASSES = 12
 
 
 def clear_time(pairs: Pairs) -> Floats:
@@ -54,8 +55,12 @@ def accounted_for(transfer: Transfer) -> tuple[Complexes, Mask, Mask]:
     reflected = np.square((pairs.group_index - 1) / (pairs.group_index + 1))
     first_lost = np.floor(0.8 * pairs.after / pairs.echo_delay) + 1
     rows = np.flatnonzero(recorded & (reflected**first_lost > _NEGLIGIBLE))
-    for _ in range(_PASSES if len(rows) else 0):
-        index[rows] = _index_of_first_pass(transfer, index, rows)
+    for _ in range(_MOST_PASSES):
+        if not len(rows):
+            break
+        earlier, index[rows] = index[rows], _index_of_first_pass(transfer, index, rows)
+        over_noise = np.abs(index[rows] - earlier) * transfer.path[rows] * transfer.clearance[rows]
+        rows = rows[over_noise.max(axis=1) > 2]
 
     # Rough or wedged faces give no echo, and a wrong thickness puts the model's elsewhere.
     # In a film the fringes are too wide to judge by, and its echoes are always there.
@@ -84,6 +89,7 @@ def _first_pass(transfer: Transfer, index: Complexes, rows: Indices) -> Floats:
     grid = transfer.pairs.grid
     spectrum = grid.spectrum(transfer.pairs.sample.fields[rows])
     echo = slab.round_trip(index[rows], transfer.path[rows])
+    echo *= transfer.band[rows] | (transfer.frequency < LOWEST)
     # Noise at the band's ends can make a slab seem to amplify.
     spectrum[transfer.kept] *= 1 - echo / np.maximum(np.abs(echo), 1)
     return grid.fields(spectrum)

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
+import numpy as np
 
 from overtone.errors import OvertoneError, listed, note
 from overtone.io.table import read_columns, read_sheet
 from overtone.spectra import as_text
 from overtone.terahertz.dotthz import read_dotthz
 from overtone.terahertz.traces import Measurement, Trace
-from overtone.terahertz.units import MILLIMETRES, picoseconds, stated
+from overtone.terahertz.units import MILLIMETRES, millimetres, picoseconds, stated
 
 _SUFFIXES = (".thz", ".csv", ".txt", ".dat", ".tsv", ".asc")
 
@@ -74,8 +74,10 @@ def _read(path: Path) -> list[Measurement]:
             f"{path} has {columns.shape[1]} columns of numbers, and a trace has two: time and "
             "signal. Export those alone, or move the file away from the traces."
         )
-    time = picoseconds(columns[:, 0], headers[0] if headers else "", str(path))
-    return [Measurement(path.stem, Trace(time, columns[:, 1], str(path)))]
+    # Time is the column that runs one way.
+    timed = int(np.abs(np.sign(np.diff(columns, axis=0)).sum(axis=0)).argmax())
+    time = picoseconds(columns[:, timed], headers[timed], str(path))
+    return [Measurement(path.stem, Trace(time, columns[:, 1 - timed], str(path)))]
 
 
 def read_thicknesses(path: Path, names: list[str]) -> list[float | None]:
@@ -92,19 +94,17 @@ def read_thicknesses(path: Path, names: list[str]) -> list[float | None]:
             f'{path} needs one column headed "thickness", beside the sample names. '
             f"It has: {listed(others) or 'no other'}."
         )
-    size = MILLIMETRES[stated(named[0], MILLIMETRES) or "mm"]
-    texts, wanted = as_text(sheet[named[0]]), set(map(_key, names))
+    wanted = set(map(_key, names))
     table: dict[str, dict[str, float]] = {}
-    for name, text, value in zip(
-        sheet["sample"], texts, pd.to_numeric(texts, "coerce"), strict=True
-    ):
+    for name, text in zip(sheet["sample"], as_text(sheet[named[0]]), strict=True):
         if not text or _key(name) not in wanted:
             continue
-        if not value > 0:
+        value = millimetres(text, named[0])
+        if value is None or value <= 0:
             raise OvertoneError(
                 f'{path}: the thickness of {name} is "{text}". Enter a number above zero.'
             )
-        if table.setdefault(_key(name), {}).setdefault(name, value * size) != value * size:
+        if table.setdefault(_key(name), {}).setdefault(name, value) != value:
             raise OvertoneError(f"{path} gives {name} two thicknesses. Keep one.")
 
     def thickness(name: str) -> float | None:

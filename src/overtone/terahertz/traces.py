@@ -39,7 +39,7 @@ class Trace:
         if not onward.all():
             raise OvertoneError(
                 f"{self.origin}: the time repeats or turns back at point {onward.argmin() + 2}. "
-                "Give one scan to a file, with the time in the first column."
+                "Give one scan to a file."
             )
         span = abs(time[-1] - time[0])
         if span > LONGEST_RECORD or not STEPS[0] <= span / (len(time) - 1) <= STEPS[1]:

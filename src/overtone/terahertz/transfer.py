@@ -76,8 +76,17 @@ class Transfer:
         self.path = slab.air_path(single(self.frequency), single(pairs.thickness)[:, None])
         self.sample, self.blank = sample[kept], blank[kept]
 
-    @cached_property
+    @property
     def log_ratio(self) -> Complexes:
+        return self._unwrapped[0]
+
+    @property
+    def turn_missed(self) -> Floats:
+        """How far the phase at zero frequency is from none: half a turn for an inverted trace."""
+        return self._unwrapped[1]
+
+    @cached_property
+    def _unwrapped(self) -> tuple[Complexes, Floats]:
         pairs, angular = self.pairs, single(2 * np.pi * self.frequency)
         lag = single(pairs.sample_pulse - pairs.blank_pulse)[:, None]
         ratio = (
@@ -86,8 +95,8 @@ class Transfer:
             * slab.exponential(1j * (angular * lag))
         )
         amplitude = self.sample_amplitude[self.kept]
-        rest = band.unwrapped(ratio, amplitude, self.clearance, self.band, self.frequency)
-        return rest - 1j * (angular * single(pairs.delay)[:, None])
+        rest, missed = band.unwrapped(ratio, amplitude, self.clearance, self.band, self.frequency)
+        return rest - 1j * (angular * single(pairs.delay)[:, None]), missed
 
     def index(self, wanted: Mask, echoes: bool) -> Complexes:
         """The complex index in the bands of the wanted rows, and the group index elsewhere."""

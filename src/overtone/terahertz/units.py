@@ -32,6 +32,16 @@ def stated(label: str, units: dict[str, float]) -> str | None:
     return None
 
 
+def millimetres(text: str, label: str = "") -> float | None:
+    """A length such as `1,2` or `520 um`, or None. A bare number is in its label's unit, or mm."""
+    parts = re.fullmatch(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?) *(\w*)", text.strip(), re.I)
+    if not parts:
+        return None
+    number, word = parts.groups()
+    unit = stated(word, MILLIMETRES) if word else stated(label, MILLIMETRES) or "mm"
+    return round(float(number.replace(",", ".")) * MILLIMETRES[unit], 9) if unit else None
+
+
 def picoseconds(time: Floats, header: str, origin: str) -> Floats:
     """Times in ps, from the unit in their header or else the only one that fits their step."""
     unit = stated(header, PICOSECONDS)
@@ -46,7 +56,7 @@ def picoseconds(time: Floats, header: str, origin: str) -> Floats:
     fitting = (unit for unit, size in PICOSECONDS.items() if STEPS[0] <= step * size <= STEPS[1])
     unit = next(fitting, "ps")
     if step == 1:
-        raise OvertoneError(f"{origin}: the first column counts points. Give times in ps there.")
+        raise OvertoneError(f"{origin}: a column counts points. Give times in ps in its place.")
     if unit != "ps":
         note(f"{origin} states no unit of time. It is read in {unit}, as only that fits its step.")
     return time * PICOSECONDS[unit]

@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -19,6 +18,7 @@ from overtone.spectra import Spectra
 from overtone.terahertz import reading
 from overtone.terahertz.conversion import Constants, convert
 from overtone.terahertz.traces import Measurement, Trace
+from overtone.terahertz.units import millimetres
 
 QUANTITIES = ("absorption", "index")
 _NARROWED = 0.75  # of the usual band's width
@@ -70,9 +70,8 @@ def thz(
     quantity = quantity.strip().lower()
     if quantity not in QUANTITIES:
         raise OvertoneError(f'"{quantity}" is not a quantity. {suggestion(quantity, QUANTITIES)}')
-    if isinstance(thickness, str):
-        with suppress(ValueError):
-            thickness = float(thickness.lower().removesuffix("mm").replace(",", "."))
+    if isinstance(thickness, str) and (size := millimetres(thickness)) is not None:
+        thickness = size
     items = [traces] if isinstance(traces, str | os.PathLike) else list(traces)
     others = [Path(path) for path in (blank, thickness) if isinstance(path, str | os.PathLike)]
     files = reading.trace_files((Path(i) for i in items if not isinstance(i, Measurement)), others)
@@ -87,7 +86,7 @@ def thz(
     shared = _shared_band(found, constants)
     _remark(found, constants, shared)
     spectra = Spectra(
-        getattr(constants, quantity)[:, shared],
+        getattr(constants, quantity)[:, shared].astype(float).round(6),
         constants.frequency[shared],
         pd.DataFrame([(m.name, m.thickness) for m in found], columns=["sample", "thickness_mm"]),
         unit="THz",
