@@ -12,7 +12,7 @@ from overtone.terahertz.slab import Complexes, logarithm, single
 USABLE, CERTAIN = 3.0, 6.0
 LOWEST = 0.1  # THz; longer waves pass round a sample as well as through it
 _WIDEST_LINE = 0.3  # THz; a signal that is lost for longer has ended
-_DEEP_LINE = 2.5  # nepers below both its sides
+_DEEP_LINE = 1.5  # nepers below both its sides
 _TURNS = 2j * np.pi * np.arange(-6, 7)[:, None]
 
 
@@ -103,4 +103,7 @@ def _bridge_lines(log_ratio: Complexes, doubtful: Mask, band: Mask, frequency: F
         plain, times_x = (y - y @ basis @ basis.T for y in (tried, tried * x))
         pole = (plain.conj() * times_x).sum(axis=1) / (np.abs(plain) ** 2).sum(axis=1)
         misfit = np.abs((times_x - pole[:, None] * plain) / (x - pole[:, None])).sum(axis=1)
-        log_ratio[(line.start + line.stop) // 2 :] += _TURNS[misfit.argmin()]
+        # Fringes blur the verdict, and unwrapping seldom slips in a shallow line.
+        depth = log_ratio.real[near].max() - log_ratio.real[line].min()
+        if depth > 2 * _DEEP_LINE or misfit.min() < misfit[len(_TURNS) // 2] / 2:
+            log_ratio[(line.start + line.stop) // 2 :] += _TURNS[misfit.argmin()]

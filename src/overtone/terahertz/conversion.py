@@ -194,7 +194,7 @@ def _check_signal(measurements: Sequence[Measurement], transfer: Transfer) -> No
         )
     inverted = transfer.turn_missed > _INVERTED
     if inverted.any():
-        one = measurements[inverted.argmax()]
+        one = measurements[int(inverted.argmax())]
         raise OvertoneError(
             f"{one.trace.origin}: at low frequencies its pulse is upside down beside that of its "
             f"blank ({_blank(one).origin}). Record both with the same polarity and lock-in phase."

@@ -181,7 +181,7 @@ def _remark(found: list[Measurement], constants: Constants, shared: Mask) -> Non
     names = np.array([one.name for one in found], dtype=object)
     saturated = constants.saturated & shared
     if saturated.any():
-        lines = ranges(constants.frequency, saturated.any(axis=0))
+        lines = ranges(constants.frequency, np.logical_or.reduce(saturated))
         note(
             f"At {listed(span_text(*line, 'THz') for line in lines)}, a saturated line takes the "
             f"signal of {listed(names[saturated.any(axis=1)])} into the noise. The values are "
