@@ -28,7 +28,7 @@ def pellets(count: int = 170, seed: int = 0) -> tuple[list[Measurement], Floats]
     thickness = random.normal(1.0, 0.03, count)
     packing = random.normal(1, 0.01, (count, 1))
     frequency = fft.rfftfreq(_PADDED, _STEP)
-    flour = 1.2 + _line(frequency, 4.5, 4.0, 0.25)
+    flour = 1.3 + _line(frequency, 4.5, 4.0, 0.15)
     additive = content[:, None] * _line(frequency, 1.94, 0.15, 1.8e-4)
     index = np.sqrt(1 + packing * (flour + additive))
     path = slab.air_path(frequency, thickness[:, None])
