@@ -18,15 +18,55 @@ from overtone.models import PLS
 SMALL = {
     "gap-segment": "gap=0",
     "sipls": "max_components=3",
+    "firefly": "fireflies=6,iterations=3",
+    "cars": "runs=5",
+    "bpann": "n_components=10,hidden=3,n_networks=2,epochs=60,cv=2",
+    "bpnn": "n_components=10,hidden=3,n_networks=2,epochs=8,cv=2",
+    "pls-ann": "epochs=20",
+    "elm": "hidden=[10,40],n_components=10,cv=3",
+    "svm": "width=1,cost=[1,10],cv=2",
+    "ls-svm": "width=[1,2],cv=3",
 }
 # Checks that a step cannot pass: {step: (reason, pattern of the error, names of the checks)}.
-EXPECTED_FAILURES = {}
+EXPECTED_FAILURES = {
+    "noise-filter": (
+        "it needs repeat scans, and these checks fit it without any",
+        "needs repeat scans",
+        {
+            "check_dict_unchanged",
+            "check_dont_overwrite_parameters",
+            "check_dtype_object",
+            "check_estimators_dtypes",
+            "check_estimators_fit_returns_self",
+            "check_estimators_nan_inf",
+            "check_estimators_overwrite_params",
+            "check_estimators_pickle",
+            "check_f_contiguous_array_estimator",
+            "check_fit2d_1feature",
+            "check_fit2d_1sample",
+            "check_fit2d_predict1d",
+            "check_fit_check_is_fitted",
+            "check_fit_idempotent",
+            "check_fit_score_takes_y",
+            "check_methods_sample_order_invariance",
+            "check_methods_subset_invariance",
+            "check_n_features_in",
+            "check_n_features_in_after_fitting",
+            "check_pipeline_consistency",
+            "check_positive_only_tag_during_fit",
+            "check_readonly_memmap_input",
+            "check_transformer_data_not_an_array",
+            "check_transformer_general",
+            "check_transformer_preserve_dtypes",
+        },
+    ),
+}
 
 FORMS = [
     pytest.param(name, classes, id=name + "-classes" * classes)
     for name, row in STEPS.items()
     for classes in (False, True)
-    if not classes or row.classifier or row.package == "selection"
+    if (row.classifier or row.package == "selection" if classes else row.takes_quantities)
 ]
 
 

@@ -17,6 +17,10 @@ __getattr__, __all__ = exports(
         "workflows.calibration": ["Calibration"],
         "workflows.compare": ["compare"],
         "workflows.thz": ["thz"],
+        "workflows.explore": ["explore"],
+        "workflows.monitor": ["monitor"],
+        "workflows.transfer": ["transfer"],
+        "workflows.validate": ["validate"],
         "workflows.example": ["example"],
     },
 )

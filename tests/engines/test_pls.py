@@ -35,7 +35,10 @@ def test_components_match_scikit_learn(tecator):
     ours = AllFolds(tecator.X, tecator.y).paths(15).fit
     theirs = PLSRegression(15, scale=False).fit(tecator.X, tecator.y)
     np.testing.assert_allclose(ours.coefficients(15).T, theirs.coef_, rtol=1e-7, atol=1e-6)
-    np.testing.assert_allclose(abs(ours.weights), abs(theirs.x_weights_.T), atol=1e-7)
+    scores = theirs.x_scores_ / np.linalg.norm(theirs.x_scores_, axis=0)
+    np.testing.assert_allclose(
+        abs((tecator.X - ours.x_mean) @ ours.rotations.T), abs(scores), atol=1e-7
+    )
 
 
 def test_class_codes_stay_precise_on_ill_conditioned_spectra(tecator):

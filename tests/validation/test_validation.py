@@ -10,8 +10,9 @@ from support import mixtures, training
 
 from overtone.methods import build
 from overtone.validation.figures import class_figures, quantity_figures
-from overtone.validation.folds import linked, make_folds
+from overtone.validation.folds import make_folds
 from overtone.validation.splits import held_out_rows, kennard_stone
+from overtone.validation.training import linked
 from overtone.validation.validator import validate
 from overtone.validation.verdict import class_verdict
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-Data = Annotated[list[Path], Argument(metavar="DATA...", help="Files of spectra.")]
+Data = Annotated[list[Path], Argument(metavar="DATA...", help="Files or folders of spectra.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file.")]
 
 Test = Annotated[
@@ -20,8 +20,18 @@ Group = Annotated[
 ]
 Folds = Annotated[str | None, Option("--cv", metavar="N|loo", help="Outer folds; usually 10.")]
 Classes = Annotated[bool, Option("--classes", help="The target's numbers are class labels.")]
-TargetUnit = Annotated[str | None, Option(help="The target's unit, to label the results.")]
+TargetUnit = Annotated[
+    list[str] | None, Option(help="The target's unit, to label results: one for all, or for each.")
+]
 Seed = Annotated[int, Option(help="The same data and seed give the same result.")]
+
+Exclude = Annotated[
+    list[str] | None, Option(metavar="SAMPLE", help="Leave this sample out. Repeatable.")
+]
+MeanScans = Annotated[bool, Option("--mean-scans", help="Fit to each sample's mean spectrum.")]
+Spec = Annotated[
+    list[str] | None, Option(metavar="LIMIT", help='A limit for pass or fail, such as "ph>=4.5".')
+]
 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an existing model file.")]

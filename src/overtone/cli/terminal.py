@@ -23,6 +23,14 @@ def show_json(facts: Any) -> None:
     print(json.dumps(facts, indent=2, allow_nan=False))
 
 
+def show_result(result: Any, as_json: bool) -> None:
+    """Prints a workflow's result, in words or as its facts."""
+    if as_json:
+        show_json(result.to_dict())
+    else:
+        show(result)
+
+
 def tell(text: str) -> None:
     """Prints a note."""
     print(_CONTROL.sub("�", text), file=sys.stderr)

@@ -22,6 +22,7 @@ def predict(
         Path | None, Option("--output", "-o", help="A file to write, in place of printing CSV.")
     ] = None,
     per_scan: Annotated[bool, Option("--per-scan", help="One row a scan, not a sample.")] = False,
+    force: Annotated[bool, Option("--force", help="Give foreign spectra a value too.")] = False,
 ) -> None:
     """Run a model on new spectra."""
     from overtone.io.writing import csv_text, write_table
@@ -33,7 +34,9 @@ def predict(
         if not target.facts["verdict"]["usable"]:
             tell(f"{model}: the calibration of {target.name} is unusable. Do not rely on it.")
     spectra = read(data)
-    table = loaded.predict(spectra, per_scan=per_scan)
+    if output:
+        check_output(output, spectra.sources)
+    table = loaded.predict(spectra, per_scan=per_scan, force=force)
     if output:
         write_table(table, output)
     else:

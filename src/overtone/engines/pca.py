@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from overtone.arrays import Floats
+from overtone.runtime.operations import Affine
 
 # Squaring X loses components whose variance is below about this share of the first's.
 _SQUARING_LIMIT = 1e-8
@@ -19,9 +20,21 @@ class Principal:
     variances: Floats  # of the scores
     total_variance: float
 
+    def scores(self, whiten: bool = False, count: int | None = None) -> Affine:
+        """The map to the first `count` scores; if `whiten`, of unit variance."""
+        spreads = np.sqrt(np.where(whiten & (self.variances > 0), self.variances, 1))
+        return Affine.centred(self.mean, (self.axes.T / spreads)[:, :count])
 
-def principal(X: Floats, most: int) -> Principal:
-    """Up to `most` components: fewer if the rest are rounding error, but at least one."""
+    def counts(self, wanted: list[int]) -> list[int]:
+        """Numbers of components, scaled down to those that there are."""
+        return sorted({min(int(count), len(self.axes)) for count in wanted})
+
+
+def principal(X: Floats, most: int, precise: bool = True) -> Principal:
+    """Up to `most` components: fewer if the rest are rounding error, but at least one.
+
+    Unless `precise`, the faintest are dropped where they would need a full SVD.
+    """
     mean = X.mean(axis=0)
     centred = X - mean
     wide, size = X.shape[1] > len(X), min(X.shape)
@@ -34,7 +47,10 @@ def principal(X: Floats, most: int) -> Principal:
     else:
         energies, vectors = np.linalg.eigh(square)
     energies, axes = energies[::-1][:most], vectors.T[::-1][:most]
-    if energies[-1] > _SQUARING_LIMIT * energies[0]:
+    if not precise and energies[0] > 0:
+        most = int((energies > 1e-12 * energies[0]).sum())
+        energies, axes = energies[:most], axes[:most]
+    if (not precise and energies[0] > 0) or energies[-1] > _SQUARING_LIMIT * energies[0]:
         axes = axes @ centred / np.sqrt(energies)[:, None] if wide else axes
     else:
         tall = len(X) > 2 * X.shape[1]

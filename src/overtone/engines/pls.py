@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from overtone import progress
-from overtone.arrays import Floats, Indices
+from overtone.arrays import Floats, Indices, Mask
 from overtone.engines import lanes
 from overtone.engines.lane_algebra import PANEL, padded
 from overtone.engines.pls_kernel import Problem, Workspace, fit_block
+from overtone.engines.subset_kernel import score_subsets
 from overtone.parallel import cores, spread
 
 # Below this many multiplications, about a millisecond's worth, threads cost more than they save.
@@ -17,11 +18,10 @@ WORTH_THREADS = 5e6
 
 @dataclass(frozen=True)
 class Components:
-    """One PLS fit, a component to a row. Scores have unit length, as do the weights."""
+    """One PLS fit, a component to a row. Scores have unit length."""
 
     x_mean: Floats
     y_mean: Floats
-    weights: Floats  # (ranks, columns)
     rotations: Floats  # (ranks, columns): scores = (X − x_mean) @ rotations.T
     y_loadings: Floats  # (ranks, responses)
 
@@ -60,7 +60,7 @@ class AllFolds:
             self.columns[:-1, at : at + 256] = slab.T
         self.energies = np.einsum("ij,ij->i", self.columns, self.columns)
 
-        self.basis = _response_basis(Y - self.y_mean)
+        self.basis = response_basis(Y - self.y_mean)
         starts = np.flatnonzero(np.diff(samples[self.order], prepend=-1, append=-1))
         sizes = (
             np.zeros(0, np.intp) if folds is None else np.bincount(folds[self.order][starts[:-1]])
@@ -100,7 +100,6 @@ class AllFolds:
         """Cross-validates ranks 1 to `most` on the given columns, and fits them on all rows."""
         columns = np.arange(self.width) if columns is None else columns
         ranks = self.ranks(most, len(columns))
-        rows, energy = padded(columns, self.width), float(self.energies[columns].sum())
         blocks = np.split(
             np.arange(self.folds + 1), range(lanes.LANES, self.folds + 1, lanes.LANES)
         )
@@ -108,10 +107,7 @@ class AllFolds:
         def fit_blocks(share: Indices) -> Workspace:
             work = self.workspace(ranks, len(columns))
             for block in share:
-                progress.checkpoint()
-                fit_block(
-                    self.problem, self.columns, rows, False, energy, blocks[block], ranks, work
-                )
+                self._fit_block(columns, blocks[block], ranks, work)
             return work
 
         size = 2 * self.rows * len(columns) * ranks * len(blocks)
@@ -125,24 +121,49 @@ class AllFolds:
             fit=self._components(done[-1], self.folds % lanes.LANES, columns),
         )
 
+    def fold_coefficients(self, rank: int, columns: Indices, folds: Indices) -> Floats:
+        """Of shape (folds, columns, responses): the model that leaves out each given fold."""
+        work, fits = self.workspace(rank, len(columns)), []
+        for at in range(0, len(folds), lanes.LANES):
+            block = folds[at : at + lanes.LANES]
+            self._fit_block(columns, block, rank, work)
+            fits += [self._components(work, lane, columns) for lane in range(len(block))]
+        return np.array([fit.coefficients(rank) for fit in fits])
+
+    def subset_errors(self, most: int, masks: Mask) -> Floats:
+        """For each row's set of columns, the lowest RMSECV; with no folds, the RMSEC at `most`."""
+
+        def errors_of(share: Mask) -> Floats:
+            ranks = self.ranks(most, self.width)
+            press, chosen = np.empty(len(share)), np.empty(self.width + PANEL, dtype=np.intp)
+            work, folds = self.workspace(ranks, self.width), np.arange(max(self.folds, 1))
+            score_subsets(
+                self.problem, self.columns, self.energies, share, folds, work, chosen, press
+            )
+            return np.sqrt(press / (self.samples if self.folds else self.rows))
+
+        threads = cores() if 2 * self.rows * masks.sum() * most > WORTH_THREADS else 1
+        return np.concatenate(spread(errors_of, np.array_split(masks, threads)))
+
+    def _fit_block(self, columns: Indices, folds: Indices, ranks: int, work: Workspace) -> None:
+        progress.checkpoint()
+        rows, energy = padded(columns, self.width), float(self.energies[columns].sum())
+        fit_block(self.problem, self.columns, rows, False, energy, folds, ranks, work)
+
     def _components(self, work: Workspace, lane: int, columns: Indices) -> Components:
-        weights = work.weights[1:, : len(columns), lane]
         scale = np.sqrt(work.inverse_norms[1:, lane, None])
-        rotations = weights.copy()
+        rotations = work.weights[1:, : len(columns), lane].copy()
         for rank, overlaps in enumerate(work.overlaps[1:, 1:, lane]):
             rotations[rank] -= overlaps[:rank] @ rotations[:rank]
-        lengths = np.linalg.norm(weights, axis=1, keepdims=True)
-        real = scale > 0
         return Components(
             x_mean=self.x_mean[columns],
             y_mean=self.y_mean,
-            weights=weights * real / np.where(real, lengths, 1),
             rotations=rotations * scale,
-            y_loadings=work.y_loadings[1:, :, lane] / np.where(real, scale, 1) @ self.basis.T,
+            y_loadings=work.y_loadings[1:, :, lane] / np.where(scale > 0, scale, 1) @ self.basis.T,
         )
 
 
-def _response_basis(centred: Floats) -> Floats:
+def response_basis(centred: Floats) -> Floats:
     """An orthonormal basis of Y's row space: one-hot codes need a column fewer than they have."""
     if centred.shape[1] == 1:
         return np.ones((1, 1))

@@ -50,7 +50,7 @@ class Workspace(NamedTuple):
 
 
 @inner
-def _start(problem: Problem, folds: Indices, work: Workspace) -> None:
+def start(problem: Problem, folds: Indices, work: Workspace) -> None:
     """Sets the masks and the constant score."""
     responses, rows = problem.targets.shape
     for i in range(rows):
@@ -114,7 +114,7 @@ def _next_score(matrix: Floats, rows: Indices, gram: bool, rank: int, work: Work
 
 
 @inner
-def _orthogonalise(rank: int, work: Workspace) -> None:
+def orthogonalise(rank: int, work: Workspace) -> None:
     """Leaves the masked score in `masked[0]`, and its squared norm in `inverse_norms`."""
     length, score, masked = len(work.mask), work.scores[rank], work.masked[0]
     overlaps = work.overlaps[rank]
@@ -134,7 +134,7 @@ def _orthogonalise(rank: int, work: Workspace) -> None:
 
 
 @inner
-def _deflate(problem: Problem, folds: Indices, rank: int, work: Workspace) -> None:
+def deflate(problem: Problem, folds: Indices, rank: int, work: Workspace) -> None:
     """Takes a score's share out of the residuals, and records those of the held-out rows."""
     length, responses = len(work.mask), len(work.residual)
     for j in range(responses):
@@ -172,16 +172,16 @@ def fit_block(
     `matrix[rows]` is Xᵀ, or XXᵀ if `gram`, and `energy` is the sum of the squares of X.
     """
     floor = _NEGLIGIBLE**2 * (energy**2 if gram else energy)
-    _start(problem, folds, work)
-    _deflate(problem, folds, 0, work)
+    start(problem, folds, work)
+    deflate(problem, folds, 0, work)
     for rank in range(1, ranks + 1):
         _next_score(matrix, rows, gram, rank, work)
-        _orthogonalise(rank, work)
+        orthogonalise(rank, work)
         for lane in range(LANES):
             norm = work.inverse_norms[rank, lane]
             real = norm > floor * work.input_size[lane]
             if gram and not real:
                 return False
             work.inverse_norms[rank, lane] = 1 / norm if real else 0
-        _deflate(problem, folds, rank, work)
+        deflate(problem, folds, rank, work)
     return True

@@ -8,5 +8,6 @@ from overtone.estimator.base import (
     Transformer,
     Tuned,
 )
+from overtone.estimator.grid import GridTuned
 
-__all__ = ["Classifier", "Regressor", "Selector", "Step", "Transformer", "Tuned"]
+__all__ = ["Classifier", "GridTuned", "Regressor", "Selector", "Step", "Transformer", "Tuned"]

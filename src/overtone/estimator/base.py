@@ -5,7 +5,7 @@ operation, so a saved model cannot differ from the fitted one.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -20,10 +20,11 @@ from overtone.arrays import Floats, Indices, Mask, Values
 from overtone.axis import ranges, span_text, unit_named
 from overtone.errors import OvertoneError, counted, listed
 from overtone.estimator.settings import FOLDS, SEED, check_settings, setting, with_settings
+from overtone.finding import Finding
 from overtone.runtime.operations import Operation, Pick, Series
 from overtone.spectra import numbered
-from overtone.validation.folds import linked, make_folds
-from overtone.validation.training import Training
+from overtone.validation.folds import make_folds
+from overtone.validation.training import Training, linked
 
 
 @with_settings
@@ -36,6 +37,8 @@ class Step(BaseEstimator, ABC):
         The fitted step, frozen.
     axis_ : array
         The axis of its output.
+    caveat_ : str
+        Empty, or what a user should be told about the fit.
     """
 
     supervised: ClassVar[bool] = False  # it learns from lab values
@@ -74,16 +77,18 @@ class Step(BaseEstimator, ABC):
         if (np.diff(positions) > 0).all():
             return self.fit_to(data)
         order = np.argsort(positions)
-        self.fit_to(data.with_columns(values[:, order], positions[order]))
+        self.fit_to(data.with_columns(values.take(order, axis=1), positions[order]))
         self._accept_order(order)
         return self
 
     def _read(self, X: ArrayLike, y: ArrayLike | None) -> tuple[Floats, Values, Values]:
         """X, the lab values or class numbers, and the classes."""
         if not self.supervised:
-            values = validate_data(self, X, dtype=np.float64)
+            values = validate_data(self, X, dtype=np.float64, order="C")
             return values, np.zeros(len(values)), np.empty(0)
-        values, target = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+        values, target = validate_data(
+            self, X, y, dtype=np.float64, order="C", ensure_min_samples=2
+        )
         if self._takes_as_classes(target):
             check_classification_targets(target)
             classes, codes = np.unique(target, return_inverse=True)
@@ -101,7 +106,7 @@ class Step(BaseEstimator, ABC):
         """`fit`, for data that has been checked."""
         self.check(data)
         self.n_features_in_ = data.X.shape[1]
-        self.axis_, self.unit_ = data.axis, data.unit
+        self.axis_, self.unit_, self.caveat_ = data.axis, data.unit, ""
         if data.is_classes and isinstance(self, ClassifierMixin):
             self.classes_ = data.classes
         self.operation_ = self._learn(data)
@@ -117,7 +122,7 @@ class Step(BaseEstimator, ABC):
 
     def pass_on(self, data: Training) -> Training:
         """What the next step is fitted to."""
-        return data.with_columns(self.operation_(data.X), self.axis_)
+        return replace(data, X=self.operation_(data.X), axis=self.axis_, unit=self.unit_)
 
     def share_work(self, data: Training) -> tuple["Step", Training]:
         """Does once what is the same in every fold. Gives what is left to fit, and its data."""
@@ -126,6 +131,10 @@ class Step(BaseEstimator, ABC):
     def summary(self) -> str:
         """What the fit chose, in a few words."""
         return ""
+
+    def findings(self) -> list[Finding]:
+        """What the fit found, for a report to draw."""
+        return []
 
     def _apply(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
@@ -188,6 +197,12 @@ class Selector(SelectorMixin, Step):
         self.axis_ = data.axis[self.support_]
         self.ranges_ = ranges(data.axis, self.support_)
         return Pick(np.flatnonzero(self.support_))
+
+    def _passing(self, passed: Mask, merit: Floats) -> Indices:
+        """The columns that passed a test or, if none did, the best one."""
+        if not passed.any():
+            self.caveat_ = "No variable passed its test, so the best one was kept."
+        return np.flatnonzero(passed) if passed.any() else np.array([merit.argmax()])
 
     def _accept_order(self, order: Indices) -> None:
         self.axis_ = self.axis_[np.argsort(order[self.support_])]

@@ -5,6 +5,7 @@ from overtone.lazy import exports
 __getattr__, __all__ = exports(
     __name__,
     {
+        "auto": ["Auto", "AutoClassifier"],
         "building": ["build"],
         "chain": ["Chain", "Search"],
         "table": ["NAMED_CHAINS", "STEPS"],

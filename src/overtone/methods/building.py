@@ -43,12 +43,30 @@ def expanded(chain: str) -> str:
     return spell(_expand_chain(chain))
 
 
+def with_mean_scans(chain: str) -> str:
+    """The chain with `mean-scans` first, or after a noise filter, which has to see the scans."""
+    links = _expand_chain(chain)
+    if "mean-scans" in _names(links):
+        return spell(links)
+    filters = [place + 1 for place, link in enumerate(links) if "noise-filter" in _names((link,))]
+    place = max(filters, default=0)
+    if place == len(links):
+        raise OvertoneError(f"Write mean-scans into {chain}, after each noise-filter.")
+    return spell((*links[:place], Call("mean-scans"), *links[place:]))
+
+
+def without_step(chain: str, name: str) -> str:
+    """The chain, less one kind of step."""
+    return spell(_without(_expand_chain(chain), frozenset([name])))
+
+
 def step_class(name: str, classes: bool = False) -> Any:
     """The estimator in a row of the table."""
     row = STEPS[name]
     path = row.classifier if classes and row.predicts else row.path
-    if path is None:
-        raise OvertoneError(f"{name} has no meaning for classes. Choose another model.")
+    if path is None or not (classes or row.takes_quantities):
+        kind = "classes" if classes else "a quantity"
+        raise OvertoneError(f"{name} has no meaning for {kind}. Choose another model.")
     package, _, class_name = path.rpartition(".")
     return getattr(import_module(f"overtone.{package}"), class_name)
 
@@ -111,7 +129,8 @@ def _with_named_settings(call: Call) -> Call:
         raise OvertoneError(f'There is no step "{call.name}". {known}')
     if not call.settings:
         return call
-    forms = [False, True] if STEPS[call.name].classifier else [False]
+    row = STEPS[call.name]
+    forms = [False] * row.takes_quantities + [True] * bool(row.classifier)
     members = [member for form in forms for member in fields(step_class(call.name, form))]
     known_keys = list(
         dict.fromkeys(m.name for m in sorted(members, key=lambda m: m.kw_only is True))

@@ -17,8 +17,9 @@ from overtone.arrays import Values
 from overtone.errors import OvertoneError
 from overtone.estimator import Step, Tuned
 from overtone.estimator.settings import with_settings
-from overtone.runtime.model import Stage
+from overtone.finding import Finding
 from overtone.runtime.operations import Operation, Series
+from overtone.runtime.target import Stage
 from overtone.validation.training import Training
 from overtone.validation.validator import out_of_fold
 
@@ -74,7 +75,10 @@ class _Composite(Step):
 
     def stages(self) -> tuple[Stage, ...]:
         """The fitted steps, frozen."""
-        return tuple(Stage(t, s.summary(), s.operation_, s.axis_) for t, s in self.fitted_steps())
+        return tuple(Stage(t, s.operation_, s.axis_) for t, s in self.fitted_steps())
+
+    def findings(self) -> list[Finding]:
+        return [finding for _, step in self.steps_ for finding in step.findings()]
 
     def __sklearn_tags__(self) -> Tags:
         tags, model = super().__sklearn_tags__(), get_tags(self._model())
@@ -198,3 +202,7 @@ class Search(_Composite, Tuned):
         self.results_ = pd.DataFrame({"chain": list(errors), "rmsecv": list(errors.values())})
         self.rmsecv_ = min(errors.values())
         return self._join(best, data)
+
+    def findings(self) -> list[Finding]:
+        errors = self.results_.set_axis(["Chain", "Inner RMSECV"], axis=1)
+        return [Finding("Error of each chain searched", "bars", errors), *super().findings()]

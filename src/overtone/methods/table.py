@@ -15,6 +15,10 @@ class Row(NamedTuple):
         return self.path.partition(".")[0]
 
     @property
+    def takes_quantities(self) -> bool:
+        return self.path != self.classifier
+
+    @property
     def predicts(self) -> bool:
         return self.package not in ("preprocess", "selection")
 
@@ -38,10 +42,39 @@ STEPS = {
     "autoscale": Row("preprocess.Autoscale", "Scale each column to unit variance"),
     "baseline": Row("preprocess.Baseline", "Subtract a line that runs under the peaks"),
     "resample": Row("preprocess.Resample", "Interpolate onto even steps"),
+    "wpt": Row("preprocess.WaveletPacket", "Wavelet packet denoising"),
+    "pca": Row("preprocess.PCA", "Principal component scores"),
+    "noise-filter": Row("preprocess.NoiseFilter", "Drop points where repeat scans disagree"),
+    "mean-scans": Row("preprocess.MeanScans", "Fit later steps to each sample's mean spectrum"),
     "ipls": Row("selection.IPLS", "The best interval of an even split"),
     "sipls": Row("selection.SiPLS", "The best combination of intervals"),
+    "anova": Row("selection.ANOVA", "Points that differ between high and low, or classes"),
+    "firefly": Row("selection.Firefly", "A swarm search for the best set of points"),
+    "spa": Row("selection.SPA", "Successive projections: a few unlike points"),
+    "cars": Row("selection.CARS", "Competitive adaptive reweighted sampling"),
+    "vip": Row("selection.VIP", "Variable importance in projection"),
+    "uve": Row("selection.UVE", "Uninformative variable elimination"),
     "pls": Row("models.PLS", "Partial least squares; PLS-DA for classes", "models.PLSDA"),
     "pcr": Row("models.PCR", "Principal component regression", "models.PCRClassifier"),
+    "graded-pls-da": Row("models.GradedPLSDA", "For classes with an order", "models.GradedPLSDA"),
+    "ridge": Row("models.Ridge", "Ridge regression", "models.RidgeClassifier"),
+    "smlr": Row("models.SMLR", "Stepwise regression: a short equation", "models.SMLRClassifier"),
+    "peak": Row("models.Peak", "A straight line on one band, with its detection limit"),
+    "pls-ann": Row(
+        "models.PLSANN", "PLS plus a network on its residuals", "models.PLSANNClassifier"
+    ),
+    "bpann": Row(
+        "models.BPANN", "PCA and a network, by gradient descent", "models.BPANNClassifier"
+    ),
+    "bpnn": Row(
+        "models.BPNN", "PCA and a network, by Levenberg-Marquardt", "models.BPNNClassifier"
+    ),
+    "grnn": Row("models.GRNN", "General regression neural network", "models.GRNNClassifier"),
+    "elm": Row("models.ELM", "Extreme learning machine", "models.ELMClassifier"),
+    "svm": Row("models.SVM", "Support vector machine, RBF kernel", "models.SVMClassifier"),
+    "ls-svm": Row("models.LSSVM", "Least-squares SVM, RBF kernel", "models.LSSVMClassifier"),
+    "gp": Row("models.GP", "Gaussian process that weighs the bands", "models.GPClassifier"),
+    "auto": Row("methods.Auto", "The default: many models, weighed", "methods.AutoClassifier"),
 }
 
 _DERIVATIVES = "savgol(window=7|15|25,deriv=1|2)"
@@ -50,7 +83,12 @@ NAMED_CHAINS = {
         f"(msc|((none|snv)+(none|{_DERIVATIVES}))|({_DERIVATIVES}+snv))+pls",
         "PLS after the best of 21 preprocessings",
     ),
+    "si-bpann": NamedChain("sipls+bpann", "Cocoa paper: a network on SiPLS's intervals"),
+    "anova-smlr": NamedChain("anova+smlr", "Olive oil paper: an equation in a few wavelengths"),
+    "fa-elm": NamedChain("firefly+elm", "Grape seed oil paper"),
+    "spa-elm": NamedChain("spa+elm", "Grape seed oil paper"),
+    "fa-spa-elm": NamedChain("firefly+spa+elm", "Grape seed oil paper: its best"),
 }
 
 ALIASES = {"pls-da": "pls", "normalize": "normalise"}
-DEFAULT = "tuned-pls"
+DEFAULT = "auto"

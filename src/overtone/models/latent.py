@@ -8,6 +8,7 @@ from overtone.arrays import Floats
 from overtone.errors import OvertoneError, counted
 from overtone.estimator import Tuned
 from overtone.estimator.settings import setting, whole, with_settings
+from overtone.finding import Finding
 from overtone.runtime.operations import Affine, Operation
 from overtone.validation.training import Training
 
@@ -64,3 +65,8 @@ class Latent(Tuned):
 
     def summary(self) -> str:
         return counted(self.n_components_, "component")
+
+    def findings(self) -> list[Finding]:
+        errors = self.rmsecv_by_rank_
+        columns = {"Components": np.arange(len(errors)) + 1, "Inner RMSECV": errors}
+        return [Finding.of("Error against rank", "line", columns)] if len(errors) else []

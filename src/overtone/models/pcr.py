@@ -28,7 +28,7 @@ class _PCR(Latent):
             return len(shares)
 
         ranks = min(spread(predict_fold, range(folds.max() + 1)))
-        return np.array([data.rmse(outputs) for outputs in predicted[:ranks]])
+        return data.rmse_of(predicted[:ranks] - data.Y)
 
 
 def _regress(X: Floats, Y: Floats, most: int) -> tuple[Principal, Floats]:

@@ -7,18 +7,25 @@ from overtone.runtime.operations import Affine
 from overtone.validation.training import Training
 
 
-class _PLS(Latent):
+class BasePLS(Latent):
+    """Partial least squares. `residuals_` holds the out-of-fold residuals at the chosen rank."""
+
+    def _wants_residuals(self) -> bool:
+        return not self.n_components
+
     def _fit_model(self, data: Training) -> Affine:
-        folds = None if self.n_components else self._folds(data)
+        folds = self._folds(data) if self._wants_residuals() else None
         engine = AllFolds(data.X, data.Y, folds, data.samples)
         paths = engine.paths(self.n_components or self.max_components)
         rank = self._choose_rank(np.empty(0) if folds is None else paths.rmsecv)
+        if folds is not None:
+            self.residuals_ = paths.residuals[:rank][-1].copy()
         return Affine.centred(paths.fit.x_mean, paths.fit.coefficients(rank), paths.fit.y_mean)
 
 
-class PLS(Regressor, _PLS):
+class PLS(Regressor, BasePLS):
     """Partial least squares regression. `Latent` describes its settings."""
 
 
-class PLSDA(Classifier, _PLS):
+class PLSDA(Classifier, BasePLS):
     """PLS discriminant analysis: one PLS model of every class's code, 1 or 0."""

@@ -11,8 +11,11 @@ __getattr__, __all__ = exports(
         "crop": ["Crop"],
         "gap_segment": ["GapSegment"],
         "normalise": ["SNV", "Normalisation"],
+        "pca": ["PCA"],
         "resample": ["Resample"],
         "savgol": ["MovingAverage", "SavitzkyGolay"],
+        "scans": ["MeanScans", "NoiseFilter"],
+        "wavelet": ["WaveletPacket"],
         "scatter": ["EMSC", "MSC", "Detrend"],
     },
 )

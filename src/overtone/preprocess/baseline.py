@@ -2,7 +2,8 @@ from typing import ClassVar
 
 from overtone.estimator import Transformer
 from overtone.estimator.settings import one_of, positive, setting, with_settings
-from overtone.runtime.operations import Operation, RemoveBaseline
+from overtone.runtime.curves import RemoveBaseline
+from overtone.runtime.operations import Operation
 from overtone.validation.training import Training
 
 

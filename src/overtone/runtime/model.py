@@ -1,6 +1,10 @@
 """A finished calibration: all that is needed to predict, and the record of how it was made."""
 
-from dataclasses import dataclass
+import hashlib
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -8,56 +12,26 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats, Indices, Mask, Values
-from overtone.errors import OvertoneError, listed
+from overtone.errors import OvertoneError, listed, note, suggestion
 from overtone.files import PathLike
 from overtone.runtime.matching import Match, match
-from overtone.runtime.operations import Operation, Series
 from overtone.runtime.polynomials import interpolation
-from overtone.runtime.record import Record
-from overtone.spectra import Spectra, first_rows, sample_means
+from overtone.runtime.record import Record, encode
+from overtone.runtime.target import Target, scans_to_use
+from overtone.spectra import Spectra, first_rows
 
-
-@dataclass(frozen=True, eq=False)
-class Stage(Record):
-    """One fitted step of a chain."""
-
-    step: str  # as it is written in a chain
-    summary: str  # what it chose, in words
-    operation: Operation
-    axis: Floats  # of its output
-
-
-@dataclass(frozen=True, eq=False)
-class Target(Record):
-    """The model of one quantity, or of one set of classes."""
-
-    name: str
-    unit: str | None
-    classes: tuple[str, ...]  # none for a quantity
-    stages: tuple[Stage, ...]
-    reference: Floats  # each calibration sample's lab value, or the number of its class
-    out_of_fold: Floats  # (samples, outputs), from the validator
-    fingerprints: Indices  # of the calibration spectra
-    facts: dict[str, Any]  # the method, figures of merit and verdict
-
-    @cached_property
-    def operation(self) -> Series:
-        """From spectra to one column of values, or to one column of scores for each class."""
-        return Series(tuple(stage.operation for stage in self.stages))
-
-    def decide(self, outputs: Floats) -> Values:
-        """Values or labels, from the operation's outputs."""
-        if self.classes:
-            return np.array(self.classes, dtype=object)[outputs.argmax(axis=1)]
-        return outputs[:, 0]
-
-    @cached_property
-    def error(self) -> float:
-        """The cross-validated error of the outputs."""
-        truth = self.reference[:, None]
-        if self.classes:
-            truth = truth == np.arange(len(self.classes))
-        return float(np.sqrt(np.mean((self.out_of_fold - truth) ** 2)))
+_OWN_COLUMNS = {
+    "sample",
+    "lower",
+    "upper",
+    "probability",
+    "specification",
+    "flag",
+    "distance",
+    "scans",
+}
+_LIMIT = re.compile(r"\s*(.*?)\s*(>=?|≥|<=?|≤)\s*([-+]?\d*\.?\d+(?:[eE][-+]?\d\d?)?)\s*")
+_CELLS = 2**18  # of spectra at a time, which then stay in the cache from step to step
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,30 +43,111 @@ class Model(Record):
     signal: str | None
     probe: Floats  # the mean calibration spectrum
     targets: tuple[Target, ...]
-    made: dict[str, Any]  # date, versions, seed, files and the data's fingerprint
+    made: dict[str, Any] = field(default_factory=dict)  # date, versions, seed, files, fingerprint
 
     def __repr__(self) -> str:
         return f"<Model of {listed(target.name for target in self.targets)}>"
 
     @cached_property
+    def fingerprint(self) -> str:
+        """A SHA-256 of all that the model holds."""
+        arrays: list[Values] = []
+        digest = hashlib.sha256(json.dumps(encode(self, arrays)).encode())
+        for array in arrays:
+            digest.update(array.tobytes())
+        return digest.hexdigest()
+
+    @cached_property
     def needed(self) -> Mask:
         """The axis points on which a prediction depends."""
-        example = self.probe[None]
-        wanted = [np.ones(target.out_of_fold.shape[1], dtype=bool) for target in self.targets]
-        needs = [t.operation.needs(w, example) for t, w in zip(self.targets, wanted, strict=True)]
-        return np.logical_or.reduce(needs)
-
-    def predict(self, spectra: Spectra, *, per_scan: bool = False) -> pd.DataFrame:
-        """One row a sample, in input order, with its scans' predictions averaged."""
-        X = self.aligned(spectra)
-        samples = np.arange(len(spectra)) if per_scan else spectra.samples
-        columns = {"sample": spectra.names[first_rows(samples)]}
+        needs = np.zeros(len(self.axis), dtype=bool)
         for target in self.targets:
-            columns[target.name] = target.decide(sample_means(target.operation(X), samples))
-        return pd.DataFrame(columns | {"scans": np.bincount(samples)})
+            needs |= target.operation.needs(
+                np.ones(target.out_of_fold.shape[1], bool), self.probe[None]
+            )
+            needs |= bool(target.domain and target.domain.entry.operations)
+        return needs
 
-    def aligned(self, spectra: Spectra) -> Floats:
-        """The values on this model's axis. The probe fills in absent points that it never uses."""
+    def target(self, name: str | None = None) -> Target:
+        """A target by name, which may be left out if there is only one."""
+        by_name = {target.name.casefold(): target for target in self.targets}
+        if not name and len(by_name) == 1:
+            return self.targets[0]
+        if not name or name.casefold() not in by_name:
+            known = suggestion(name or "", [target.name for target in self.targets])
+            raise OvertoneError(f"Name one of the model's targets. {known}")
+        return by_name[name.casefold()]
+
+    def specified(self, limits: str | Iterable[str]) -> "Model":
+        """A copy with specification limits, such as "ph>=4.5", in place of those targets' own."""
+        ends: dict[str, tuple[float | None, float | None]] = {}
+        for text in [limits] if isinstance(limits, str) else limits:
+            name, sign, value = parse_limit(text)
+            target = self.target(name)
+            if target.classes:
+                raise OvertoneError(f'"{text}": {target.name} holds classes, which have no limits.')
+            least, most = ends.get(target.name, (None, None))
+            ends[target.name] = least, most = (value, most) if sign == ">" else (least, value)
+            if least is not None and most is not None and least > most:
+                raise OvertoneError(f"No value of {target.name} is from {least:g} to {most:g}.")
+        targets = [
+            replace(t, specification=ends.get(t.name, t.specification)) for t in self.targets
+        ]
+        return replace(self, targets=tuple(targets))
+
+    def predict(
+        self, spectra: Spectra, *, per_scan: bool = False, force: bool = False
+    ) -> pd.DataFrame:
+        """One row a sample, in input order, with its scans' predictions averaged.
+
+        The columns are `sample`, the target, `lower` and `upper` (95%) or `probability`, `flag`,
+        `distance` (1 is the limit) and `scans`. A `foreign` sample gets no value, unless `force`.
+        """
+        X, covered = self.aligned(spectra)
+        samples = np.arange(len(spectra)) if per_scan else spectra.by_day()
+        columns, unused = self.assess(X, covered, samples, force)
+        if unused.any():
+            places = listed(map(spectra.place, np.flatnonzero(unused).tolist()))
+            note(f"Left these foreign scans out of their samples' means: {places}.")
+        return pd.DataFrame({"sample": spectra.names[first_rows(samples)], **columns})
+
+    def assess(
+        self, X: Floats, covered: Mask | None, samples: Indices, force: bool = False
+    ) -> tuple[dict[str, Values], Mask]:
+        """`predict`'s columns for aligned values, and the scans that were left out."""
+        step = max(64, _CELLS // X.shape[1])
+        chunks = [X[at : at + step] for at in range(0, len(X), step)]
+        columns: dict[str, Values] = {}
+        distances: dict[int, Floats] = {}  # targets may share a domain
+        unused, results = np.zeros(len(X), dtype=bool), []
+        with np.errstate(all="ignore"):  # a foreign spectrum may overflow, and is flagged
+            for target in self.targets:
+                assert target.domain is not None
+                if id(target.domain) not in distances:
+                    found = [target.domain.distances(chunk, covered) for chunk in chunks]
+                    distances[id(target.domain)] = np.concatenate(found)
+                own = distances[id(target.domain)]
+                outputs = np.vstack([target.operation(chunk) for chunk in chunks])
+                results.append(target.assess(outputs, own, samples, force))
+                unused |= ~scans_to_use(own, samples)
+                columns |= {self.column(target, key): value for key, value in results[-1].items()}
+        if len(results) > 1:
+            flags, farthest, scans = (
+                np.array([r[key] for r in results]) for key in ("flag", "distance", "scans")
+            )
+            # Of any flags, `foreign` sorts first.
+            worst = np.array([min(filter(None, row), default="") for row in flags.T], dtype=object)
+            columns |= {"flag": worst, "distance": farthest.max(axis=0), "scans": scans.min(axis=0)}
+        return columns, unused
+
+    def column(self, target: Target, key: str = "") -> str:
+        """The header in `predict` of a target's value, or of its `lower`, `flag` and so on."""
+        if not key:
+            return f"{target.name}_predicted" if target.name in _OWN_COLUMNS else target.name
+        return f"{target.name}_{key}" if len(self.targets) > 1 and key != "scans" else key
+
+    def aligned(self, spectra: Spectra) -> tuple[Floats, Mask | None]:
+        """The values on this model's axis and, if unused points are absent, which are there."""
         if not isinstance(spectra, Spectra):
             raise OvertoneError(
                 "A model needs the axis as well as the values. Pass overtone.read(path) or "
@@ -102,13 +157,13 @@ class Model(Record):
             check_signal(spectra.signal, self.signal)
             same_unit = None in (spectra.unit, self.unit) or spectra.unit == self.unit
             if same_unit and np.array_equal(spectra.axis, self.axis):
-                return spectra.values
+                return spectra.values, None
             found = match(spectra.axis, spectra.unit, self.axis, self.unit, self.needed)
             if found.interpolates:
                 self._check_resolution(found)
         except OvertoneError as error:
             raise OvertoneError(f"{listed(spectra.sources, 3) or 'New spectra'}: {error}") from None
-        return self._filled(found, spectra.values)
+        return self._filled(found, spectra.values), None if found.covered.all() else found.covered
 
     def _filled(self, found: Match, values: Floats) -> Floats:
         if found.covered.all():
@@ -146,3 +201,11 @@ def check_signal(given: str | None, wanted: str | None) -> None:
             f"The spectra hold {given}, and the calibration holds {wanted}. Export them as "
             f"{wanted}, or correct the label with --signal."
         )
+
+
+def parse_limit(text: str) -> tuple[str, str, float]:
+    """The target, ">" or "<", and the number in a limit such as "ph>=4.5"."""
+    found = _LIMIT.fullmatch(text)
+    if not found:
+        raise OvertoneError(f'"{text}" is not a limit. Write it like "ph>=4.5" or "fat<=20".')
+    return found[1], ">" if found[2][0] in ">≥" else "<", float(found[3])

@@ -10,6 +10,7 @@ from overtone import __version__
 from overtone.arrays import Floats, Values
 from overtone.errors import OvertoneError
 from overtone.files import PathLike, check_output, replacing
+from overtone.runtime import curves, expansions  # noqa: F401 (a file may hold their operations)
 from overtone.runtime.model import Model
 from overtone.runtime.record import decode, encode
 

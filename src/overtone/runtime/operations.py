@@ -11,7 +11,6 @@ from typing import ClassVar
 import numpy as np
 
 from overtone.arrays import Floats, Indices, Mask
-from overtone.axis import gaps, runs
 from overtone.runtime.record import Record
 
 
@@ -108,7 +107,9 @@ class Filter(Operation):
         return result
 
     def needs(self, wanted: Mask, example: Floats) -> Mask:
-        used = self._inputs[wanted][self.weights[wanted] != 0]
+        reached = self.weights[wanted] != 0
+        reached[:, 1:-1] |= reached[:, :-2] & reached[:, 2:]  # a slope's centre weighs 0, or nearly
+        used = self._inputs[wanted][reached]
         return np.isin(np.arange(example.shape[1]), used)
 
 
@@ -203,40 +204,6 @@ class Unmix(Operation):
         np.subtract(X, result, out=result)
         if self.reference is not None:
             result *= _inverse(shares[:, -1])
-        return result
-
-
-@dataclass(frozen=True, eq=False)
-class RemoveBaseline(Operation):
-    """Subtracts a baseline that pybaselines fits to each unbroken stretch of each row."""
-
-    method: str
-    stiffness: float
-    axis: Floats
-    METHODS: ClassVar[tuple[str, ...]] = ("asls", "arpls", "airpls", "rubberband")
-
-    def __call__(self, X: Floats) -> Floats:
-        from pybaselines import Baseline
-
-        if self.method not in self.METHODS:
-            raise ValueError(f"unknown baseline {self.method!r}")
-        settings = {} if self.method == "rubberband" else {"lam": self.stiffness}
-        result = np.zeros_like(X)
-        for stretch in runs(gaps(self.axis)):
-            axis = self.axis[stretch]
-            if len(axis) < 4:
-                continue  # so few points are all baseline
-            # The penalty assumes even steps.
-            even = np.linspace(axis[0], axis[-1], len(axis))
-            fit = getattr(Baseline(even), self.method)
-            for row, out in zip(X[:, stretch], result[:, stretch], strict=True):
-                # A straight line is its own baseline, and has no hull.
-                if (
-                    abs(row - np.interp(axis, axis[[0, -1]], row[[0, -1]])).max()
-                    > 1e-12 * abs(row).max()
-                ):
-                    baseline = fit(np.interp(even, axis, row), **settings)[0]
-                    out[:] = row - np.interp(axis, even, baseline)
         return result
 
 

@@ -5,6 +5,11 @@ from overtone.lazy import exports
 __getattr__, __all__ = exports(
     __name__,
     {
+        "anova": ["ANOVA"],
+        "cars": ["CARS"],
+        "firefly": ["Firefly"],
+        "importance": ["UVE", "VIP"],
         "intervals": ["IPLS", "SiPLS"],
+        "spa": ["SPA"],
     },
 )

@@ -1,6 +1,7 @@
 """Interval PLS, and its synergy form."""
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
@@ -8,12 +9,14 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Indices
+from overtone.axis import span_text
 from overtone.engines import interval_search
 from overtone.engines.pls import AllFolds
 from overtone.errors import OvertoneError, listed
 from overtone.estimator import Selector, Tuned
 from overtone.estimator.base import need_points
 from overtone.estimator.settings import each, setting, several, whole, with_settings
+from overtone.finding import Finding
 from overtone.validation.training import Training
 
 MOST_COMBINATIONS = 20_000_000
@@ -58,12 +61,29 @@ class _IntervalSearch(Selector, Tuned):
         self.results_ = pd.DataFrame([asdict(winner) for winner in winners])
         self.n_intervals_, self.intervals_ = best.n_intervals, best.intervals
         self.n_components_, self.rmsecv_ = best.n_components, best.rmsecv
+        self._input_axis = data.axis
         return interval_search.interval_columns(len(data.axis), best.n_intervals, best.intervals)
 
     def summary(self) -> str:
         numbers = listed(interval + 1 for interval in self.intervals_)
         noun = "intervals" if len(self.intervals_) > 1 else "interval"
         return f"{noun} {numbers} of {self.n_intervals_}; {super().summary()}"
+
+    def _spans(self, count: int, intervals: Iterable[int]) -> list[str]:
+        axis = self._input_axis
+        edges = interval_search.interval_edges(len(axis), count)
+        return [span_text(axis[edges[i]], axis[edges[i + 1] - 1], None) for i in intervals]
+
+    def findings(self) -> list[Finding]:
+        rows = list(self.results_.itertuples())
+        columns = {
+            "Intervals": self.results_["n_intervals"],
+            "Chosen": [listed(i + 1 for i in row.intervals) for row in rows],
+            "Ranges": [listed(self._spans(row.n_intervals, row.intervals)) for row in rows],
+            "Components": self.results_["n_components"],
+            "Inner RMSECV": self.results_["rmsecv"],
+        }
+        return [Finding.of("The best of each split", "table", columns)]
 
 
 @with_settings
@@ -115,3 +135,8 @@ class IPLS(_IntervalSearch):
         ]
         self.interval_rmsecv_ = np.array([bar.rmsecv for bar in bars])
         return columns
+
+    def findings(self) -> list[Finding]:
+        spans = self._spans(self.n_intervals_, range(self.n_intervals_))
+        columns = {"Interval": spans, "Inner RMSECV": self.interval_rmsecv_}
+        return [Finding.of("Error of each interval", "bars", columns), *super().findings()]

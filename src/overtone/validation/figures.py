@@ -10,6 +10,16 @@ from overtone.arrays import Floats, Indices
 Figures = dict[str, Any]
 
 
+def figures_of(reference: Any, predicted: Any, classes: Sequence[str]) -> Figures:
+    """From values, or from labels if there are `classes`."""
+    if not classes:
+        return quantity_figures(np.asarray(reference, float), np.asarray(predicted, float))
+    # New samples may hold a class that the model has never seen.
+    numbers = {label: i for i, label in enumerate(dict.fromkeys([*classes, *reference]))}
+    true, called = (np.array([numbers[label] for label in side]) for side in (reference, predicted))
+    return class_figures(true, called, list(numbers))
+
+
 def quantity_figures(reference: Floats, predicted: Floats) -> Figures:
     """A figure that these samples cannot define is not finite.
 

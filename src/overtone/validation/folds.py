@@ -3,28 +3,14 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from overtone.arrays import Indices
 from overtone.errors import OvertoneError
-from overtone.spectra import numbered, sample_means
+from overtone.spectra import sample_means
 from overtone.validation.training import Training
 
 # From this many samples on, a fifth held out hardly changes the error, and halves the work.
 _FIVE_FOLDS_FROM = 500
-
-
-def linked(*labelings: Any) -> Indices:
-    """Groups of rows, such that rows which share a label in any labeling share a group."""
-    codes = [numbered(labels) for labels in labelings]
-    rows = len(codes[0])
-    if all(code.max() == rows - 1 for code in codes):
-        return np.arange(rows)
-    # Each row is tied to the first row that has its label.
-    firsts = np.concatenate([np.unique(code, return_index=True)[1][code] for code in codes])
-    ties = (np.ones(len(firsts)), (np.tile(np.arange(rows), len(codes)), firsts))
-    return numbered(connected_components(coo_array(ties, shape=(rows, rows)), directed=False)[1])
 
 
 def make_folds(data: Training, cv: int | str | None = None, seed: Any = 0) -> Indices:

@@ -3,8 +3,11 @@
 import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from overtone.arrays import Floats, Indices, Mask, Values
 from overtone.spectra import first_rows, numbered, sample_means
@@ -53,10 +56,20 @@ class Training:
         y = self.y[first] if self.is_classes else sample_means(self.y, self.samples)
         return replace(self, X=X, y=y, samples=samples, groups=numbered(self.groups[first]))
 
+    def distinct(self) -> Indices:
+        """Each row's number, which scans of a sample and copies of a spectrum share."""
+        return linked(self.samples, fingerprints(self.X))
+
     def rmse(self, outputs: Floats) -> float:
         """The error that tuning minimises: over samples, with the classes' squares summed."""
-        errors = sample_means(outputs - self.Y, self.samples)
-        return float(np.sqrt((errors**2).sum() / len(errors)))
+        return float(self.rmse_of(outputs - self.Y))
+
+    def rmse_of(self, residuals: Floats) -> Floats:
+        """The same for many sets of residuals, of shape (..., rows, responses)."""
+        if self.sample_count < len(self.X):
+            by_sample = sample_means(np.moveaxis(residuals, -2, 0), self.samples)
+            residuals = np.moveaxis(by_sample, 0, -2)
+        return np.sqrt(np.square(residuals).sum(axis=(-2, -1)) / self.sample_count)
 
 
 def fingerprints(X: Floats) -> Indices:
@@ -64,3 +77,15 @@ def fingerprints(X: Floats) -> Indices:
     # Adding zero turns −0.0 into 0.0.
     digests = [hashlib.sha256((row + 0.0).astype("<f8").data).digest()[:8] for row in X]
     return np.frombuffer(b"".join(digests), dtype="<i8")
+
+
+def linked(*labelings: Any) -> Indices:
+    """Groups of rows, such that rows which share a label in any labeling share a group."""
+    codes = [numbered(labels) for labels in labelings]
+    rows = len(codes[0])
+    if all(code.max() == rows - 1 for code in codes):
+        return np.arange(rows)
+    # Each row is tied to the first row that has its label.
+    firsts = np.concatenate([np.unique(code, return_index=True)[1][code] for code in codes])
+    ties = (np.ones(len(firsts)), (np.tile(np.arange(rows), len(codes)), firsts))
+    return numbered(connected_components(coo_array(ties, shape=(rows, rows)), directed=False)[1])

@@ -1,6 +1,7 @@
 """What a calibration is good for, in plain words."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,22 @@ _ONE_PERCENT_Z = 2.326
 class Verdict:
     usable: bool
     text: str
+
+
+def judge(facts: dict[str, Any], reference: Floats) -> Verdict:
+    """From a calibration's facts and its samples' lab values."""
+    checks = {"in cross-validation": facts["cv"]}
+    if "periods" in facts:
+        checks[f"with each {facts['periods']['column']} held out"] = facts["periods"]
+    if "test" in facts:
+        checks["on the test set"] = facts["test"]
+    if "accuracy" in facts["cv"]:
+        verdict = class_verdict(facts["target"], checks)
+    else:
+        verdict = quantity_verdict(facts["target"], facts.get("target_unit"), reference, checks)
+    if not verdict.usable or "periods" in facts or facts["settings"]["group"]:
+        return verdict
+    return Verdict(True, f"{verdict.text} This holds for similar batches only.")
 
 
 def quantity_verdict(

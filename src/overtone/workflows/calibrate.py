@@ -1,52 +1,53 @@
 """The main job: from spectra and lab values to a validated model."""
 
-import hashlib
-import platform
+from collections.abc import Iterable
 from dataclasses import asdict, replace
-from datetime import UTC, datetime
-from functools import cache
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from overtone import __version__
-from overtone.arrays import Values
 from overtone.errors import OvertoneError, counted, note
-from overtone.methods.building import build, expanded
-from overtone.methods.chain import Chain
+from overtone.methods.building import expanded, with_mean_scans
 from overtone.methods.table import DEFAULT
-from overtone.runtime.model import Model, Target
+from overtone.runtime.model import Model, parse_limit
 from overtone.runtime.record import plain
+from overtone.runtime.target import Target
 from overtone.spectra import Spectra, first_rows, sample_means
-from overtone.validation.figures import Figures, class_figures, quantity_figures
-from overtone.validation.training import fingerprints
-from overtone.validation.validator import validate
-from overtone.validation.verdict import class_verdict, quantity_verdict
-from overtone.workflows.calibration import Calibration
+from overtone.validation import suspects
+from overtone.validation.domain import FittedDomain, fit_domain
+from overtone.validation.figures import figures_of
+from overtone.validation.intervals import fit_interval, fit_sharpness
+from overtone.validation.verdict import judge
+from overtone.workflows.calibration import Calibration, Fit
+from overtone.workflows.describe import needed_text
+from overtone.workflows.evaluation import Evaluation, evaluate, prepare
+from overtone.workflows.periods import hold_out_periods
+from overtone.workflows.provenance import made_from
 from overtone.workflows.study import Study, TestSpec, plan
 
 
 def calibrate(
     spectra: Spectra,
-    target: str,
+    target: str | Iterable[str],
     *,
     method: str = DEFAULT,
     test: TestSpec = None,
     group: str | None = None,
+    period: str | None = None,
     cv: int | str | None = None,
     classes: bool | None = None,
-    target_unit: str | None = None,
+    exclude: str | Iterable[str] = (),
+    mean_scans: bool = False,
+    target_unit: str | Iterable[str] | None = None,
+    spec: str | Iterable[str] = (),
     seed: int = 0,
 ) -> Calibration:
     """Fits a method, and measures its error on samples that no part of it has seen.
 
     Parameters
     ----------
-    target : str
-        The column of lab values.
+    target : str or list of str
+        The columns of lab values. Each uses every sample that has its value.
     method : str
         A chain, such as "snv+savgol(window=11,deriv=1)+sipls".
     test : str, path, Spectra or None
@@ -54,142 +55,139 @@ def calibrate(
         "last:0.25", a file, or spectra.
     group : str or None
         A column, such as a batch or a day, whose members stay in one fold.
+    period : str or None
+        A column of seasons, batches or dates, for a second error with whole periods held out.
+        None looks for one by its header, and "none" does without.
     cv : int, "loo" or None
         The outer folds. None is ten, or five from 500 samples on.
     classes : bool or None
         Whether the target holds classes. None takes text as classes and numbers as a quantity.
-    target_unit : str or None
-        A label for the results, such as "%".
+    exclude : list of str
+        Samples to leave out. The model records them.
+    mean_scans : bool
+        Fit to each sample's mean spectrum.
+    target_unit : str, list of str or None
+        A label for the results, such as "%": one for all targets, or one for each.
+    spec : list of str
+        Specification limits, such as "ph>=4.5".
     seed : int
         The same data and seed give the same model.
     """
-    study = plan(spectra, target, test=test, group=group, cv=cv, classes=classes, seed=seed)
-    return run(study, method, target_unit)
-
-
-def prepare(study: Study, method: str) -> Chain:
-    """The method's estimator, once it is known to suit the study."""
-    chain = build(method, classes=study.data.is_classes, seed=study.seed)
-    already = study.calibration.spectra.signal == "absorbance"
-    if already and any(text.startswith("absorbance") for text, _ in chain.steps):
-        raise OvertoneError("The spectra are absorbance already. Leave out the absorbance step.")
-    chain.rehearse(study.data)
-    return chain
-
-
-def run(study: Study, method: str, target_unit: str | None = None) -> Calibration:
-    """One method on a study's folds and test set."""
-    data, spectra = study.data, study.calibration.spectra
-    validated = validate(prepare(study, method), data, study.folds)
-    chain = validated.fitted
-    assert isinstance(chain, Chain)
-    target = Target(
-        name=study.target,
-        unit=target_unit,
-        classes=tuple(map(str, data.classes)),
-        stages=chain.stages(),
-        reference=data.y[first_rows(data.samples)],
-        out_of_fold=sample_means(validated.out_of_fold, data.samples),
-        fingerprints=study.fingerprints,
-        facts={},
-    )
-    probe = spectra.values.mean(axis=0)
-    model = Model(spectra.axis, spectra.unit, spectra.signal, probe, (target,), _made(study))
-    predictions = _predictions(study, model)
-    figures = {
-        str(part): figures_of(rows["reference"].to_numpy(), rows["predicted"].to_numpy(), target)
-        for part, rows in predictions.groupby("set", sort=False)
+    targets, units, limits, exclude = map(_as_list, (target, target_unit, spec, exclude))
+    if not targets or len(units) not in (0, 1, len(targets)):
+        raise OvertoneError("Give at least one target, and one unit for all of them or for each.")
+    options: dict[str, Any] = {
+        "test": test,
+        "group": group,
+        "cv": cv,
+        "classes": classes,
+        "seed": seed,
     }
-    checks = {"in cross-validation": figures["cv"]}
-    if study.test:
-        checks["on the test set"] = figures["test"]
-        _note_copies(study, model, predictions[predictions["set"] == "test"], figures["test"])
+    studies = [plan(spectra, name, exclude=exclude, **options) for name in targets]
+    if len({study.target for study in studies}) < len(studies):
+        raise OvertoneError("A target is named twice. Name each once.")
+    method = with_mean_scans(method) if mean_scans else expanded(method)
+    for study in studies:
+        prepare(study, method)
+    for limit in limits:
+        spectra.column(parse_limit(limit)[0] or targets[0])
+
+    domains: dict[bytes, FittedDomain] = {}  # targets with the same samples share one
+    fits, finished = [], []
+    for study, unit in zip(studies, (units or [None]) * len(studies), strict=False):
+        key = study.fingerprints.tobytes()
+        domains[key] = domains.get(key) or fit_domain(study.data, seed)
+        result = evaluate(study, method)
+        finished.append(_finish(study, result, domains[key], period, unit))
+        fits.append(Fit(study, result.chain, result.predictions, domains[key]))
+    probe = np.mean([study.data.X.mean(axis=0) for study in studies], axis=0)
+    model = Model(
+        spectra.axis, spectra.unit, spectra.signal, probe, tuple(finished), made_from(studies)
+    )
+    return Calibration(model.specified(limits), tuple(fits))
+
+
+def _as_list(given: str | Iterable[str] | None) -> list[Any]:
+    return [given] if isinstance(given, str) else list(given or ())
+
+
+def _finish(
+    study: Study, result: Evaluation, fitted: FittedDomain, period: str | None, unit: str | None
+) -> Target:
+    """Adds what says how far to trust the model: intervals, suspects and the verdict."""
+    (target,), data, facts = result.model.targets, study.data, dict(result.facts)
+    rows, outputs = np.ones(len(data.X), dtype=bool), result.scans_out_of_fold
+    periods = hold_out_periods(study, facts["method"], period)
+    if periods:
+        part = data.rows(periods.scored)
+        predicted = target.decide(sample_means(periods.outputs[periods.scored], part.samples))
+        reference = study.calibration.values[periods.scored][first_rows(part.samples)]
+        figures = figures_of(reference, predicted, target.classes)
+        facts["periods"] = figures | {"column": periods.column, "count": periods.count}
+        key, sign = ("accuracy", -1) if data.is_classes else ("rmse", 1)
+        if sign * figures[key] > sign * facts["cv"][key]:
+            rows, outputs = periods.scored, periods.outputs
+    basis = data.rows(rows)
     if data.is_classes:
-        verdict = class_verdict(target.name, checks)
-    else:
-        verdict = quantity_verdict(target.name, target_unit, target.reference, checks)
-    facts = {
-        "target": target.name,
-        "target_unit": target_unit,
-        "method": expanded(method),
-        "steps": [
-            {"step": s.step, "chose": s.summary, "columns": len(s.axis)} for s in target.stages
-        ],
-        "samples": data.sample_count,
-        "spectra": len(data.X),
-        "without_value": study.without_value,
-        "folds": int(study.folds.max()) + 1,
-        "settings": study.settings,
-        **figures,
-        "verdict": asdict(verdict),
-    }
-    model = replace(model, targets=(replace(target, facts=plain(facts)),))
-    return Calibration(model, chain, predictions)
-
-
-def figures_of(reference: Values, predicted: Values, target: Target) -> Figures:
-    """Figures of merit, from one lab value and one prediction for each sample."""
-    if not target.classes:
-        return quantity_figures(reference.astype(float), predicted.astype(float))
-    # A test set may hold a class that the model has never seen.
-    labels = pd.Index(list(dict.fromkeys([*target.classes, *reference])))
-    return class_figures(labels.get_indexer(reference), labels.get_indexer(predicted), list(labels))
-
-
-def _predictions(study: Study, model: Model) -> pd.DataFrame:
-    (target,) = model.targets
-    parts = [("calibration", study.calibration), ("cv", study.calibration), ("test", study.test)]
-    tables = []
-    for part, labelled in parts:
-        if labelled is None:
-            continue
-        outputs = target.out_of_fold
-        if part != "cv":
-            by_scan = target.operation(model.aligned(labelled.spectra))
-            outputs = sample_means(by_scan, labelled.spectra.samples)
-        columns = {"sample": labelled.names, "set": part, "reference": labelled.reference}
-        tables.append(pd.DataFrame(columns | {"predicted": target.decide(outputs)}))
-    return pd.concat(tables, ignore_index=True)
-
-
-def _note_copies(study: Study, model: Model, rows: pd.DataFrame, figures: Figures) -> None:
-    """A split that the user gave stands, but its copies of calibration spectra are owned up to."""
-    assert study.test is not None
-    spectra = study.test.spectra
-    copied = rows["sample"].isin(
-        spectra.names[np.isin(fingerprints(spectra.values), study.fingerprints)]
-    )
-    if copied.all():
-        raise OvertoneError("Every test spectrum is also a calibration spectrum. Test on others.")
-    if copied.any():
-        new = rows[~copied]
-        rest = figures_of(
-            new["reference"].to_numpy(), new["predicted"].to_numpy(), model.targets[0]
+        scores = sample_means(outputs[rows], basis.samples)
+        target = replace(
+            target, sharpness=fit_sharpness(scores, basis.y[first_rows(basis.samples)])
         )
-        figures["without_copies"] = rest
-        name, key = ("accuracy", "accuracy") if study.data.is_classes else ("RMSEP", "rmse")
+    else:
+        interval = fit_interval(outputs[rows, 0] - basis.y, fitted.distances[rows], basis.samples)
+        typical = interval.half_widths(
+            np.median(fitted.distances, keepdims=True), np.bincount(data.samples).max(keepdims=True)
+        )
+        target, facts["interval"] = replace(target, interval=interval), float(typical[0])
+        facts["range"] = target.span
+    if facts["steps"][-1]["name"] == "auto":
+        facts["plain_pls"] = {
+            key: value
+            for key, value in evaluate(study, "pls").facts.items()
+            if key in ("cv", "test")
+        }
+    facts["settings"] = facts["settings"] | {"period": period}
+    facts |= {
+        "target_unit": unit,
+        "lab_error": study.calibration.spectra.lab_errors.get(target.name),
+        "needs": needed_text(result.model),
+        "suspects": _suspects(study, target, fitted),
+    }
+    facts["verdict"] = asdict(judge(facts, target.reference))
+    _note_caveats(facts)
+    return replace(target, unit=unit, domain=fitted.domain, facts=plain(facts))
+
+
+def _suspects(study: Study, target: Target, fitted: FittedDomain) -> list[dict[str, str]]:
+    data, names = study.data, study.calibration.names
+    if data.is_classes:
+        by_value = suspects.suspect_labels(data.per_sample(), target.out_of_fold, target.sharpness)
+    else:
+        by_value = suspects.suspect_values(data.per_sample(), target.out_of_fold[:, 0], names)
+    by_value |= suspects.conflicting_copies(data, study.fingerprints, names)
+    far = np.flatnonzero(fitted.distances > suspects.SUSPECT_DISTANCE)
+    by_spectrum = {
+        int(
+            data.samples[row]
+        ): f"a spectrum of it lies {fitted.distances[row]:.1f} times as far as the limit"
+        for row in far[np.argsort(fitted.distances[far])]
+    }
+    return [
+        {"sample": names[sample], "by": by, "reason": reason}
+        for by, reasons in (("lab value", by_value), ("spectrum", by_spectrum))
+        for sample, reason in sorted(reasons.items())
+    ]
+
+
+def _note_caveats(facts: dict[str, Any]) -> None:
+    for step in facts["steps"]:
+        if step["caveat"]:
+            note(f"Step {step['step']}: {step['caveat']}")
+    rest = facts.get("test", {}).get("without_copies")
+    if rest:
+        name, key = ("accuracy", "accuracy") if "accuracy" in rest else ("RMSEP", "rmse")
+        copies = counted(facts["test"]["samples"] - rest["samples"], "test sample")
         note(
-            f"The spectra of {counted(copied.sum(), 'test sample')} are also in the calibration. "
+            f"The spectra of {copies} are also in the calibration. "
             f"Without them, {name} is {rest[key]:.3g}."
         )
-
-
-def _made(study: Study) -> dict[str, Any]:
-    data, digest = study.data, hashlib.sha256(study.fingerprints.tobytes())
-    for numbers in (data.axis, data.y, data.samples, data.groups):
-        digest.update(numbers.astype("<f8").tobytes())
-    digest.update("\0".join(map(str, data.classes)).encode())
-    sources = study.calibration.spectra.sources + (study.test.spectra.sources if study.test else ())
-    return {
-        "date": datetime.now(UTC).isoformat(timespec="seconds"),
-        "files": [str(Path(source)) for source in dict.fromkeys(sources)],
-        "data_fingerprint": digest.hexdigest(),
-        "seed": int(study.seed),
-        "versions": _versions(),
-    }
-
-
-@cache
-def _versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-learn", "numba")}
-    return {"overtone": __version__, "python": platform.python_version(), **libraries}

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from overtone.errors import OvertoneError
-from overtone.runtime.model import Model, Target
+from overtone.runtime.model import Model
 from overtone.runtime.operations import Series, Unmix
+from overtone.runtime.target import Target
 
 
 def coefficients(model: Model) -> pd.DataFrame:

@@ -9,7 +9,13 @@ from overtone.errors import counted, listed
 from overtone.runtime.model import Model
 
 Rows = list[list[str]]
-PARTS = {"calibration": "Calibration", "cv": "Cross-validation", "test": "Test"}
+PARTS = {
+    "calibration": "Calibration",
+    "cv": "Cross-validation",
+    "periods": "Other periods",
+    "test": "Test",
+}
+_WIDTH = 100
 _SUFFIXES = {"calibration": "C", "cv": "CV", "test": "P"}
 _QUANTITY_FIGURES = {
     "bias": "Bias",
@@ -22,10 +28,55 @@ _QUANTITY_FIGURES = {
 
 
 def describe_target(facts: dict[str, Any]) -> str:
-    """The verdict, the method and the figures of merit."""
-    tables = [aligned(rows) for rows in (method_rows(facts), *figure_tables(facts))]
-    legend = [] if "accuracy" in facts["cv"] else ["Bias is predicted minus reference."]
-    return "\n\n".join([wrapped(facts["verdict"]["text"]), *tables, *legend])
+    """The verdict, the method, the figures of merit and the suspect samples."""
+    parts = [wrapped(facts["verdict"]["text"]), aligned(method_rows(facts))]
+    parts += map(aligned, figure_tables(facts))
+    parts.append("\n".join(remarks(facts)))
+    parts += [f"{title}\n{aligned(rows)}" for title, rows in step_tables(facts)]
+    if facts.get("suspects"):
+        rows = [[one["sample"], one["reason"]] for one in facts["suspects"]]
+        more = f"\n... and {len(rows) - 20} more, in the report and in --json." * (len(rows) > 20)
+        title = "Suspect samples. They were kept: check them, then mend them or use --exclude."
+        parts.append(f"{title}\n{aligned(rows[:20])}{more}")
+    return "\n\n".join(filter(None, parts))
+
+
+def remarks(facts: dict[str, Any]) -> list[str]:
+    """Sentences that go under the figures of merit."""
+    classes, lines = "accuracy" in facts["cv"], []
+    if not classes:
+        lines.append("Bias is predicted minus reference.")
+    if facts.get("interval"):
+        lines.append(f"A typical sample's 95% interval is ± {number(facts['interval'])}.")
+    if facts.get("lab_error"):
+        lines.append(f"The lab's own error, from its replicates, is {number(facts['lab_error'])}.")
+    if "detection_limit" in facts:
+        lines.append(f"The detection limit is {number(facts['detection_limit'])}.")
+    if "plain_pls" in facts:
+        names = {"cv": "in cross-validation", "test": "on the test set"}
+        key, show = ("accuracy", percent) if classes else ("rmse", number)
+        scores = " and ".join(
+            f"{show(f[key])} {names[part]}" for part, f in facts["plain_pls"].items()
+        )
+        lines.append(f"Plain PLS has an {'accuracy' if classes else 'RMSE'} of {scores}.")
+    return lines
+
+
+def step_tables(facts: dict[str, Any]) -> list[tuple[str, Rows]]:
+    """The tables that steps supply, such as SiPLS's best of each split, with their titles."""
+    return [
+        (title, [list(rows[0]), *([_cell(value) for value in row.values()] for row in rows)])
+        for title, rows in facts["tables"].items()
+    ]
+
+
+def _cell(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def needed_text(model: Model) -> str:
+    """The raw points on which a model's predictions depend."""
+    return listed((span_text(*span, model.unit) for span in ranges(model.axis, model.needed)), 100)
 
 
 def describe_model(model: Model) -> str:
@@ -40,12 +91,15 @@ def method_rows(facts: dict[str, Any]) -> Rows:
     rows = [["Method", facts["method"]]]
     for place, step in enumerate(facts["steps"]):
         chose = f": {step['chose']}" if step["chose"] else ""
-        rows.append(["" if place else "Fitted", step["step"] + chose])
+        rows.append(["" if place else "Fitted", f"{step['step']}{chose} {step['caveat']}"])
+    rows.append(["Needs", facts["needs"]])
     rows.append(
         ["Samples", f"{facts['samples']:,} ({counted(facts['spectra'], 'spectrum', 'spectra')})"]
     )
     if missing:
         rows.append(["Left out", f"{len(missing)} with no lab value: {listed(missing)}"])
+    if settings["exclude"]:
+        rows.append(["Excluded", listed(settings["exclude"], 100)])
     by = f"by {settings['group']}" if settings["group"] else "by sample"
     rows.append(["Folds", f"{facts['folds']}, {by}; every step is refitted in each"])
     return rows + ([["Test set", settings["test"]]] if settings["test"] else [])
@@ -56,7 +110,6 @@ def origin_rows(model: Model) -> Rows:
     made, axis = model.made, model.axis
     return [
         ["Axis", f"{span_text(axis[0], axis[-1], model.unit)}, {len(axis)} points"],
-        ["Needs", listed(span_text(*span, model.unit) for span in ranges(axis, model.needed))],
         ["Signal", model.signal or "not stated"],
         ["Made", made["date"]],
         ["Files", listed(made["files"]) or "none"],
@@ -69,17 +122,18 @@ def origin_rows(model: Model) -> Rows:
 def figure_tables(facts: dict[str, Any]) -> list[Rows]:
     """The figures of merit, each table under a row of headings."""
     parts = {part: facts[part] for part in PARTS if part in facts}
-    rows = [["", *(PARTS[part] for part in parts)]]
+    titles = PARTS | {"periods": f"Each {facts.get('periods', {}).get('column')} held out"}
+    rows = [["", *(titles[part] for part in parts)]]
     rows.append(["Samples", *(f"{figures['samples']:,}" for figures in parts.values())])
     if "accuracy" in facts["cv"]:
         rows.append(["Accuracy", *(percent(figures["accuracy"]) for figures in parts.values())])
         return [
             rows,
-            *(confusion_rows(PARTS[p], f) for p, f in parts.items() if p != "calibration"),
+            *(confusion_rows(titles[p], f) for p, f in parts.items() if p != "calibration"),
         ]
     labels = {
-        "rmse": ", ".join(f"RMSE{_SUFFIXES[part]}" for part in parts),
-        "sep": ", ".join(f"SE{_SUFFIXES[part]}" for part in parts),
+        "rmse": ", ".join(f"RMSE{end}" for part, end in _SUFFIXES.items() if part in parts),
+        "sep": ", ".join(f"SE{end}" for part, end in _SUFFIXES.items() if part in parts),
     } | _QUANTITY_FIGURES
     for key, label in labels.items():
         rows.append([label, *(number(figures[key]) for figures in parts.values())])
@@ -109,10 +163,18 @@ def percent(share: float | None) -> str:
 
 
 def wrapped(text: str) -> str:
-    return textwrap.fill(text, 96, break_on_hyphens=False)
+    return textwrap.fill(text, _WIDTH, break_on_hyphens=False)
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
     """Rows of cells, in columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    indent = "\n" + " " * (sum(widths[:-1]) + 2 * len(widths) - 2)
+    room = max(60, _WIDTH - len(indent))
+    lines = []
+    for *cells, last in rows:
+        last = indent.join(
+            textwrap.wrap(last, room, break_on_hyphens=False, break_long_words=False)
+        )
+        lines.append("  ".join([*map(str.ljust, cells, widths), last]).rstrip())
+    return "\n".join(lines)

@@ -1,5 +1,6 @@
 """The samples of one target, checked and divided into calibration folds and a test set."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -7,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from overtone.arrays import Indices, Mask, Values
-from overtone.errors import OvertoneError, counted, listed, note
+from overtone.errors import OvertoneError, counted, listed, note, suggestion
 from overtone.estimator.settings import FOLDS, whole
 from overtone.files import PathLike
 from overtone.io.reading import read
 from overtone.runtime.model import check_signal
 from overtone.spectra import Spectra, as_text, first_rows, numbered
 from overtone.validation import splits
-from overtone.validation.folds import linked, make_folds
-from overtone.validation.training import Training, fingerprints
+from overtone.validation.folds import make_folds
+from overtone.validation.training import Training, fingerprints, linked
 from overtone.workflows.lab_values import LabValues, lab_values
 
 FEWEST_SAMPLES = 10
@@ -58,6 +59,27 @@ class Study:
     settings: dict[str, Any]  # test, group, cv and seed, as they were given
     seed: int
 
+    def only(self, pick: Callable[[Spectra], Mask]) -> "Study":
+        """The study on some of its scans, each in the fold that it had."""
+        rows = pick(self.calibration.spectra)
+        test = (
+            self.test[pick(self.test.spectra)]
+            if self.test and pick(self.test.spectra).any()
+            else None
+        )
+        return replace(
+            self,
+            calibration=self.calibration[rows],
+            test=test,
+            data=self.data.rows(rows),
+            folds=numbered(self.folds[rows]),
+            fingerprints=self.fingerprints[rows],
+        )
+
+    def check_enough(self) -> None:
+        """Refuses samples that cannot be both learned from and checked."""
+        _check_enough(self.target, self.data, self.settings["group"])
+
 
 def plan(
     spectra: Spectra,
@@ -67,6 +89,7 @@ def plan(
     group: str | None = None,
     cv: int | str | None = None,
     classes: bool | None = None,
+    exclude: Iterable[str] = (),
     seed: int = 0,
 ) -> Study:
     """Refuses data that cannot give a calibration, before any method runs."""
@@ -76,6 +99,7 @@ def plan(
         raise OvertoneError(f"--cv must be {FOLDS.wants}, not {cv!r}.")
     if not whole(0, 2**32 - 1).allows(seed):
         raise OvertoneError(f"--seed must be a whole number from 0, not {seed!r}.")
+    spectra, excluded = _without(spectra, exclude)
     lab = lab_values(spectra, target, classes)
     everything, without_value = with_values(spectra, lab)
     prints = fingerprints(everything.spectra.values)
@@ -92,11 +116,37 @@ def plan(
     data = _training(calibration, prints, group)
     _check_enough(lab.name, data, group)
     given = listed(test.sources) or "given in Python" if isinstance(test, Spectra) else test
-    settings = {"test": given and str(given), "group": group, "cv": cv, "seed": seed}
+    settings: dict[str, Any] = {
+        "test": given and str(given),
+        "group": group,
+        "cv": cv,
+        "seed": seed,
+    }
+    settings |= {"classes": classes, "exclude": excluded}
     folds = make_folds(data, cv, seed)
     return Study(
         lab.name, calibration, held_out, data, folds, prints, without_value, settings, seed
     )
+
+
+def _without(spectra: Spectra, names: Iterable[str]) -> tuple[Spectra, list[str]]:
+    """The spectra of all other samples, and the names as the data spell them."""
+    excluded, known = [], dict.fromkeys(spectra.names)
+    for given in map(str, names):
+        # One name may hold a comma; otherwise commas divide names.
+        for name in [given] if given in known else map(str.strip, given.split(",")):
+            alike = (
+                [name] if name in known else [k for k in known if k.casefold() == name.casefold()]
+            )
+            if not alike:
+                raise OvertoneError(
+                    f'There is no sample "{name}" to exclude. {suggestion(name, known)}'
+                )
+            excluded += alike
+    kept = ~spectra.table["sample"].isin(excluded).to_numpy()
+    if not kept.any():
+        raise OvertoneError("Every sample is excluded.")
+    return spectra if kept.all() else spectra[kept], list(dict.fromkeys(excluded))
 
 
 def with_values(spectra: Spectra, lab: LabValues) -> tuple[Labelled, tuple[str, ...]]:

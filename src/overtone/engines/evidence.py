@@ -1,0 +1,175 @@
+"""Fitting the weights of a sum of kernels by restricted maximum likelihood.
+
+The covariance is scale × (Σ linear interval kernels + Σ smooth kernels + noise), with a free
+intercept: with a fixed one, the null direction of centred spectra would pass for a perfect fit.
+The scale is solved for, and the log weights θ take Newton steps on the average information
+matrix (Gilmour, Thompson and Cullis 1995), of which half a dozen are usually enough.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg.lapack import dtrtri
+
+from overtone import progress
+from overtone.arrays import Floats, Indices
+
+_MOST_SIGNAL = 1e12  # over the noise, beyond which the Cholesky factor loses its precision
+_LONGEST_STEP = 3.0
+_SMOOTH_PRIOR = 0.02
+_GROSS = 2  # outliers that raise the scale this many times
+_OUTLYING = 4  # a squared held-out residual, in variances, beyond which noise is added
+
+
+@dataclass(frozen=True)
+class Problem:
+    """X is centred, with a mean squared length of 1."""
+
+    X: Floats
+    Y: Floats
+    edges: Indices  # of the intervals
+    smooth: Floats  # (kernels, rows, rows)
+    noise: Floats  # each row's, at least 1
+    prior: tuple[float, float]  # the pull of an interval's θ towards its neighbours', and the mean
+
+    @cached_property
+    def precision(self) -> Floats:
+        """Of the prior on θ."""
+        count = len(self.edges) - 1
+        steps, precision = (
+            np.diff(np.eye(count), axis=0),
+            _SMOOTH_PRIOR * np.eye(count + len(self.smooth)),
+        )
+        level = 1e-3 / count**2  # all but free
+        precision[:count, :count] = (
+            self.prior[0] * steps.T @ steps + self.prior[1] * (np.eye(count) - 1 / count) + level
+        )
+        return precision
+
+
+class Fit:
+    """The process at one θ. `centre` is the prior's mean."""
+
+    def __init__(self, problem: Problem, theta: Floats, centre: Floats) -> None:
+        self.problem, self.theta, self.centre = problem, theta, centre
+        (rows, outputs), count = problem.Y.shape, len(problem.edges) - 1
+        self.weights, self.shares = (
+            np.exp(theta[:count]).repeat(np.diff(problem.edges)),
+            np.exp(theta[count:]),
+        )
+        self.scaled = problem.X * np.sqrt(self.weights)
+        kernel = self.scaled @ self.scaled.T
+        kernel += (self.shares @ problem.smooth.reshape(len(self.shares), -1)).reshape(rows, rows)
+        self.cost = np.inf
+        if np.trace(kernel) > _MOST_SIGNAL:
+            return
+        kernel.flat[:: rows + 1] += problem.noise
+        factor = np.linalg.cholesky(kernel)
+        log_determinant = 2 * np.log(factor.diagonal()).sum()
+        # rootᵀ root is the inverse covariance with the intercept projected out.
+        self.root = dtrtri(factor.T, overwrite_c=True)[0].T
+        ones = self.root.sum(axis=1)
+        mean_weights = ones @ self.root / (ones @ ones)
+        self.root -= ones[:, None] * mean_weights
+        self.intercept, self.whitened = mean_weights @ problem.Y, self.root @ problem.Y
+        self.duals = self.root.T @ self.whitened
+        self.scale = max(np.vdot(self.whitened, self.whitened), 1e-300) / (outputs * (rows - 1))
+        fit = (rows - 1) * np.log(self.scale) + log_determinant + np.log(ones @ ones / rows)
+        self.misfit = outputs * fit / 2  # minus the log likelihood, but for a constant
+        self.cost = self.misfit + (theta - centre) @ problem.precision @ (theta - centre) / 2
+
+    @cached_property
+    def slopes(self) -> tuple[Floats, Floats]:
+        """The cost's gradient in θ, and the average information that stands for its Hessian."""
+        problem, root, outputs = self.problem, self.root, self.duals.shape[1]
+        reached, loadings = root @ self.scaled, self.duals.T @ self.scaled
+        pulled = problem.smooth @ self.duals * self.shares[:, None, None]
+        traces = np.append(
+            np.add.reduceat(np.einsum("ij,ij->j", reached, reached), problem.edges[:-1]),
+            self.shares * (problem.smooth.reshape(len(self.shares), -1) @ (root.T @ root).ravel()),
+        )
+        # Each kernel times the duals, whitened: (kernels, rows × outputs).
+        linear = [
+            reached[:, a:b] @ loadings[:, a:b].T
+            for a, b in zip(problem.edges, problem.edges[1:], strict=False)
+        ]
+        moves = np.concatenate([linear, root @ pulled]).reshape(len(self.theta), -1)
+        fits = moves @ self.whitened.ravel()
+        gradient = (outputs * traces - fits / self.scale) / 2
+        information = moves @ moves.T - np.outer(fits, fits / self.scale) / (
+            outputs * (len(root) - 1)
+        )
+        prior = problem.precision
+        return gradient + prior @ (self.theta - self.centre), information / (2 * self.scale) + prior
+
+    @cached_property
+    def held_out(self) -> tuple[Floats, Floats]:
+        """Leave-one-out residuals, and their variances over `scale`, with θ held as it is."""
+        variances = 1 / np.einsum("ij,ij->j", self.root, self.root)
+        return self.duals * variances[:, None], variances
+
+    @cached_property
+    def evidence(self) -> float:
+        """The log likelihood with θ integrated out by Laplace's method, for each output."""
+        occam = np.linalg.slogdet(self.slopes[1])[1] - np.linalg.slogdet(self.problem.precision)[1]
+        return -(self.cost + occam / 2) / self.duals.shape[1]
+
+
+def optimised(problem: Problem, start: Fit | None = None, tolerance: float = 0.02) -> Fit:
+    """From an earlier fit's θ, or else from the best plain ridge."""
+    centre = _ridge_start(problem) if start is None else start.centre
+    fit, damping = Fit(problem, centre if start is None else start.theta, centre), 0.1
+    for _ in range(40):
+        progress.checkpoint()
+        gradient, information = fit.slopes
+        for _ in range(8):
+            step = np.linalg.solve(information + damping * np.eye(len(gradient)), -gradient)
+            if -gradient @ step < tolerance:
+                return fit
+            step *= min(1, _LONGEST_STEP / abs(step).max())
+            trial = Fit(problem, fit.theta + step, centre)
+            if trial.cost < fit.cost:
+                break
+            damping = 5 * damping + 0.05
+        else:
+            break
+        gain, fit, damping = fit.cost - trial.cost, trial, damping / 3
+        if gain < tolerance:
+            break
+    return fit
+
+
+def _ridge_start(problem: Problem) -> Floats:
+    weights = problem.noise**-0.5
+    X, Y = (
+        (A - weights**2 @ A / (weights @ weights)) * weights[:, None]
+        for A in (problem.X, problem.Y)
+    )
+    values, vectors = np.linalg.eigh(X @ X.T)
+    energies, logs = np.square(vectors.T @ Y).sum(axis=1), np.arange(-4.0, 19)
+    variances = 1 + np.exp(logs)[:, None] * values.clip(0)
+    costs = (len(X) - 1) * np.log((energies / variances).sum(axis=1) + 1e-300) + np.log(
+        variances
+    ).sum(axis=1)
+    return np.append(
+        np.full(len(problem.edges) - 1, logs[costs.argmin()]), np.zeros(len(problem.smooth))
+    )
+
+
+def extra_noise(residuals: Floats, variances: Floats, scale: float) -> Floats:
+    """What each row's noise must gain for its residual to be no outlier."""
+    return np.maximum(np.square(residuals).mean(axis=1) / (_OUTLYING * scale) - variances, 0)
+
+
+def made_robust(fit: Fit) -> Fit:
+    """Gives more noise to rows that the others predict badly, so a mistyped value weighs little."""
+    for _ in range(8):
+        (residuals, variances), before = fit.held_out, fit.scale
+        noise = 1 + extra_noise(residuals, variances - (fit.problem.noise - 1), before)
+        problem = replace(fit.problem, noise=noise)
+        if Fit(problem, fit.theta, fit.centre).scale > before / _GROSS:
+            return optimised(problem, fit)
+        # Errors so gross have spoiled θ too, and may hide smaller ones: start again.
+        fit = optimised(problem)
+    return fit

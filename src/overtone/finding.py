@@ -1,0 +1,25 @@
+"""What a step or a workflow found, as plain data for the terminal or a report to show."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import pandas as pd
+
+Kind = Literal["table", "line", "bars", "spectrum", "surface"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A table, and how it is best drawn.
+
+    The first column is the horizontal axis, and each other one a series. For a `spectrum` the
+    first is the spectral axis. A `surface` has three columns: across, up, and the height.
+    """
+
+    title: str
+    kind: Kind
+    table: pd.DataFrame
+
+    @classmethod
+    def of(cls, title: str, kind: Kind, columns: dict[str, Any]) -> "Finding":
+        return cls(title, kind, pd.DataFrame(columns))

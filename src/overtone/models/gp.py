@@ -1,0 +1,49 @@
+import numpy as np
+
+from overtone.engines import process
+from overtone.engines.interval_search import interval_edges
+from overtone.estimator import Classifier, Regressor, Step
+from overtone.estimator.settings import setting, whole, with_settings
+from overtone.finding import Finding
+from overtone.runtime.operations import Operation, Series
+from overtone.spectra import sample_means
+from overtone.validation.training import Training
+
+
+@with_settings
+class BaseGP(Step):
+    """A Gaussian process with a linear kernel for each of `intervals`, and three smooth kernels.
+
+    Their weights maximise the restricted likelihood. Scans and copies are averaged first.
+
+    Attributes
+    ----------
+    weights_ : array
+        Each point's weight in the linear kernel, over the noise.
+    """
+
+    intervals: int = setting(24, whole(1, 200))
+
+    def _learn(self, data: Training) -> Operation:
+        distinct = data.distinct()
+        distinct = distinct if distinct.max() > 0 else np.arange(len(distinct))
+        X, Y = sample_means(data.X, distinct), sample_means(data.Y, distinct)
+        edges = interval_edges(len(data.axis), min(self.intervals, len(data.axis)))
+        rows = process.learning_rows(len(X))
+        fitted = process.learn(X[rows], Y[rows], edges)
+        self.weights_ = fitted.fit.weights
+        if len(rows) < len(X):
+            return fitted.predictor_on_all(Series(), X, Y, robust=False)
+        return fitted.predictor()
+
+    def findings(self) -> list[Finding]:
+        columns = {"Axis": self.axis_, "log10 of the weight": np.log10(self.weights_)}
+        return [Finding.of("The weight of each band", "spectrum", columns)]
+
+
+class GP(Regressor, BaseGP):
+    """Gaussian process regression. `BaseGP` describes it."""
+
+
+class GPClassifier(Classifier, BaseGP):
+    """One Gaussian process for all the classes' codes, 1 or 0."""

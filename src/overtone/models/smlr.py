@@ -1,0 +1,124 @@
+import numpy as np
+from scipy.special import fdtrc
+
+from overtone import progress
+from overtone.arrays import Floats
+from overtone.engines.pls import response_basis
+from overtone.errors import OvertoneError
+from overtone.estimator import Classifier, Regressor, Step
+from overtone.estimator.settings import positive, setting, whole, with_settings
+from overtone.finding import Finding
+from overtone.runtime.operations import Affine, Operation, Pick, Series
+from overtone.validation.training import Training
+
+_ROUNDING = 1e-14
+_SAMPLES_FOR_A_TERM = 5
+
+
+@with_settings
+class BaseSMLR(Step):
+    """Stepwise linear regression on sample means, forward and backward by partial F test.
+
+    For classes the test is on Wilks's lambda, as in stepwise discriminant analysis.
+
+    Parameters
+    ----------
+    max_variables : int or None
+        None is one for five samples, up to 30. Among hundreds of points, some always pass the
+        test by chance.
+    enter, remove : float
+        The p-values at which a point enters and leaves.
+
+    Attributes
+    ----------
+    columns_ : list of int
+        In order of entry.
+    path_ : list of tuple
+        The columns after each step.
+    coef_, intercept_ : arrays of shape (outputs, kept columns) and (outputs,)
+    """
+
+    max_variables: int | None = setting(None, whole(1, 200))
+    enter: float = setting(0.05, positive(1))
+    remove: float = setting(0.10, positive(1))
+
+    def check(self, data: Training) -> None:
+        super().check(data)
+        if self.remove < self.enter:
+            raise OvertoneError("remove must be at least enter, or a point would enter and leave.")
+
+    def _learn(self, data: Training) -> Operation:
+        data = data.per_sample()
+        mean, centre = data.X.mean(axis=0), data.Y.mean(axis=0)
+        X, Y = data.X - mean, data.Y - centre
+        self.columns_ = self._step_through(X, Y @ response_basis(Y))
+        coefficients = np.linalg.lstsq(X[:, self.columns_], Y)[0]
+        model = Affine.centred(mean[self.columns_], coefficients, centre)
+        self.coef_, self.intercept_ = coefficients.T, model.offset
+        self.axis_, self._labels = data.axis[self.columns_], list(map(str, data.classes))
+        return Series((Pick(np.array(self.columns_)), model))
+
+    def _step_through(self, X: Floats, Y: Floats) -> list[int]:
+        rows, responses = Y.shape
+        most = self.max_variables or min(30, rows // _SAMPLES_FOR_A_TERM)
+        most = max(1, min(most, X.shape[1], rows - responses - 2))
+        floors, left = _ROUNDING * np.einsum("ij,ij->j", X, X), X.copy()
+        columns: list[int] = []
+        self.path_: list[tuple[int, ...]] = []
+
+        def p_value(odds: float, others: int) -> float:
+            freedom = max(rows - others - responses - 1, 1)
+            return fdtrc(responses, freedom, odds * freedom / responses)
+
+        while len(set(map(frozenset, self.path_))) == len(self.path_):
+            progress.checkpoint()
+            basis, triangle = np.linalg.qr(X[:, columns])
+            residuals = Y - basis @ (basis.T @ Y)
+            errors = residuals.T @ residuals + _ROUNDING * (np.vdot(Y, Y) or 1) * np.eye(responses)
+            whitening = np.linalg.inv(np.linalg.cholesky(errors)).T
+            if len(columns) > 1:
+                inverse = np.linalg.inv(triangle)
+                odds = np.square(inverse @ basis.T @ Y @ whitening).sum(1) / (inverse**2).sum(1)
+                if p_value(odds.min(), len(columns) - 1) > self.remove:
+                    del columns[odds.argmin()]
+                    self.path_.append(tuple(columns))
+                    basis = np.linalg.qr(X[:, columns])[0]
+                    left = X - basis @ (basis.T @ X)
+                    continue
+            norms = np.einsum("ij,ij->j", left, left)
+            gains = np.square(left.T @ (residuals @ whitening)).sum(axis=1)
+            gains /= np.where(norms > floors, norms, np.inf)
+            best = int(gains.argmax())
+            passes = (
+                p_value(gains[best] / max(1 - gains[best], _ROUNDING), len(columns)) < self.enter
+            )
+            if not passes and not columns:
+                self.caveat_ = "No variable was significant, so the best one was kept."
+                return [best]
+            if not passes or len(columns) == most:
+                break
+            columns.append(best)
+            self.path_.append(tuple(columns))
+            left -= np.outer(left[:, best] / norms[best], left[:, best] @ left)
+        return columns
+
+    def summary(self) -> str:
+        if self._labels:
+            return "points " + ", ".join(f"{position:g}" for position in self.axis_)
+        terms = zip(self.coef_[0], self.axis_, strict=True)
+        rest = "".join(f" {'−' if c < 0 else '+'} {abs(c):.8g}·x({at:g})" for c, at in terms)
+        return f"y = {self.intercept_[0]:.8g}{rest}"
+
+    def findings(self) -> list[Finding]:
+        terms = ["intercept", *(f"{at:g} {self.unit_ or ''}".strip() for at in self.axis_)]
+        names = [f"Coefficient for {label}" for label in self._labels] or ["Coefficient"]
+        values = dict(zip(names, np.column_stack([self.intercept_, self.coef_]), strict=True))
+        return [Finding.of("The equation, in order of entry", "table", {"Term": terms, **values})]
+
+
+class SMLR(Regressor, BaseSMLR):
+    """Stepwise multiple linear regression. `BaseSMLR` describes its settings."""
+
+
+class SMLRClassifier(Classifier, BaseSMLR):
+    """Stepwise regression of every class's code, 1 or 0."""

@@ -1,0 +1,1 @@
+"""Draws plain figure data as plots and HTML. It computes no statistics."""

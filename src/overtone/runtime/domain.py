@@ -1,0 +1,61 @@
+"""How far a spectrum lies from those that a model was calibrated on."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from overtone.arrays import Floats, Mask
+from overtone.runtime.operations import Operation, Series
+from overtone.runtime.record import Record
+
+# Beyond this many times the limit, a spectrum is of another material or signal.
+FOREIGN = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Subspace(Record):
+    """The principal components of one view of the spectra."""
+
+    view: Operation
+    mean: Floats
+    axes: Floats  # (components, points)
+    variances: Floats
+
+    def terms(self, X: Floats) -> Floats:
+        """Hotelling's T² within the components, the squared residual Q, and the mean's share."""
+        centred = self.view(X) - self.mean
+        squares = np.square(centred @ self.axes.T)
+        total = np.vecdot(centred, centred)
+        residual = np.maximum(total - squares.sum(axis=1), 0)
+        likeness = 1 + centred @ self.mean / (self.mean @ self.mean or 1)
+        return np.column_stack([squares @ (1 / self.variances), residual, likeness])
+
+    def completed(self, X: Floats, covered: Mask) -> Floats:
+        """X with its other points as the components would have them, given those covered."""
+        loadings = self.axes * np.sqrt(self.variances)[:, None]
+        seen = loadings[:, covered]
+        noise = self.variances[-1] / len(self.mean) * np.eye(len(seen))
+        scores = np.linalg.solve(seen @ seen.T + noise, seen @ (X - self.mean)[:, covered].T)
+        return np.where(covered, X, self.mean + scores.T @ loadings)
+
+
+@dataclass(frozen=True, eq=False)
+class Domain(Record):
+    """A distance that is 1 at its limit. The first subspace views the spectra as they are."""
+
+    subspaces: tuple[Subspace, ...]
+    weights: Floats  # of the subspaces' terms
+    least_likeness: float | None = None  # to the mean, in the last view
+    entry: Series = field(default_factory=Series)  # from another instrument's spectra to these
+
+    def distances(self, X: Floats, covered: Mask | None = None) -> Floats:
+        """One for each row. `covered` marks the points that were measured, if not all were."""
+        X = self.entry(X) if covered is None else self.subspaces[0].completed(X, covered)
+        terms = [subspace.terms(X) for subspace in self.subspaces]
+        squares = np.hstack([own[:, :2] for own in terms]) @ self.weights
+        distances = np.nan_to_num(np.sqrt(squares), nan=1e300, posinf=1e300)
+        if self.least_likeness is None:
+            return distances
+        # In a very varied set, a flat line or inverted bands would not lie far enough out.
+        unlike = terms[-1][:, 2] < self.least_likeness
+        return np.where(unlike, np.maximum(distances, 2 * FOREIGN), distances)

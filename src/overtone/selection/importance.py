@@ -1,0 +1,85 @@
+"""Selectors that score each point from one PLS model."""
+
+import numpy as np
+
+from overtone.arrays import Indices
+from overtone.engines.pls import AllFolds, Components
+from overtone.estimator import Selector, Tuned
+from overtone.estimator.settings import positive, setting, whole, with_settings
+from overtone.finding import Finding
+from overtone.validation.training import Training
+
+
+@with_settings
+class _Importance(Selector, Tuned):
+    n_components: int | None = setting(None, whole(1, 200))
+    max_components: int = setting(15, whole(1, 200))
+
+    def _fit_pls(self, data: Training) -> Components:
+        folds = None if self.n_components else self._folds(data)
+        engine = AllFolds(data.X, data.Y, folds, data.samples)
+        paths = engine.paths(self.n_components or self.max_components)
+        self.n_components_ = len(paths.rmsecv) if folds is None else int(paths.rmsecv.argmin()) + 1
+        self._input_axis = data.axis
+        return paths.fit
+
+    def findings(self) -> list[Finding]:
+        name = type(self).__name__
+        return [
+            Finding.of(f"{name} scores", "spectrum", {"Axis": self._input_axis, name: self.scores_})
+        ]
+
+
+@with_settings
+class VIP(_Importance):
+    """Keeps the points whose variable importance in projection is above `threshold`.
+
+    The weights are those that act on X itself, as in SIMPLS and R's mdatools. `n_components` and
+    `max_components` are those of PLS.
+
+    Attributes
+    ----------
+    scores_ : array
+        Their mean square is 1.
+    """
+
+    threshold: float = setting(1.0, positive())
+
+    def _select(self, data: Training) -> Indices:
+        fit, rank = self._fit_pls(data), self.n_components_
+        explained = (fit.y_loadings[:rank] ** 2).sum(axis=1)
+        squares = fit.rotations[:rank] ** 2
+        squares /= np.where(explained > 0, squares.sum(axis=1), 1)[:, None]
+        shares = explained @ squares / (explained.sum() or 1)
+        self.scores_ = np.sqrt(len(data.axis) * shares)
+        return self._passing(self.scores_ > self.threshold, self.scores_)
+
+
+@with_settings
+class UVE(_Importance):
+    """Uninformative variable elimination: keeps the points that are more stable than noise.
+
+    Stability is a PLS coefficient's mean over its spread among the folds. The limit is the
+    `quantile` of that of as many columns of faint noise.
+
+    Attributes
+    ----------
+    scores_ : array
+    limit_ : float
+    """
+
+    quantile: float = setting(0.99, positive(1))
+
+    def _select(self, data: Training) -> Indices:
+        self._fit_pls(data)
+        noise = np.random.default_rng(self.random_state).normal(size=data.X.shape)
+        # Too faint to change the model.
+        widened = np.hstack([data.X, 1e-10 * data.X.std(axis=0).max() * noise])
+        engine = AllFolds(widened, data.Y, self._folds(data), data.samples)
+        columns, folds = np.arange(engine.width), np.arange(engine.folds)
+        coefficients = engine.fold_coefficients(self.n_components_, columns, folds)
+        spread = coefficients.std(axis=0, ddof=1)
+        stability = (abs(coefficients.mean(axis=0)) / np.where(spread > 0, spread, np.inf)).max(1)
+        self.scores_, of_noise = np.split(stability, 2)
+        self.limit_ = float(np.quantile(of_noise, self.quantile))
+        return self._passing(self.scores_ > self.limit_, self.scores_)

@@ -1,0 +1,89 @@
+"""Fitting the domain check. Its limit comes from distances of held-out spectra, since those of
+the fitted spectra are too small and would raise several times the false alarms.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from overtone.arrays import Floats, Indices
+from overtone.engines.pca import compressed, principal
+from overtone.parallel import spread
+from overtone.runtime.domain import Domain, Subspace
+from overtone.runtime.operations import Filter, Normalise, Operation, Series
+from overtone.runtime.polynomials import local_polynomials
+from overtone.validation.folds import make_folds
+from overtone.validation.intervals import upper_quantile
+from overtone.validation.training import Training
+
+FALSE_ALARMS = 0.03
+_VARIANCE_KEPT = 0.9999
+_MOST_COMPONENTS = 20
+_MOST_ROWS = 2000  # more would not change 20 components
+_BANDS = 100
+_LEAST_LIKENESS = 0.15
+
+
+@dataclass(frozen=True)
+class FittedDomain:
+    domain: Domain
+    distances: Floats  # of each row, when held out
+    terms: Floats  # (rows, 2): the parts of distance² within the components, and outside them
+
+
+def fit_domain(data: Training, seed: int) -> FittedDomain:
+    """On whole spectra, whatever the chain keeps of them, and without the lab values."""
+    unlabelled = replace(data, y=np.zeros(len(data.X)), classes=np.empty(0))
+    folds, groups = make_folds(unlabelled, None, seed), int(data.groups.max()) + 1
+    most = min(_MOST_COMPONENTS, max(1, data.sample_count // 5))
+    fits = spread(lambda view: held_out_terms(view, data.X, folds, most), _views(data.axis))
+    terms = np.hstack([own for _, own in fits])
+    # Where the components hold everything, Q is rounding error, and must not be magnified.
+    floors = np.ravel([(1e-12, 1e-10 * subspace.variances.sum()) for subspace, _ in fits])
+    weights = 1 / np.maximum(np.median(terms, axis=0), floors)
+    weights /= upper_quantile(terms @ weights, 1 - FALSE_ALARMS, max(groups, 10)) or 1
+    parts = (terms * weights).reshape(len(terms), -1, 2).sum(axis=1)
+    subspaces = tuple(subspace for subspace, _ in fits)
+    likeness = subspaces[-1].terms(data.X[:: -(-len(terms) // _MOST_ROWS)])[:, 2]
+    # It tells only where all the calibration spectra have their bands in common.
+    least = _LEAST_LIKENESS if len(fits) > 1 and np.quantile(likeness, 0.02) > 0.6 else None
+    return FittedDomain(Domain(subspaces, weights, least), np.sqrt(parts.sum(axis=1)), parts)
+
+
+def _views(axis: Floats) -> list[Operation]:
+    """The spectrum's level, its shape, and the shape of its bands."""
+    if len(axis) < 10:
+        return [Series()]
+    step = max(1, len(axis) // _BANDS)
+    slopes: Filter = local_polynomials(axis, axis[::step], 2 * max(step, 2) + 1, 1, 1)
+    return [Series(), Normalise("snv"), Series((slopes, Normalise("snv")))]
+
+
+def held_out_terms(
+    view: Operation, X: Floats, folds: Indices, most: int, variance_kept: float = _VARIANCE_KEPT
+) -> tuple[Subspace, Floats]:
+    """A view's subspace, and each row's T² and Q against a subspace fitted without its fold."""
+
+    def subspace(rows: Floats, count: int) -> Subspace:
+        pca = principal(rows, count)
+        return Subspace(view, pca.mean, pca.axes, np.where(pca.variances > 0, pca.variances, 1))
+
+    step = -(-len(X) // _MOST_ROWS)
+    fitted, own_folds = view(X[::step]), folds[::step]
+    whole = subspace(fitted, most)
+    explained = np.cumsum(whole.variances) / (fitted.var(axis=0, ddof=1).sum() or 1)
+    count = int((explained < variance_kept).sum()) + 1
+    whole = replace(whole, axes=whole.axes[:count], variances=whole.variances[:count])
+    terms = np.empty((len(X), 2))
+    small = compressed(fitted) if step == 1 else fitted
+    for fold in range(folds.max() + 1):
+        others, rows = (
+            subspace(small[own_folds != fold], len(whole.axes)),
+            np.flatnonzero(folds == fold),
+        )
+        if step == 1:
+            terms[rows] = replace(others, view=Series()).terms(small[rows])[:, :2]
+        else:
+            for some in np.array_split(rows, step):
+                terms[some] = others.terms(X[some])[:, :2]
+    return whole, terms

@@ -1,0 +1,113 @@
+"""Calibration samples that deserve a second look. None is ever dropped."""
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from overtone.arrays import Floats, Values
+from overtone.engines.pls import AllFolds
+from overtone.runtime.expansions import softmax
+from overtone.runtime.operations import Normalise
+from overtone.runtime.polynomials import local_polynomials
+from overtone.spectra import numbered
+from overtone.validation.folds import make_folds
+from overtone.validation.training import Training
+
+SUSPECT_DISTANCE = 2.0
+_SUSPECT_ERRORS = 5
+_MAD_TO_SD = 1.4826
+_MOST_ROWS = 3000  # to fit the screening model on
+
+
+def suspect_values(data: Training, predicted: Floats, names: Values) -> dict[int, str]:
+    """Samples whose lab value is far from what their spectrum says, with the reason.
+
+    `data` has one row a sample, and `predicted` holds the method's out-of-fold values.
+    """
+    y = data.y
+    robust = min((_robust_pls(X, data) for X in _pretreated(data)), key=lambda p: _scale(p - y))
+    # A miss that is small beside the spread of the lab values is no gross error.
+    gross = (abs(y - robust) > _SUSPECT_ERRORS * _local_scale(robust, y)) & (
+        abs(y - robust) > _scale(y - np.median(y)) / 3
+    )
+    if _scale(predicted - y) < _scale(robust - y):
+        # The method sees more than PLS does, such as curvature, so it has the last word.
+        gross &= abs(y - predicted) > abs(y - robust) / 2
+        robust = predicted
+    reach, reasons = 3 * _local_scale(robust, y), {}
+    for row in np.flatnonzero(gross):
+        reason = f"its lab value is {y[row]:.4g}, but its spectrum says {robust[row]:.4g}"
+        partners = gross & (abs(y - robust[row]) < reach[row]) & (abs(robust - y[row]) < reach)
+        partners[row] = False
+        if partners.any():
+            reason += f"; was it swapped with {names[partners.argmax()]}?"
+        elif (abs(y[row] * np.array([0.01, 0.1, 10, 100]) - robust[row]) < reach[row]).any():
+            reason += "; has the decimal point slipped?"
+        reasons[int(row)] = reason
+    return reasons
+
+
+def suspect_labels(data: Training, scores: Floats, sharpness: float) -> dict[int, str]:
+    """Samples that are confidently put in another class when held out."""
+    chances = softmax(sharpness * scores)
+    rows = np.flatnonzero((chances[np.arange(len(scores)), data.y] < 0.1) & (chances.max(1) > 0.8))
+    said = data.classes[scores.argmax(axis=1)]
+    return {
+        int(i): f"it is labelled {data.classes[data.y[i]]}, but its spectrum says {said[i]}"
+        for i in rows
+    }
+
+
+def conflicting_copies(data: Training, prints: Values, names: Values) -> dict[int, str]:
+    """Samples that share a spectrum with one whose lab value differs. `data` has one row a scan."""
+    copies, reasons = numbered(prints), {}
+    for copy in np.flatnonzero(np.bincount(copies) > 1):
+        rows = np.flatnonzero(copies == copy)
+        for row in rows:
+            for other in rows[data.y[rows] != data.y[row]][:1]:
+                twin = names[data.samples[other]]
+                reasons[int(data.samples[row])] = (
+                    f"it has the spectrum of {twin}, but another lab value"
+                )
+    return reasons
+
+
+def _pretreated(data: Training) -> list[Floats]:
+    slopes = local_polynomials(data.axis, data.axis, 11, 2, 1)(data.X)
+    return [data.X, Normalise("snv")(slopes)]
+
+
+def _robust_pls(X: Floats, data: Training) -> Floats:
+    """Held-out predictions from PLS that sets aside the worst misses, until they stay the same.
+
+    One slipped decimal point can bend a model enough to hide every smaller mistake.
+    """
+    y, folds = data.y, make_folds(data, 7)
+    kept = abs(y - np.median(y)) <= max(
+        6 * _scale(y - np.median(y)), np.quantile(abs(y - np.median(y)), 0.8)
+    )
+    for _ in range(6):
+        rows = np.flatnonzero(kept)
+        rows = rows[:: -(-len(rows) // _MOST_ROWS)]
+        own = numbered(folds[rows])
+        paths = AllFolds(X[rows], y[rows], own if own.max() else np.arange(len(rows))).paths(20)
+        rank = int(abs(paths.residuals).mean(axis=(1, 2)).argmin()) + 1
+        fit = paths.fit
+        coefficients = fit.coefficients(rank)[:, 0]
+        predicted = X @ coefficients + (fit.y_mean[0] - fit.x_mean @ coefficients)
+        predicted[rows] = y[rows] - paths.residuals[rank - 1, :, 0]
+        misses = abs(predicted - y)
+        before, kept = kept, misses <= max(3 * _scale(misses), np.quantile(misses, 0.8))
+        if np.array_equal(before, kept):
+            break
+    return predicted
+
+
+def _scale(errors: Floats) -> float:
+    return _MAD_TO_SD * float(np.median(abs(errors)))
+
+
+def _local_scale(predicted: Floats, y: Floats) -> Floats:
+    """The usual error among samples of like value, since errors often grow with the value."""
+    order = np.argsort(predicted)
+    local = median_filter(abs(predicted - y)[order], size=min(21, len(y)), mode="mirror")
+    return np.maximum(_MAD_TO_SD * local[np.argsort(order)], _scale(predicted - y))
