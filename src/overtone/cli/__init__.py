@@ -16,6 +16,9 @@ MODULES = (
     "calibrating",
     "using",
     "converting",
+    "exploring",
+    "terahertz",
+    "serving",
 )
 
 app = typer.Typer(

@@ -9,9 +9,9 @@ from overtone.arrays import Floats, Indices, Mask
 from overtone.errors import OvertoneError
 from overtone.runtime.expansions import ACTIVATIONS
 
-D0 = 1.0
+
 PATIENCE = 6  # epochs with no gain on the stopping rows
-_MOST_DAMPING = 1e8
+_FIRST_DAMPING, _MOST_DAMPING = 1.0, 1e8
 _CELLS = 2**21  # of the Jacobians in one batch
 
 
@@ -170,7 +170,7 @@ def levenberg_marquardt(
     flat = start.flat()
     count, size = flat.shape
     best, (loss, lowest) = flat.copy(), errors(flat, np.arange(count))
-    damping, stale, steps = np.full(count, D0), np.zeros(count), np.zeros(count)
+    damping, stale, steps = np.full(count, _FIRST_DAMPING), np.zeros(count), np.zeros(count)
     products, pull = np.empty((count, size, size)), np.empty((count, size))
     moved = live = np.arange(count)
     while len(live):

@@ -120,6 +120,6 @@ class SVMClassifier(Classifier, BaseSVM):
             losers[0, place, present[second]] = losers[1, place, present[first]] = 1
         both_ways = Affine(np.hstack([np.eye(len(pairs)), -np.eye(len(pairs))]), np.zeros(1))
         absent = np.where(np.isin(np.arange(outputs), present), 0.0, -50.0)
-        losses = Affine(-4 * np.vstack(losers), absent)
+        losses = Affine(-4 * losers.reshape(-1, outputs), absent)
         tally = Series((both_ways, Activation("relu"), losses, Activation("softmax")))
         return Affine(weights, offset), tally
