@@ -1,0 +1,3 @@
+"""The command for looking at spectra before any model."""
+
+COMMANDS = ()

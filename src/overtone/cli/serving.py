@@ -1,0 +1,3 @@
+"""Commands that start a server."""
+
+COMMANDS = ()
