@@ -1,0 +1,185 @@
+"""The endpoint for a production line: spectra in; values, intervals and flags out."""
+
+import json
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from fastapi import FastAPI, HTTPException, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
+
+from overtone.app import uploads
+from overtone.app.guard import Access
+from overtone.app.server import collected_notes, guarded_app, request_body
+from overtone.errors import OvertoneError, counted, note, suggestion
+from overtone.io.reading import read
+from overtone.runtime.model import Model
+from overtone.runtime.model_file import load
+from overtone.runtime.record import plain
+from overtone.spectra import Spectra
+
+MOST_BYTES = 100 * 10**6
+_QUICK_BYTES = 200_000  # below this, handing the work to a thread costs more than doing it
+
+
+class Switches(BaseModel):
+    """The query of both routes."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    model: str = Field("", description="The model file's name, if several are served.")
+    per_scan: bool = Field(False, description="One row a scan, not a sample.")
+    force: bool = Field(False, description="Give foreign spectra a value too.")
+
+
+class Scans(BaseModel):
+    """Spectra on one axis."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    axis: list[float] = Field(min_length=2, description="The wavelengths or wavenumbers.")
+    spectra: list[list[float]] = Field(min_length=1, description="One list of values a scan.")
+    samples: list[str] | None = Field(None, description="Scans that share a name are averaged.")
+    unit: str | None = Field(None, description="nm, cm-1, THz or channels.")
+    signal: str | None = Field(None, description="Such as absorbance.")
+
+
+class Answer(BaseModel):
+    """`predictions` has the rows and columns of `overtone predict`."""
+
+    model: str
+    fingerprint: str
+    predictions: list[dict[str, str | float | None]]
+    notes: list[str]
+
+
+def line_app(paths: Iterable[Path], access: Access) -> FastAPI:
+    """Serves each model under its file's name, without the extension."""
+    models: dict[str, Model] = {}
+    for path in paths:
+        if path.stem in models:
+            raise OvertoneError(f"Two models are named {path.stem}. Rename one of the files.")
+        models[path.stem] = load(path)
+        for warning in warnings_of(models[path.stem]):
+            note(f"{path}: {warning}")
+    app = guarded_app("Overtone line endpoint", access, MOST_BYTES)
+
+    def answer(request: Request, predict: Any) -> Response:
+        switches = Switches.model_validate(dict(request.query_params))
+        name = switches.model or (next(iter(models)) if len(models) == 1 else "")
+        if name not in models:
+            raise HTTPException(404, f"Name a model with ?model=NAME. {suggestion(name, models)}")
+        model = models[name]
+        with collected_notes() as notes:
+            columns = plain(predict(model, switches))
+        body = {
+            "model": name,
+            "fingerprint": model.fingerprint,
+            "predictions": [
+                dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+            ],
+            "notes": warnings_of(model) + notes,
+        }
+        return Response(json.dumps(body), media_type="application/json")
+
+    # FastAPI's own parsing would take longer than the prediction, so these routes do theirs.
+    query = [
+        {"name": name, "in": "query", "schema": schema}
+        for name, schema in Switches.model_json_schema()["properties"].items()
+    ]
+
+    def route(path: str, media_type: str, schema: dict[str, Any]) -> Any:
+        extra = request_body(media_type, schema) | {"parameters": query}
+        return app.post(path, response_model=Answer, openapi_extra=extra)
+
+    @route("/predict", "application/json", Scans.model_json_schema())
+    async def predict(request: Request) -> Response:
+        """Predicts from spectra given as numbers."""
+        body = await request.body()
+        work = partial(answer, request, partial(_from_json, body))
+        return work() if len(body) < _QUICK_BYTES else await run_in_threadpool(work)
+
+    files = {"type": "object", "properties": {"files": uploads.FILES_SCHEMA}, "required": ["files"]}
+
+    @route("/predict/files", "multipart/form-data", files)
+    async def predict_files(request: Request) -> Response:
+        """Predicts from files, in any format that Overtone reads."""
+        async with request.form(max_files=uploads.MOST_FILES) as form:
+            work = partial(_from_files, uploads.files_in(form, "files"))
+            return await run_in_threadpool(answer, request, work)
+
+    @app.get("/models")
+    def list_models() -> list[dict[str, Any]]:
+        """What each model takes and gives."""
+        return [_described(name, model) for name, model in models.items()]
+
+    return app
+
+
+def warnings_of(model: Model) -> list[str]:
+    """What must be said beside every prediction of this model."""
+    return [
+        f"The calibration of {target.name} is unusable. Do not rely on it."
+        for target in model.targets
+        if not target.facts["verdict"]["usable"]
+    ]
+
+
+def _from_json(body: bytes, model: Model, switches: Switches) -> dict[str, Any]:
+    scans = Scans.model_validate_json(body)
+    for number, values in enumerate(scans.spectra, start=1):
+        if len(values) != len(scans.axis):
+            raise OvertoneError(
+                f"Spectrum {number} has {counted(len(values), 'value')}, and the axis has "
+                f"{len(scans.axis)} points. Give one value for each point."
+            )
+    X = np.array(scans.spectra)
+    names = [name.strip() for name in scans.samples or map(str, range(1, len(X) + 1))]
+    if len(names) != len(X):
+        raise OvertoneError(
+            f"There are {counted(len(names), 'name')} in samples, and "
+            f"{counted(len(X), 'spectrum', 'spectra')}. Give one name for each spectrum."
+        )
+    if (
+        len(set(names) - {""}) == len(X)
+        and scans.unit in (None, model.unit)
+        and scans.signal in (None, model.signal)
+        and np.array_equal(scans.axis, model.axis)
+    ):  # the usual request has nothing to align or average, and is several times faster so
+        return {"sample": names} | model.assess(X, None, np.arange(len(X)), switches.force)[0]
+    table = pd.DataFrame({"sample": names})
+    spectra = Spectra(X, np.array(scans.axis), table, scans.unit, scans.signal)
+    return _predicted(model, spectra, switches)
+
+
+def _from_files(files: list[UploadFile], model: Model, switches: Switches) -> dict[str, Any]:
+    if not files:
+        raise OvertoneError('No files came. Send them as multipart form data, named "files".')
+    with TemporaryDirectory() as scratch, collected_notes() as notes:
+        try:
+            columns = _predicted(model, read(uploads.keep(files, Path(scratch))), switches)
+        except OvertoneError as error:
+            raise OvertoneError(uploads.as_sent(str(error), [Path(scratch)])) from None
+    for text in notes:
+        note(uploads.as_sent(text, [Path(scratch)]))
+    return columns
+
+
+def _predicted(model: Model, spectra: Spectra, switches: Switches) -> dict[str, Any]:
+    return model.predict(spectra, per_scan=switches.per_scan, force=switches.force).to_dict("list")
+
+
+def _described(name: str, model: Model) -> dict[str, Any]:
+    targets = [
+        {key: getattr(target, key) for key in ("name", "unit", "classes", "specification")}
+        | {"method": target.facts["method"], "verdict": target.facts["verdict"]["text"]}
+        for target in model.targets
+    ]
+    takes = {"unit": model.unit, "signal": model.signal, "axis": model.axis}
+    return plain({"model": name, "fingerprint": model.fingerprint, "targets": targets} | takes)

@@ -1,0 +1,250 @@
+"""Predicting each file that an instrument writes.
+
+The output is the only record of what is done. Each row names its file and has a checksum of its
+spectra, so a row that a kill kept from being written is simply found missing at the next start.
+"""
+
+import csv
+import hashlib
+import os
+import re
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from overtone import progress
+from overtone.errors import OvertoneError, note
+from overtone.files import check_output, replacing
+from overtone.io import envi
+from overtone.io.cells import plain_text
+from overtone.io.formats import is_candidate
+from overtone.io.writing import csv_text
+from overtone.runtime.model import Model
+from overtone.spectra import Spectra
+
+# In seconds: between looks, for a file to lie still, and for one that seems to be cut short.
+POLL, SETTLE, PATIENCE = 0.25, 1.0, 10.0
+RETRY = 60.0  # seconds between tries at an unreadable file
+_CHECKSUM_LENGTH = 17
+
+Stamp = tuple[int, int]  # when a file was last written, in nanoseconds, and its size
+
+
+def watch(
+    model: Model,
+    folder: Path,
+    output: Path,
+    read: Callable[[list[Path]], Spectra],
+    *,
+    per_scan: bool = False,
+    force: bool = False,
+) -> None:
+    """Appends predictions for the files in `folder`, old and new, until it is interrupted."""
+    if not folder.is_dir():
+        raise OvertoneError(f"{folder} is not a folder. Watch the one the instrument writes to.")
+    if output.suffix.lower() != ".csv":
+        raise OvertoneError(f"{output}: rows can be appended only to a file that ends in .csv.")
+    check_output(output)
+    columns = ["sample", *model.assess(model.probe[None], None, np.zeros(1, dtype=np.intp))[0]]
+    with _alone(output):
+        log = _Log(output, [*columns, "file", "written", "row", "model", "checksum"])
+        note(f"Watching {folder}, and adding rows to {output}. Stop with Ctrl-C.")
+        for file in _settled(folder, output):
+            name, written = file.path.relative_to(folder).as_posix(), _time(file.stamp)
+            if log.had(name, written):
+                continue
+            rows, is_whole = _rows(model, file, read, per_scan, force)
+            if not is_whole and time.monotonic() < file.since + PATIENCE:
+                file.due = file.since + PATIENCE
+            elif _stamp(file.path) == file.stamp:
+                if "row" not in rows:  # another program may only have had it locked
+                    file.due = time.monotonic() + RETRY
+                try:
+                    log.add(rows.assign(file=name, written=written, model=model.fingerprint[:12]))
+                except OSError as error:  # Excel, for one, locks a file while it shows it
+                    note(f"{output} could not be written: {error.strerror}. Trying again soon.")
+                    file.due = time.monotonic() + PATIENCE
+
+
+def _rows(
+    model: Model, file: "_File", read: Callable[[list[Path]], Spectra], per_scan: bool, force: bool
+) -> tuple[pd.DataFrame, bool]:
+    """A file's rows, and whether it seems to be all there."""
+    try:
+        spectra = read([file.path])
+        table = model.predict(spectra, per_scan=per_scan, force=force)
+    except (OvertoneError, OSError) as error:
+        row = {"sample": file.path.stem, "flag": f"unreadable: {error}"}
+        return pd.DataFrame([row | {"checksum": _checksum(b"%d %d" % file.stamp)}]), False
+    samples = np.arange(len(spectra)) if per_scan else spectra.by_day()
+    scans = pd.Series(samples).groupby(samples).indices
+    seen: Counter[bytes] = Counter()  # a table may hold the very same scan twice
+    checksums = []
+    for sample, name in enumerate(table["sample"]):
+        content = _checksum(ascii(name).encode() + spectra.values[scans[sample]].tobytes()).encode()
+        seen[content] += 1
+        checksums.append(_checksum(b"%s %d" % (content, seen[content])))
+    places = [f"{row + 1} of {len(table)}" for row in range(len(table))]
+    return table.assign(row=places, checksum=checksums), len(spectra.axis) >= len(model.axis)
+
+
+def _checksum(content: bytes) -> str:
+    # The letter keeps a spreadsheet from taking it for a number.
+    return f"x{hashlib.sha256(content).hexdigest()}"[:_CHECKSUM_LENGTH]
+
+
+class _Log:
+    """The output file, and what it already holds."""
+
+    def __init__(self, path: Path, columns: list[str]) -> None:
+        self.path, self.columns = path, columns
+        self.header = csv_text(pd.DataFrame(columns=columns))
+        self.rows: set[tuple[str, str]] = set()
+        self.files: set[tuple[str, str]] = set()  # with their last row written: not read again
+        for *_, file, written, place, _model, checksum in self._mended():
+            self.rows.add((plain_text(file), checksum))
+            if re.fullmatch(r"(\d+) of \1", place):
+                self.files.add((plain_text(file), written))
+
+    def _mended(self) -> list[list[str]]:
+        """Reads the file, after cutting off a row that was half written."""
+        content = self.path.read_bytes() if self.path.exists() else b""
+        lines = content.decode("utf-8-sig", errors="replace").splitlines()
+        if not lines:
+            self._write("")
+            return []
+        if lines[0] != self.header.strip():
+            raise OvertoneError(
+                f"{self.path} exists, and has other columns than this model's watch writes. "
+                "Choose another name for the output."
+            )
+        rows = [
+            row
+            for row in csv.reader(lines[1:])
+            if len(row) == len(self.columns) and len(row[-1]) == _CHECKSUM_LENGTH
+        ]
+        if not content.endswith(b"\n"):
+            if len(lines) == 1 or (rows and lines[-1].endswith(rows[-1][-1])):
+                self._write("\n")
+            else:
+                os.truncate(self.path, content.rfind(b"\n") + 1)
+        return rows
+
+    def had(self, name: str, written: str) -> bool:
+        return (_one_line(name), written) in self.files
+
+    def add(self, table: pd.DataFrame) -> None:
+        """Appends the rows that are new."""
+        table = table.reindex(columns=self.columns).map(_one_line)
+        keys = list(zip(table["file"], table["checksum"], strict=True))
+        new = table[[key not in self.rows for key in keys]]
+        if len(new):
+            self._write(csv_text(new).removeprefix(self.header))
+            self.rows.update(keys)
+            for sample, flag in zip(new["sample"], new["flag"], strict=True):
+                if flag:
+                    note(f"{sample}: {flag}")
+
+    def _write(self, text: str) -> None:
+        if not (self.path.exists() and self.path.stat().st_size):
+            with replacing(self.path) as draft:
+                draft.write_bytes(self.header.encode())
+        if not (self.header + text).isascii():
+            self._mark_as_unicode()
+        size = self.path.stat().st_size
+        try:
+            with self.path.open("ab") as file:
+                file.write(text.encode())
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError:
+            os.truncate(self.path, size)  # a full disk may have taken half a row
+            raise
+
+    def _mark_as_unicode(self) -> None:
+        """Without the mark, Excel garbles all but ASCII."""
+        mark = "\ufeff".encode()
+        with self.path.open("rb") as file:
+            if file.read(len(mark)) == mark:
+                return
+        with replacing(self.path) as draft:
+            draft.write_bytes(mark + self.path.read_bytes())
+
+
+def _one_line(cell: object) -> object:
+    if not isinstance(cell, str):
+        return cell
+    return " ".join(cell.splitlines()).encode(errors="backslashreplace").decode()
+
+
+@contextmanager
+def _alone(output: Path) -> Iterator[None]:
+    """Keeps a second watch off the output. SQLite's lock works everywhere, and ends with a kill."""
+    lock = output.resolve().with_name(f".{output.name}.lock")
+    lock.touch()
+    with closing(sqlite3.connect(lock, timeout=SETTLE)) as holder:
+        try:
+            holder.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError:
+            raise OvertoneError(f"Another watch is writing {output}. Stop it first.") from None
+        yield
+
+
+@dataclass
+class _File:
+    path: Path
+    stamp: Stamp
+    since: float  # it has not changed since then
+    due: float  # when to read it
+
+
+def _settled(folder: Path, output: Path) -> Iterator[_File]:
+    """For ever, each file once it has stopped changing, and again if it is given a new `due`."""
+    files: dict[Path, _File] = {}
+    while True:
+        start, earlier, files = time.monotonic(), files, {}
+        for path in _candidates(folder):
+            if stamp := _stamp(path):
+                known, now = earlier.get(path), time.monotonic()
+                unchanged = known and known.stamp == stamp
+                files[path] = earlier[path] if unchanged else _File(path, stamp, now, now + SETTLE)
+        looking = time.monotonic() - start
+        due = [file for file in files.values() if file.due <= start]
+        for file in sorted(due, key=lambda file: (file.stamp[0], file.path)):
+            progress.checkpoint()
+            file.due = np.inf
+            if file.path.resolve() != output.resolve() and _stamp(file.path) == file.stamp:
+                yield file
+        progress.checkpoint()
+        time.sleep(max(POLL, 3 * looking))  # a huge folder must not take a whole core
+
+
+def _candidates(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        for name in names:
+            with suppress(OSError):
+                if is_candidate(path := Path(parent, name)):
+                    yield path
+
+
+def _stamp(path: Path) -> Stamp | None:
+    """None for a file that has gone, or a cube's header that has no data yet."""
+    try:
+        parts = [path, envi.data_of(path)] if path.suffix.lower() == ".hdr" else [path]
+        found = [part.stat() for part in parts]
+    except (OSError, OvertoneError):
+        return None
+    return max(one.st_mtime_ns for one in found), sum(one.st_size for one in found)
+
+
+def _time(stamp: Stamp) -> str:
+    return datetime.fromtimestamp(stamp[0] / 1e9).isoformat(" ", "milliseconds")

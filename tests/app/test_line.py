@@ -1,0 +1,116 @@
+import numpy as np
+import pandas as pd
+import pytest
+from fastapi.testclient import TestClient
+from support import mixtures
+
+import overtone
+from overtone.app import line
+from overtone.app.guard import Access
+
+NEW = mixtures(samples=12, scans=2, seed=1)
+BODY = {"axis": NEW.axis.tolist(), "spectra": NEW.values.tolist()}
+TOKEN = "a-long-enough-secret"
+
+
+@pytest.fixture(scope="module")
+def paths(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models")
+    for target, spec in (("fat", "fat<=9"), ("kind", ())):
+        calibration = overtone.calibrate(mixtures(), target, method="pls", spec=spec)
+        calibration.save(folder / f"{target}.overtone")
+    return sorted(folder.glob("*.overtone"))
+
+
+def client_of(paths, token=None, host="127.0.0.1"):
+    return TestClient(line.line_app(paths, Access(host, token)), "http://127.0.0.1:8351")
+
+
+@pytest.fixture(scope="module")
+def client(paths):
+    return client_of(paths[:1])
+
+
+def test_json_and_files_give_what_predict_gives(client, paths, tmp_path):
+    model = overtone.load(paths[0])
+    overtone.write(NEW, tmp_path / "new.csv")
+    named = BODY | {"samples": list(NEW.names)}
+    backwards = named | {"axis": BODY["axis"][::-1], "spectra": NEW.values[:, ::-1].tolist()}
+    upload = {"files": ("new.csv", (tmp_path / "new.csv").read_bytes())}
+    for answer, spectra in (
+        (client.post("/predict", json=BODY), overtone.Spectra(NEW.values, NEW.axis)),
+        (client.post("/predict", json=named), NEW),
+        (client.post("/predict", json=backwards), NEW),
+        (client.post("/predict/files", files=upload), NEW),
+    ):
+        table = pd.DataFrame(answer.json()["predictions"])
+        pd.testing.assert_frame_equal(table, model.predict(spectra), check_dtype=False)
+        assert {"in", "out"} <= set(table["specification"])
+        assert answer.json()["fingerprint"] == model.fingerprint
+
+
+def test_a_foreign_spectrum_gets_no_value_unless_forced(paths):
+    client, body = client_of(paths), BODY | {"spectra": [np.cos(NEW.axis).tolist()]}
+    for name in ("fat", "kind"):
+        (row,) = client.post(f"/predict?model={name}", json=body).json()["predictions"]
+        assert row[name] is None
+        assert row["flag"].startswith("foreign")
+        (row,) = client.post(f"/predict?model={name}&force=true", json=body).json()["predictions"]
+        assert row[name] is not None
+    assert "fat, kind" in client.post("/predict", json=body).json()["error"]
+    assert client.get("/models").json()[0]["targets"][0]["specification"] == [None, 9]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"spectra": [[1, 2]]}, "Spectrum 1 has 2 values"),
+        ({"spectra": [[None] * 80]}, "spectra.0.0"),
+        ({"spectra": [["NaN"] * 80]}, "finite"),
+        ({"samples": ["A"]}, "one name for each"),
+        ({"signal": "reflectance"}, "hold reflectance"),
+        ({"axis": list(range(80)), "unit": "nm"}, "which the model uses"),
+        ({"units": "nm"}, "units"),
+    ],
+)
+def test_a_bad_request_gets_one_message(client, change, message):
+    answer = client.post("/predict", json=BODY | change)
+    assert answer.status_code == 422
+    assert message in answer.json()["error"]
+
+
+def test_a_bad_file_gets_the_message_of_the_command(client, paths, command, tmp_path):
+    (tmp_path / "bad.csv").write_text("sample,1100,1110,1120\nA,0.1,oops,0.3\nB,0.1,0.2,0.3\n")
+    upload = {"files": ("bad.csv", (tmp_path / "bad.csv").read_bytes())}
+    message = client.post("/predict/files", files=upload).json()["error"]
+    assert command("predict", paths[0], "bad.csv").err == f"Error: {message}\n"
+
+
+def test_foreign_hosts_and_origins_are_refused(client):
+    for headers, status in (
+        ({"host": "localhost:8351", "origin": "http://localhost:8351"}, 200),
+        ({"host": "[::1]:8351"}, 200),
+        ({"host": "localhost.other.test"}, 403),
+        ({"origin": "http://other.test"}, 403),
+        ({"origin": "http://127.0.0.1:9"}, 403),
+        ({"origin": "null"}, 403),
+    ):
+        assert client.get("/openapi.json", headers=headers).status_code == status
+
+
+def test_another_address_needs_a_token(paths):
+    for token in (None, "short"):
+        with pytest.raises(overtone.OvertoneError, match="token"):
+            Access("0.0.0.0", token)
+    client = client_of(paths, TOKEN, "0.0.0.0")  # in process: nothing listens
+    assert client.get("/models").status_code == 401
+    assert client.get("/models", headers={"authorization": f"Bearer {TOKEN}x"}).status_code == 401
+    assert client.get("/models", headers={"authorization": f"Bearer {TOKEN}"}).status_code == 200
+    assert client.get("/models", auth=("anyone", TOKEN)).status_code == 200
+
+
+def test_the_size_limit_holds_with_or_without_a_stated_length(paths, monkeypatch):
+    monkeypatch.setattr(line, "MOST_BYTES", 1000)
+    client = client_of(paths[:1])
+    for content in (b" " * 1001, iter([b" " * 600] * 2)):
+        assert client.post("/predict", content=content).status_code == 413

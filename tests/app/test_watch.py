@@ -1,0 +1,156 @@
+import multiprocessing
+import os
+import random
+import threading
+import time
+from contextlib import contextmanager, suppress
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import mixtures
+
+import overtone
+from overtone import OvertoneError, progress
+from overtone.workflows import watch as watching
+
+SPECTRA = mixtures(seed=1)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return overtone.calibrate(mixtures(), "fat", method="pls", spec="fat<=9").model
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    for name, seconds in {"POLL": 0.01, "SETTLE": 0.03, "PATIENCE": 0.2}.items():
+        monkeypatch.setattr(watching, name, seconds)
+    (tmp_path / "scans").mkdir()
+    return tmp_path / "scans"
+
+
+@contextmanager
+def running(model, folder, output, read=overtone.read):
+    stop = threading.Event()
+
+    def run():
+        with suppress(progress.Stopped), progress.stopped_by(stop):
+            watching.watch(model, folder, output, read)
+
+    thread = threading.Thread(target=run)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+def lines(output):
+    return output.read_bytes().count(b"\n") if output.exists() else 0
+
+
+def rows(output, count):
+    until(lambda: lines(output) > count)
+    return pd.read_csv(output)
+
+
+def scan_text(row):
+    return "".join(f"{x},{y}\n" for x, y in zip(SPECTRA.axis, SPECTRA.values[row], strict=True))
+
+
+def test_rows_are_those_of_predict_and_a_bad_file_stops_nothing(model, folder):
+    output = folder / "out.csv"  # among the scans, where it must not be taken for one
+    (folder / "bad.spc").write_bytes(b"not a spectrum")
+    with running(model, folder, output):
+        assert rows(output, 1)["flag"][0].startswith(f"unreadable: {folder / 'bad.spc'}")
+        overtone.write(SPECTRA[:20], folder / "=Müller.csv")
+        rows(output, 21)
+    with running(model, folder, output):
+        os.utime(folder / "=Müller.csv")
+        (folder / "last.csv").write_text(scan_text(20))
+        table = rows(output, 22)
+    expected = model.predict(SPECTRA[:20])
+    assert list(table["file"]) == ["bad.spc", *["'=Müller.csv"] * 20, "last.csv"]
+    assert np.allclose(table[["fat", "upper"]][1:21], expected[["fat", "upper"]])
+    assert list(table["specification"][1:21]) == list(expected["specification"])
+    assert output.read_bytes().startswith(b"\xef\xbb\xbfsample,")
+
+
+def test_it_waits_for_a_file_that_is_half_written(model, folder, monkeypatch):
+    monkeypatch.setattr(watching, "PATIENCE", 600)
+    output, text, tried = folder.parent / "out.csv", scan_text(0), []
+    (folder / "A.csv").write_text(text[: len(text) // 2])
+    with running(model, folder, output, lambda paths: (overtone.read(paths), tried.append(1))[0]):
+        until(lambda: tried)
+        (folder / "A.csv").write_text(text)
+        table = rows(output, 1)
+    assert np.allclose(table["fat"], model.predict(SPECTRA[0])["fat"])
+
+
+def test_a_table_that_grows_or_is_written_over_gives_only_its_new_rows(model, folder):
+    output = folder.parent / "out.csv"
+    with running(model, folder, output):
+        for count, part in ((2, SPECTRA[:2]), (5, SPECTRA[:5]), (7, SPECTRA[5:7])):
+            overtone.write(part, folder / "today.csv")
+            table = rows(output, count)
+    assert list(table["sample"]) == list(SPECTRA.names[:7])
+
+
+def test_an_output_cut_anywhere_is_completed(model, folder):
+    output = folder.parent / "out.csv"
+    for number in range(2):
+        overtone.write(SPECTRA[3 * number : 3 * number + 3], folder / f"{number}.csv")
+    with running(model, folder, output):
+        rows(output, 6)
+    whole = output.read_bytes()
+    first = whole.index(b"\n")
+    anywhere = random.Random(0).sample(range(first, len(whole)), 8)
+    for cut in [0, first, len(whole) - 2, len(whole) - 1, *anywhere]:
+        output.write_bytes(whole[:cut])
+        with running(model, folder, output):
+            rows(output, 6)
+        assert output.read_bytes() == whole
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="a fork starts quickly enough to kill often")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_kills_at_random_moments_lose_and_repeat_no_row(model, folder):
+    output, chance = folder.parent / "out.csv", random.Random(0)
+    arguments = (model, folder, output, overtone.read)
+    for turn in range(20):
+        for row in range(3 * turn, 3 * turn + 3):
+            (folder / f"{SPECTRA.names[row]}.csv").write_text(scan_text(row))
+        before = lines(output)
+        process = multiprocessing.get_context("fork").Process(target=watching.watch, args=arguments)
+        process.start()
+        try:
+            until(lambda before=before: lines(output) > before)
+            time.sleep(chance.uniform(0, 0.03))
+        finally:
+            process.kill()
+            process.join()
+    with running(model, folder, output):
+        table = rows(output, 60).sort_values("sample")
+    assert list(table["sample"]) == list(SPECTRA.names)
+    assert np.allclose(table["fat"], model.predict(SPECTRA)["fat"])
+
+
+def test_it_spoils_no_other_file_and_no_other_watch(model, folder):
+    other, output = folder.parent / "lab.csv", folder.parent / "out.csv"
+    other.write_text("sample,fat\nA,1")
+    with pytest.raises(OvertoneError, match="other columns"):
+        watching.watch(model, folder, other, overtone.read)
+    assert other.read_text() == "sample,fat\nA,1"
+    with running(model, folder, output):
+        until(output.exists)
+        with pytest.raises(OvertoneError, match="Another watch"):
+            watching.watch(model, folder, output, overtone.read)
