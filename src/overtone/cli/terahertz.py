@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import overtone
+from overtone.cli.reporting import Report, write_report
 from overtone.cli.terminal import tell, working
 from overtone.files import check_output
 
@@ -31,6 +32,7 @@ def thz(
     blank_index: Annotated[
         float | None, Option(metavar="N", help="The refractive index of a reference pellet.")
     ] = None,
+    report: Report = None,
 ) -> None:
     """Turn terahertz time traces into a table of spectra."""
     check_output(output, traces)
@@ -45,6 +47,7 @@ def thz(
         )
         overtone.write(result.spectra, output)
     tell(f"Saved {result}, as {output}.")
+    write_report(result, report or output.with_suffix(".html"), result.spectra.sources)
 
 
 COMMANDS = (thz,)

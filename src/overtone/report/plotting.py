@@ -19,7 +19,7 @@ _MODES = {"points": "markers", "line": "lines", "path": "lines+markers"}
 _FONT = {"family": "Helvetica, Arial, sans-serif", "size": 12, "color": "#1D252C"}
 _WIDTH, _HALF_WIDTH = 700, 340  # fixed, so that paper shows what the screen does
 _MOST_POINTS, _CELLS = 2000, 60
-_LINE_POINTS = 30_000  # for all of a figure's lines
+_LINE_POINTS = (3000, 600)  # for each of a few lines, and of many
 
 Json = dict[str, Any]
 
@@ -61,7 +61,7 @@ def _trace(series: Series, figure: Figure, axis: Axis, place: int, span: Any) ->
     lines = sum(one.kind == "line" for one in figure.series)
     kept: Indices = np.arange(len(y))
     if series.kind == "line":
-        kept = _outline(y.astype(float), max(400, _LINE_POINTS // max(lines, 8)))
+        kept = _outline(y.astype(float), _LINE_POINTS[lines > 6])
     elif series.kind == "points" and len(y) > _MOST_POINTS and axis.scale != "text":
         kept = _uncrowded(np.column_stack([x.astype(float), y.astype(float)]))
     across, up = "yx" if figure.sideways else "xy"

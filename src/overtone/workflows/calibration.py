@@ -7,6 +7,7 @@ import pandas as pd
 
 from overtone.errors import OvertoneError
 from overtone.files import PathLike
+from overtone.report import Report, Reported
 from overtone.runtime.model import Model
 from overtone.spectra import Spectra
 from overtone.workflows.describe import describe_target
@@ -28,7 +29,7 @@ class Fit:
 
 
 @dataclass(frozen=True, repr=False)
-class Calibration:
+class Calibration(Reported):
     """A model with its evidence. With several targets, `calibration["fat"]` is that of one."""
 
     model: Model
@@ -88,6 +89,11 @@ class Calibration:
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """See `Model.save`."""
         self.model.save(path, overwrite=overwrite)
+
+    def report(self) -> Report:
+        from overtone.workflows.reports.calibration import calibration_report
+
+        return calibration_report(self)
 
     def __repr__(self) -> str:
         return "\n\n\n".join(describe_target(target.facts) for target in self.model.targets)

@@ -1,10 +1,11 @@
 """The result of `compare`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from overtone.report import Report, Reported
 from overtone.workflows.describe import Rows, aligned, number, percent, step_tables, wrapped
 
 if TYPE_CHECKING:
@@ -29,17 +30,20 @@ _CLASSES = {
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(Reported):
     """Chains side by side.
 
     Attributes
     ----------
     estimators : list of Chain
         Each row's fitted steps, or None where it failed.
+    made : dict
+        The files, fingerprint and versions, for the report.
     """
 
     facts: dict[str, Any]
     estimators: list["Chain | None"]
+    made: dict[str, Any] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         """What `compare --json` prints. Each of `chains` is like the result of `calibrate`."""
@@ -116,6 +120,11 @@ class Comparison:
                 ["" if i else label(chain), line] for i, line in enumerate(filter(None, lines))
             ]
         return rows
+
+    def report(self) -> Report:
+        from overtone.workflows.reports.comparison import comparison_report
+
+        return comparison_report(self)
 
     def __repr__(self) -> str:
         parts = [wrapped(self.verdict()), aligned(self.rows()), aligned(self.detail_rows())]

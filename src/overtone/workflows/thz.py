@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -14,6 +14,7 @@ from overtone.arrays import Mask
 from overtone.axis import ranges, span_text
 from overtone.errors import OvertoneError, counted, listed, note, suggestion
 from overtone.files import PathLike
+from overtone.report import Report, Reported
 from overtone.spectra import Spectra
 from overtone.terahertz import reading
 from overtone.terahertz.conversion import Constants, convert
@@ -26,14 +27,21 @@ _GAIN = 1.25  # in amplitude; more than drift or a change of focus gives
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TerahertzResult(Constants):
+class TerahertzResult(Constants, Reported):
     """`spectra` holds the chosen quantity over the band that all the samples share.
 
-    `measurements` holds each row's traces and thickness. The arrays are those of `Constants`.
+    `measurements` holds each row's traces and thickness, and `remarks` what the user should know
+    of them. The arrays are those of `Constants`.
     """
 
     spectra: Spectra
     measurements: tuple[Measurement, ...]
+    remarks: tuple[str, ...] = ()
+
+    def report(self) -> Report:
+        from overtone.workflows.reports.terahertz import terahertz_report
+
+        return terahertz_report(self)
 
     def __repr__(self) -> str:
         axis = self.spectra.axis
@@ -84,7 +92,9 @@ def thz(
     found = _with_blank(found, blank, blank_thickness, blank_index)
     constants = convert(found)
     shared = _shared_band(found, constants)
-    _remark(found, constants, shared)
+    remarks = tuple(_remarks(found, constants, shared))
+    for remark in remarks:
+        note(remark)
     spectra = Spectra(
         getattr(constants, quantity)[:, shared].astype(float).round(6),
         constants.frequency[shared],
@@ -94,7 +104,9 @@ def thz(
         origins=np.array([one.trace.origin for one in found], dtype=object),
         sources=tuple(map(str, files + others)),
     )
-    return TerahertzResult(**vars(constants), spectra=spectra, measurements=tuple(found))
+    return TerahertzResult(
+        **vars(constants), spectra=spectra, measurements=tuple(found), remarks=remarks
+    )
 
 
 def _with_thickness(found: list[Measurement], given: float | PathLike | None) -> list[Measurement]:
@@ -145,10 +157,7 @@ def _with_blank(
         _check_above(known, 1, "The reference pellet's index")
         return replace(one, blank_thickness=size, blank_index=known)
 
-    found = list(map(completed, found))
-    if pellets := [one.name for one in found if one.blank_thickness]:
-        note(f"The absorption of {listed(pellets, 3)} is what exceeds the reference pellet's.")
-    return found
+    return list(map(completed, found))
 
 
 def _pellet_index(pellet: Trace, empty_beam: Trace, thickness: float) -> float:
@@ -164,25 +173,32 @@ def _check_above(value: float | None, least: int, what: str) -> None:
 
 
 def _shared_band(found: list[Measurement], constants: Constants) -> Mask:
-    usable = np.isfinite(constants.index)
-    shared, widths = np.logical_and.reduce(usable), usable.sum(axis=1)
-    narrowest = widths.argmin()
-    own = constants.frequency[usable[narrowest]]
-    span = span_text(own[0], own[-1], "THz")
-    limit = f"{found[narrowest].trace.origin} is usable only over {span}"
+    shared = np.logical_and.reduce(np.isfinite(constants.index))
     if shared.sum() < 2:
+        limit = _narrowest(found, constants)
         raise OvertoneError(f"The samples share no usable band: {limit}. Leave it out.")
-    if widths[narrowest] < _NARROWED * np.median(widths):
-        note(f"{limit}, which narrows the band of all. Leave it out to keep more.")
     return shared
 
 
-def _remark(found: list[Measurement], constants: Constants, shared: Mask) -> None:
+def _narrowest(found: list[Measurement], constants: Constants) -> str:
+    usable = np.isfinite(constants.index)
+    row = usable.sum(axis=1).argmin()
+    own = constants.frequency[usable[row]]
+    return f"{found[row].trace.origin} is usable only over {span_text(own[0], own[-1], 'THz')}"
+
+
+def _remarks(found: list[Measurement], constants: Constants, shared: Mask) -> Iterator[str]:
+    if pellets := [one.name for one in found if one.blank_thickness]:
+        yield f"The absorption of {listed(pellets, 3)} is what exceeds the reference pellet's."
+    widths = np.isfinite(constants.index).sum(axis=1)
+    if widths.min() < _NARROWED * np.median(widths):
+        limit = _narrowest(found, constants)
+        yield f"{limit}, which narrows the band of all. Leave it out to keep more."
     names = np.array([one.name for one in found], dtype=object)
     saturated = constants.saturated & shared
     if saturated.any():
         lines = ranges(constants.frequency, np.logical_or.reduce(saturated))
-        note(
+        yield (
             f"At {listed(span_text(*line, 'THz') for line in lines)}, a saturated line takes the "
             f"signal of {listed(names[saturated.any(axis=1)])} into the noise. The values are "
             "kept, but the line may be higher than they show. A thinner sample would measure it."
@@ -191,7 +207,7 @@ def _remark(found: list[Measurement], constants: Constants, shared: Mask) -> Non
     per_mm = np.average(constants.absorption[:, shared], axis=1, weights=weights) / 20
     gaining = -per_mm * [one.thickness for one in found] > math.log(_GAIN)
     if gaining.any():
-        note(
+        yield (
             f"The absorption of {listed(names[gaining])} is well below zero. Check that the "
             "thickness is in mm, not cm, and that the blank was recorded at the same gain."
         )

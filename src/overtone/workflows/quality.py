@@ -1,0 +1,56 @@
+"""Faults that spectra show without any lab value: noise, saturation and scans that disagree."""
+
+import numpy as np
+from scipy.ndimage import binary_closing, binary_opening, median_filter
+
+from overtone.arrays import Floats, Indices, Mask
+from overtone.axis import gaps, runs
+from overtone.spectra import sample_means
+
+_ORDER, _GAIN = 4, np.sqrt(70)  # a fourth difference magnifies white noise by √70
+_MAD_TO_SD = 1.4826
+_NOISY = 5  # times the median noise
+_HARMLESS = 0.1  # of the spread among samples
+_DARKEST = 3.0  # absorbance; beyond it, stray light outweighs what the sample lets through
+
+
+def noise(X: Floats, axis: Floats) -> tuple[Floats, Mask]:
+    """Each point's noise, as a standard deviation, and the points where it stands out and matters.
+
+    A fourth difference removes smooth bands. Sharp ones that all spectra share go with the median.
+    """
+    own = X - np.median(X, axis=0) if len(X) >= 10 else X
+    level = np.full(len(axis), np.nan)
+    for run in runs(gaps(axis)):
+        if run.stop - run.start > _ORDER:
+            rough = np.median(np.abs(np.diff(own[:, run], _ORDER)), axis=0) * _MAD_TO_SD / _GAIN
+            level[run] = np.pad(median_filter(rough, 5, mode="mirror"), _ORDER // 2, "edge")
+    if np.isnan(level).all() or len(X) < 10:
+        return level, np.zeros(len(axis), dtype=bool)
+    shapes = own - np.median(own, axis=1, keepdims=True)
+    spread = np.median(np.abs(shapes), axis=0) * _MAD_TO_SD
+    noisy = (level > _NOISY * np.nanmedian(level)) & (level > _HARMLESS * spread)
+    # Near neighbours are one band, and a few points alone are a step between detectors.
+    joined = noisy | binary_closing(noisy, np.ones(max(3, len(axis) // 50)))
+    return level, binary_opening(joined, np.ones(_ORDER + 2))
+
+
+def saturated(X: Floats, signal: str | None) -> Mask:
+    """Points where a spectrum is cut flat at the end of the scale, or a tenth of them are dark."""
+    found = np.zeros(X.shape[1], dtype=bool)
+    for end in (X.min(), X.max()):
+        at_end = end == X
+        found |= binary_opening(at_end[at_end.sum(axis=1) >= 3], np.ones((1, 3))).any(axis=0)
+    if signal == "absorbance":
+        found |= (X > _DARKEST).mean(axis=0) >= 0.1
+    elif signal in ("reflectance", "transmittance"):
+        whole = 100 if (X > 2).mean() > 0.1 else 1
+        found |= (whole * 10**-_DARKEST > X).mean(axis=0) >= 0.1
+    return found
+
+
+def scan_differences(X: Floats, samples: Indices) -> Floats:
+    """The standard deviation among each sample's scans, pooled over the axis. NaN for one scan."""
+    squares = np.square(X - sample_means(X, samples)[samples]).mean(axis=1)
+    freedom = np.bincount(samples) - 1
+    return np.sqrt(np.bincount(samples, squares) / np.where(freedom > 0, freedom, np.nan))

@@ -1,0 +1,1 @@
+"""What goes into each result's report. `overtone.report` draws it."""

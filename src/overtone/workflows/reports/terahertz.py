@@ -1,0 +1,124 @@
+"""The report of a terahertz conversion."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from overtone.arrays import Indices
+from overtone.axis import ranges, span_text
+from overtone.errors import counted, listed
+from overtone.report import Axis, Block, Figure, Report, Section, Series
+from overtone.workflows.describe import Rows, number
+from overtone.workflows.provenance import stamp
+from overtone.workflows.reports import shared
+
+if TYPE_CHECKING:
+    from overtone.workflows.thz import TerahertzResult
+
+_MOST_TRACES = 20
+_NAMED = 6  # up to this many samples have a colour each
+_FREQUENCY = Axis.spectral("THz")
+
+
+def terahertz_report(result: "TerahertzResult") -> Report:
+    """The traces, their spectra over the noise, and the optical constants."""
+    spectra = result.spectra
+    rows = shared.typical_rows(spectra.values.mean(axis=1), _MOST_TRACES)
+    made = shared.made_rows(stamp() | {"files": spectra.sources})
+    band = span_text(round(spectra.axis[0], 2), round(spectra.axis[-1], 2), "THz")
+    verdict = (
+        f"The signal is usable over {band}, where the table gives the "
+        f"{shared.signal_title(spectra).lower()} for {counted(len(spectra), 'trace')}."
+    )
+    return Report(
+        "Terahertz spectra",
+        "\n".join([verdict, *result.remarks]),
+        [
+            Section("Traces and their spectra", [_traces(result, rows), _amplitudes(result, rows)]),
+            Section("Optical constants", _constants(result, rows)),
+            Section("Each trace", [shared.long_table(_trace_rows(result))]),
+            Section("How it was made", [shared.facts_table(made)]),
+        ],
+        subtitle=f"{made[0][1][:10]} · {counted(len(set(spectra.names)), 'sample')}",
+    )
+
+
+def _named(result: "TerahertzResult", rows: Indices) -> list[tuple[int, str, str]]:
+    """Each row with the name of its series, and of its sample."""
+    names = result.spectra.names
+    return [(row, names[row] if len(rows) <= _NAMED else "Samples", names[row]) for row in rows]
+
+
+def _blank_rows(result: "TerahertzResult", rows: Indices) -> list[int]:
+    """One row for each different blank."""
+    return list({id(result.measurements[row].blank): row for row in rows}.values())
+
+
+def _traces(result: "TerahertzResult", rows: Indices) -> Figure:
+    series, found = [], result.measurements
+    for blank in filter(None, (found[row].blank for row in _blank_rows(result, rows))):
+        series.append(Series("Blank", blank.time, blank.field, "line", blank.origin, "muted"))
+    series += [
+        Series(name, found[row].trace.time, found[row].trace.field, "line", sample)
+        for row, name, sample in _named(result, rows)
+    ]
+    caption = "A sample delays the pulse by its index, and shrinks it by its absorption."
+    if len(rows) < len(found):
+        caption += f" {len(rows)} of the {len(found):,} traces are drawn, here and below."
+    return Figure("Time traces", "Time (ps)", "Field (as recorded)", series, caption)
+
+
+def _amplitudes(result: "TerahertzResult", rows: Indices) -> Figure:
+    x = result.frequency[1:]
+    series = [
+        Series("Blank", x, result.blank_amplitude[row, 1:], "line", style="muted")
+        for row in _blank_rows(result, rows)
+    ]
+    for row, name, sample in _named(result, rows):
+        floor, label = [result.sample_floor[row]] * 2, f"Noise floor of {sample}"
+        series.append(Series(name, x, result.sample_amplitude[row, 1:], "line", sample))
+        series.append(Series("Noise floor", x[[0, -1]], floor, "line", label, "guide"))
+    return Figure(
+        "Spectra and their noise floor",
+        _FREQUENCY,
+        Axis("Amplitude (field × ps)", "log"),
+        series,
+        "The dashed lines are the samples' noise floors. A usable band ends where its spectrum "
+        "sinks towards the floor.",
+    )
+
+
+def _constants(result: "TerahertzResult", rows: Indices) -> list[Block]:
+    figures: list[Block] = []
+    for title, unit, values in (
+        ("Refractive index", None, result.index),
+        ("Absorption coefficient", "cm⁻¹", result.absorption),
+    ):
+        band = np.isfinite(values[rows]).any(axis=0)
+        series = [
+            Series(name, result.frequency[band], values[row, band], "line", sample)
+            for row, name, sample in _named(result, rows)
+        ]
+        at, point = np.nonzero(result.saturated[rows])
+        if len(at):
+            x, y, names = result.frequency[point], values[rows[at], point], result.spectra.names
+            series.append(Series("Saturated", x, y, labels=names[rows[at]], style="alert"))
+        caption = "Each sample over its own usable band."
+        figures.append(Figure(title, _FREQUENCY, Axis.of(title, unit), series, caption))
+    return figures
+
+
+def _trace_rows(result: "TerahertzResult") -> Rows:
+    def spans(chosen: np.ndarray) -> str:
+        found = ranges(result.frequency, chosen)
+        return listed((span_text(round(a, 2), round(b, 2), None) for a, b in found), 3) or "none"
+
+    headings = ["Sample", "Thickness (mm)", "Median index", "Band (THz)", "Saturated (THz)"]
+    rows = [[*headings, "Window (ps)", "Echoes"]]
+    for row, one in enumerate(result.measurements):
+        usable, (start, stop) = np.isfinite(result.index[row]), result.window[row]
+        index = float(np.median(result.index[row, usable]))
+        cells = [one.name, number(one.thickness), f"{index:.3f}", spans(usable)]
+        cells += [spans(result.saturated[row]), f"{start:.1f} to {stop:.1f}", result.echoes[row]]
+        rows.append(cells)
+    return rows
