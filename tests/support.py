@@ -80,3 +80,13 @@ def refitted_rmsecv(X, Y, folds, ranks, samples=None):
     samples = np.arange(len(X)) if samples is None else samples
     means = np.array([errors[:, samples == sample].mean(axis=1) for sample in np.unique(samples)])
     return np.sqrt((means**2).sum(axis=2).mean(axis=0))
+
+
+def drawn(count, seed, scans=1, noise=0.01, lab_error=0.15):
+    """Independent samples of one normal population."""
+    random, axis = np.random.default_rng(seed), np.linspace(1100, 1890, 30)
+    amounts = random.normal(1, 0.2, (count, 3)).repeat(scans, axis=0)
+    bands = np.exp(-(((axis - np.array([[1300], [1420], [1700]])) / 90) ** 2))
+    values = 0.3 + 0.4 * amounts @ bands + random.normal(0, noise, (count * scans, 30))
+    fat = 10 * amounts[:, 0] + random.normal(0, lab_error, count).repeat(scans)
+    return Spectra(values, axis, {"sample": np.arange(count).repeat(scans), "fat": fat}, "nm")

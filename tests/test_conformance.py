@@ -114,7 +114,10 @@ def test_saved_model_predicts_as_the_fitted_steps_did(name, classes, tmp_path):
     spectra = mixtures(24, 30, scans=2, noise=0.004)
     spectra = overtone.Spectra(spectra.values, spectra.axis, spectra.table, "nm")
     target = "kind" if classes else "fat"
-    calibration = overtone.calibrate(spectra, target, method=text_of(name), cv=2)
+    options = {}
+    if name == "dd-simca":
+        spectra, options = mixtures(45, 30), {"authentic": "lean"}
+    calibration = overtone.calibrate(spectra, target, method=text_of(name), cv=2, **options)
     calibration.save(tmp_path / "m.overtone")
     new = overtone.Spectra(mixtures(9, 30, seed=1).values, spectra.axis)
     loaded = overtone.load(tmp_path / "m.overtone").predict(new)

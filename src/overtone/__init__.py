@@ -8,7 +8,7 @@ __getattr__, __all__ = exports(
     __name__,
     {
         "errors": ["OvertoneError"],
-        "io.reading": ["read"],
+        "io.reading": ["read", "read_chunks"],
         "io.writing": ["write"],
         "runtime.model": ["Model"],
         "runtime.model_file": ["load"],
@@ -21,6 +21,8 @@ __getattr__, __all__ = exports(
         "workflows.monitor": ["monitor"],
         "workflows.transfer": ["transfer"],
         "workflows.validate": ["validate"],
+        "workflows.cube": ["predict_cube"],
+        "workflows.predict": ["predict_pieces"],
         "workflows.example": ["example"],
     },
 )

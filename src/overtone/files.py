@@ -1,6 +1,7 @@
 """Writing a file so that a failure leaves the earlier one as it was."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,6 +10,11 @@ from pathlib import Path
 from overtone.errors import OvertoneError
 
 PathLike = str | os.PathLike[str]
+
+
+def file_stem(name: str) -> str:
+    """A user's text, as a file name that stays in its folder."""
+    return re.sub(r"[^\w-]+", "_", name)
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = (), overwrite: bool = True) -> None:

@@ -1,29 +1,34 @@
 """One budget of cores, shared by nested loops and by BLAS.
 
 The work is in BLAS and in Numba kernels, which release the interpreter lock, so threads use
-every core without copying data or starting processes.
+every core without copying data or starting processes. BLAS is held to one thread meanwhile:
+nothing is oversubscribed, and sums are rounded alike on any number of cores.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import nullcontext
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
-from threading import Event
-from typing import TypeVar
+from threading import Event, Lock
+from typing import Any, TypeVar
 
-from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from overtone import progress
+from overtone.errors import OvertoneError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _cores: ContextVar[int | None] = ContextVar("cores", default=None)
-_in_worker: ContextVar[bool] = ContextVar("in_worker", default=False)
-_libraries = cache(ThreadpoolController)
-_all_cores = cache(cpu_count)
+
+
+@cache
+def _all_cores() -> int:
+    from joblib import cpu_count  # which knows of containers' limits
+
+    return cpu_count()
 
 
 def cores() -> int:
@@ -31,13 +36,46 @@ def cores() -> int:
     return _cores.get() or _all_cores()
 
 
+class _OneBlasThread:
+    """BLAS's thread count is global, so it is set by the first user and restored by the last."""
+
+    def __init__(self) -> None:
+        self.lock, self.users, self.libraries = Lock(), 0, cache(ThreadpoolController)
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if not self.users:
+                self.limit = self.libraries().limit(limits=1)
+            self.users += 1
+
+    def __exit__(self, *exception: Any) -> None:
+        with self.lock:
+            self.users -= 1
+            if not self.users:
+                self.limit.restore_original_limits()
+
+
+one_blas_thread = _OneBlasThread()
+
+
+@contextmanager
+def limited(jobs: int | None) -> Iterator[None]:
+    """Work inside this block uses at most `jobs` cores. None or −1 leaves the budget as it is."""
+    if jobs is not None and jobs != -1 and not (isinstance(jobs, int) and 1 <= jobs <= 1024):
+        raise OvertoneError(f"--jobs must be a whole number from 1 to 1024, not {jobs!r}.")
+    with one_blas_thread, progress.using(_cores, jobs if jobs and jobs > 0 else _cores.get()):
+        yield
+
+
 def spread(
-    work: Callable[[Item], Result], items: Sequence[Item], label: str | None = None
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    label: str | None = None,
+    most: int | None = None,
 ) -> list[Result]:
-    """`work` on each item, in order, on the free cores. A failure or Ctrl-C stops the rest."""
-    workers = max(1, min(cores(), len(items)))
-    share = cores() // workers
-    stop = Event()
+    """`work` on each item, in order, up to `most` at once. A failure or Ctrl-C stops the rest."""
+    workers = max(1, min(cores(), len(items), most or len(items)))
+    share, stop = cores() // workers, Event()
     with progress.task(label, len(items)) as advance:
 
         def run(item: Item) -> Result:
@@ -48,14 +86,11 @@ def spread(
 
         def run_in_worker(item: Item) -> Result:
             _cores.set(share)
-            _in_worker.set(True)
             with progress.stopped_by(stop):
                 return run(item)
 
         if workers == 1:
             return [run(item) for item in items]
-        # BLAS's thread count is global, so only the outermost loop sets it.
-        one_blas_thread = nullcontext() if _in_worker.get() else _libraries().limit(limits=1)
         with one_blas_thread, ThreadPoolExecutor(workers) as pool:
             try:
                 futures = [pool.submit(copy_context().run, run_in_worker, item) for item in items]

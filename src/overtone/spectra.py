@@ -116,22 +116,29 @@ class Spectra:
         """Each row's sample, numbered from 0 in order of first appearance."""
         return numbered(self.names)
 
+    def with_facts(self, **columns: Any) -> "Spectra":
+        """The same spectra, with columns added to the table or replaced."""
+        return replace(self, table=self.table.assign(**columns))
+
+    def date_columns(self) -> list[str]:
+        """The time of measurement if it is known, or else the columns headed as dates."""
+        headers = [str(header) for header in self.table]
+        return ["measured"] if "measured" in headers else list(filter(_DATE_HEADER.search, headers))
+
     def by_day(self) -> Indices:
         """As `samples`, but scans of one name from different days are different samples.
 
         Days are compared as they are written, so their order of day and month does not matter.
         """
-        dated = (
-            ["measured"]
-            if "measured" in self.table
-            else filter(_DATE_HEADER.search, map(str, self.table))
-        )
-        samples = self.samples
-        for name in dated:
+        return numbered(self.day_keys())
+
+    def day_keys(self) -> Values:
+        """Each row's name and day, as one text."""
+        keys = self.names
+        for name in self.date_columns():
             codes, texts = pd.factorize(as_text(self.table[name]))
-            days = numbered([_day(text) for text in texts])[codes]
-            samples = numbered(samples * len(self) + days)
-        return samples
+            keys = keys + np.array([f"\n{_day(text)}" for text in texts], dtype=object)[codes]
+        return keys
 
     def as_signal(self, signal: str) -> "Spectra":
         """Absorbance from reflectance or transmittance, as fractions or percent, or the reverse."""

@@ -21,7 +21,7 @@ def test_all_folds_equal_one_fit_for_each(rows, columns, responses, fold_count, 
     X, Y = random.normal(5, 1, (rows, columns)), random.normal(size=(rows, responses))
     samples = random.permutation(np.arange(rows) // scans)
     folds = samples % fold_count
-    paths = AllFolds(X, Y, folds, samples).paths(4)
+    paths = AllFolds(X, Y, folds, samples, keep_rows=True).paths(4)
     ranks = len(paths.rmsecv)
     np.testing.assert_allclose(paths.rmsecv, refitted_rmsecv(X, Y, folds, ranks, samples), 1e-7)
     out = folds == 0
@@ -55,6 +55,20 @@ def test_ranks_beyond_that_of_x_change_nothing(scale):
     assert paths.rmsecv[1] != paths.rmsecv[2]
     np.testing.assert_allclose(paths.rmsecv[3:], paths.rmsecv[2])
     np.testing.assert_allclose(paths.fit.coefficients(10), paths.fit.coefficients(3))
+
+
+@pytest.mark.parametrize("responses", [1, 3])
+def test_tall_data_give_the_same_through_their_covariances(tecator, responses):
+    random = np.random.default_rng(0)
+    mixes = random.dirichlet(np.full(172, 0.02), 3000)
+    X = mixes @ tecator.X + random.normal(0, 1e-4, (3000, 100))
+    X[:, 7] = 1
+    Y, folds = mixes @ tecator.y[:, None] ** np.linspace(1, 0.5, responses), np.arange(3000) % 5
+    tall, plain = (AllFolds(X, Y, folds, keep_rows=keep) for keep in (False, True))
+    assert tall.rows < 600
+    np.testing.assert_allclose(tall.paths(20).rmsecv, plain.paths(20).rmsecv, rtol=1e-7)
+    alone = AllFolds(X, Y).paths(15).fit.coefficients(15)
+    np.testing.assert_allclose(alone, plain.paths(15).fit.coefficients(15), rtol=1e-5, atol=1e-4)
 
 
 def test_constant_spectra_predict_the_mean():

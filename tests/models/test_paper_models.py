@@ -133,7 +133,9 @@ def test_fa_spa_elm_on_the_mayonnaise_oils():
     assert np.median(right) >= 37
 
 
-LEARNERS = [name for name, row in STEPS.items() if row.package != "preprocess"]
+LEARNERS = [
+    name for name, row in STEPS.items() if row.package != "preprocess" and name != "dd-simca"
+]
 QUICKER = {
     "firefly": "(fireflies=10,iterations=20)",
     "sipls": "(n_intervals=8)",

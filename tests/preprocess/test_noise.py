@@ -31,9 +31,9 @@ def test_the_noise_filter_drops_planted_noise_from_negative_absorbance():
 
 def test_the_noise_filter_sees_the_scans_even_when_they_are_averaged():
     result = overtone.calibrate(
-        mixtures(scans=3), "fat", method="noise-filter+snv", mean_scans=True
+        mixtures(scans=3), "fat", method="noise-filter+snv+pls-ann", mean_scans=True
     )
-    assert result.to_dict()["method"] == "noise-filter+mean-scans+snv+pls"
+    assert result.to_dict()["method"] == "noise-filter+mean-scans+snv+pls-ann"
     assert len(result.estimator.steps_[-1][1].residuals_) == 60
     with pytest.raises(overtone.OvertoneError, match="Step noise-filter: It needs repeat scans"):
         overtone.calibrate(mixtures(), "fat", method="sipls+noise-filter")

@@ -2,21 +2,10 @@
 
 import numpy as np
 import pytest
-from support import changed, mixtures, shared
+from support import changed, drawn, mixtures, shared
 
 import overtone
 from overtone import OvertoneError, Spectra
-
-
-def drawn(count, seed, scans=1, noise=0.01, lab_error=0.15):
-    """Independent samples of one population."""
-    random, axis = np.random.default_rng(seed), np.linspace(1100, 1890, 30)
-    amounts = random.normal(1, 0.2, (count, 3)).repeat(scans, axis=0)
-    bands = np.exp(-(((axis - np.array([[1300], [1420], [1700]])) / 90) ** 2))
-    values = 0.3 + 0.4 * amounts @ bands + random.normal(0, noise, (count * scans, 30))
-    fat = 10 * amounts[:, 0] + random.normal(0, lab_error, count).repeat(scans)
-    table = {"sample": np.arange(count).repeat(scans), "fat": fat}
-    return Spectra(values, axis, table, "nm")
 
 
 def covered(model, new):

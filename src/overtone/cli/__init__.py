@@ -15,6 +15,7 @@ from overtone.errors import OvertoneError
 MODULES = (
     "calibrating",
     "using",
+    "maintaining",
     "converting",
     "exploring",
     "terahertz",

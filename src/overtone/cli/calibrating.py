@@ -1,6 +1,5 @@
 """Commands that fit models."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -9,17 +8,22 @@ from typer import Option
 import overtone
 from overtone.cli import options
 from overtone.cli.reading import Reader, reading
+from overtone.cli.reporting import Report, write_report
 from overtone.cli.terminal import show, show_result, tell, working
-from overtone.files import check_output
-from overtone.methods.table import DEFAULT
+from overtone.errors import OvertoneError
+from overtone.files import check_output, file_stem
 
 
 @reading
 def calibrate(
     read: Reader,
     data: options.Data,
-    target: Annotated[list[str], Option(metavar="COLUMN", help="The lab values. Repeatable.")],
-    method: Annotated[str, Option(metavar="CHAIN", help="See `overtone methods`.")] = DEFAULT,
+    target: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="The lab values. Repeatable.")
+    ] = None,
+    method: Annotated[
+        str | None, Option(metavar="CHAIN", help="See `overtone methods`.  [default: auto]")
+    ] = None,
     test: options.Test = None,
     output: Annotated[
         Path | None, Option("--output", "-o", help="The model file.  [default: TARGET.overtone]")
@@ -39,20 +43,34 @@ def calibrate(
     mean_scans: options.MeanScans = False,
     spec: options.Spec = None,
     classes: options.Classes = False,
+    authentic: Annotated[
+        str | None, Option(metavar="LABEL", help="Screen for this one class.")
+    ] = None,
+    like: Annotated[
+        Path | None,
+        Option(metavar="MODEL", help="Take this model's settings, and compare with it."),
+    ] = None,
     target_unit: options.TargetUnit = None,
-    seed: options.Seed = 0,
+    seed: options.Seed = None,
+    jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
+    report: Report = None,
     json: options.Json = False,
 ) -> None:
     """Fit a model, measure its error and save it."""
-    output = output or Path(re.sub(r"[^\w-]+", "_", "-".join(target)) + ".overtone")
-    check_output(output, [*data, *filter(None, [test])], overwrite)
+    if like and not output:
+        raise OvertoneError("With --like, name the new model's file with -o.")
+    output = output or Path(file_stem("-".join(target or [authentic or ""])) + ".overtone")
+    check_output(output, [*data, *filter(None, [test, like])], overwrite)
     with working():
         spectra = read(data)
         check_output(output, spectra.sources, overwrite)
         calibration = overtone.calibrate(
             spectra,
-            target,
+            target or (),
             method=method,
+            authentic=authentic,
+            like=like,
             test=read.test_set(test),
             group=group,
             cv=options.folds(cv),
@@ -63,10 +81,13 @@ def calibrate(
             mean_scans=mean_scans,
             spec=spec or (),
             seed=seed,
+            jobs=jobs,
+            cluster=cluster,
         )
         calibration.save(output, overwrite=overwrite)
     show_result(calibration, json)
     tell(f"Saved the model as {output}.")
+    write_report(calibration, report or output.with_suffix(".html"), [output, *spectra.sources])
 
 
 @reading
@@ -98,13 +119,17 @@ def compare(
     classes: options.Classes = False,
     exclude: options.Exclude = None,
     mean_scans: options.MeanScans = False,
-    seed: options.Seed = 0,
+    seed: options.Seed = None,
+    jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
+    report: Report = None,
     json: options.Json = False,
 ) -> None:
     """Compare chains on the same folds."""
     with working():
+        spectra = read(data)
         comparison = overtone.compare(
-            read(data),
+            spectra,
             target,
             method or (),
             paper=paper,
@@ -117,9 +142,12 @@ def compare(
             cv=options.folds(cv),
             classes=classes or None,
             exclude=exclude or (),
-            seed=seed,
+            seed=seed or 0,
+            jobs=jobs,
+            cluster=cluster,
         )
     show_result(comparison, json)
+    write_report(comparison, report or f"{file_stem(target)}-comparison.html", spectra.sources)
 
 
 def demo(

@@ -23,7 +23,9 @@ Classes = Annotated[bool, Option("--classes", help="The target's numbers are cla
 TargetUnit = Annotated[
     list[str] | None, Option(help="The target's unit, to label results: one for all, or for each.")
 ]
-Seed = Annotated[int, Option(help="The same data and seed give the same result.")]
+Seed = Annotated[
+    int | None, Option(help="The same data and seed give the same result.  [default: 0]")
+]
 
 Exclude = Annotated[
     list[str] | None, Option(metavar="SAMPLE", help="Leave this sample out. Repeatable.")
@@ -32,6 +34,9 @@ MeanScans = Annotated[bool, Option("--mean-scans", help="Fit to each sample's me
 Spec = Annotated[
     list[str] | None, Option(metavar="LIMIT", help='A limit for pass or fail, such as "ph>=4.5".')
 ]
+
+Jobs = Annotated[int | None, Option(metavar="N", help="Cores to use.  [default: all]")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler for the folds.")]
 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an existing model file.")]

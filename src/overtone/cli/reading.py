@@ -1,7 +1,7 @@
 """The options that say how spectra are read, which every command that takes DATA shares."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import wraps
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import overtone
+from overtone.files import check_output
 
 if TYPE_CHECKING:
     from overtone.spectra import Spectra
@@ -47,8 +48,17 @@ class Reader:
     signal: Annotated[str | None, Option(help="What the spectra hold, such as absorbance.")] = None
 
     def __call__(self, paths: list[Path]) -> "Spectra":
-        given = {name: value for name, value in vars(self).items() if value is not None}
-        return overtone.read(paths, **given)
+        return overtone.read(paths, **self._given())
+
+    def chunks(self, paths: list[Path], output: Path | None) -> Iterator["Spectra"]:
+        """The spectra in pieces, none of whose files may be the output."""
+        for spectra in overtone.read_chunks(paths, **self._given()):
+            if output:
+                check_output(output, spectra.sources)
+            yield spectra
+
+    def _given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
 
     def test_set(self, test: str | None) -> "Spectra | str | None":
         """The value of `--test`. A file is read as the other data are, but with all its rows."""

@@ -1,5 +1,6 @@
 """Commands that use a saved model, or describe one."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ import overtone
 from overtone.cli import options
 from overtone.cli.reading import Reader, reading
 from overtone.cli.terminal import show, show_json, tell
+from overtone.errors import OvertoneError
 from overtone.files import check_output
 from overtone.methods.table import NAMED_CHAINS, STEPS
 
@@ -23,9 +25,15 @@ def predict(
     ] = None,
     per_scan: Annotated[bool, Option("--per-scan", help="One row a scan, not a sample.")] = False,
     force: Annotated[bool, Option("--force", help="Give foreign spectra a value too.")] = False,
+    watch: Annotated[
+        bool, Option("--watch", help="Keep appending a row for each new file in the folder.")
+    ] = False,
+    jobs: options.Jobs = None,
 ) -> None:
-    """Run a model on new spectra."""
-    from overtone.io.writing import csv_text, write_table
+    """Run a model on new spectra, or on a cube."""
+    from overtone import parallel
+    from overtone.io.envi import cube_shape
+    from overtone.io.writing import check_table_name, csv_text, write_tables
 
     if output:
         check_output(output, [model, *data])
@@ -33,14 +41,29 @@ def predict(
     for target in loaded.targets:
         if not target.facts["verdict"]["usable"]:
             tell(f"{model}: the calibration of {target.name} is unusable. Do not rely on it.")
-    spectra = read(data)
-    if output:
-        check_output(output, spectra.sources)
-    table = loaded.predict(spectra, per_scan=per_scan, force=force)
-    if output:
-        write_table(table, output)
-    else:
-        show(csv_text(table).rstrip("\n"))
+    with parallel.limited(jobs) if jobs else nullcontext():
+        if watch:
+            from overtone.workflows.watch import watch as watch_folder
+
+            if output is None or len(data) > 1:
+                raise OvertoneError(
+                    "--watch takes one folder, and a CSV file to append to with -o."
+                )
+            watch_folder(loaded, data[0], output, read, per_scan=per_scan, force=force)
+            return
+        if len(data) == 1 and cube_shape(data[0]):
+            cube = overtone.predict_cube(loaded, data[0], read.chunks(data, None), force=force)
+            files = cube.save(output or Path(f"{data[0].stem}-{model.stem}.hdr"))
+            tell(f"Saved the map and its picture as {', '.join(map(str, files))}.")
+            return
+        pieces = read.chunks(data, output)
+        tables = overtone.predict_pieces(loaded, pieces, per_scan=per_scan, force=force)
+        if output:
+            check_table_name(output)
+            write_tables(tables, output)
+        else:
+            for number, table in enumerate(tables):
+                show(csv_text(table, header=number == 0).rstrip("\n"))
 
 
 def inspect(

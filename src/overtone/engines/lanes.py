@@ -7,6 +7,7 @@ the compiler does not keep such short loops in registers; with this type it has 
 import operator
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from math import prod
 from typing import Any
@@ -26,10 +27,16 @@ _CACHE_LINE = 64
 
 intrinsic: Callable[..., Any] = extending.intrinsic  # callers do not pass its first argument
 # Kernels allocate nothing, so they need no reference counts, and a slice of an array is free.
-kernel: Callable[..., Any] = partial(
-    njit, cache=True, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True
-)
-inner: Callable[..., Any] = partial(kernel, no_cpython_wrapper=True, forceinline=True, cache=False)
+_compile = partial(njit, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
+inner: Callable[..., Any] = partial(_compile, no_cpython_wrapper=True, forceinline=True)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compiled once and kept: beside the source or, if that is read-only, in the user's cache."""
+    compiled: Any = _compile(function, fastmath={"contract"})
+    with suppress(RuntimeError):  # nowhere can be written, so each run compiles
+        compiled.enable_caching()
+    return compiled
 
 
 def plain_zeros(*shape: int) -> Floats:

@@ -9,7 +9,6 @@ from overtone.arrays import Floats, Indices, Mask
 from overtone.errors import OvertoneError
 from overtone.runtime.expansions import ACTIVATIONS
 
-
 PATIENCE = 6  # epochs with no gain on the stopping rows
 _FIRST_DAMPING, _MOST_DAMPING = 1.0, 1e8
 _CELLS = 2**21  # of the Jacobians in one batch

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg.lapack import dpstrf
 
 from overtone import progress
 from overtone.arrays import Floats, Indices, Mask
@@ -14,6 +15,8 @@ from overtone.parallel import cores, spread
 
 # Below this many multiplications, about a millisecond's worth, threads cost more than they save.
 WORTH_THREADS = 5e6
+# Covariances pay once a fold has this many rows for each column, and while they stay small.
+_TALL, _WIDEST_TALL = 3, 1500
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Paths:
     """A cross-validation. Position 0 is rank 1."""
 
     rmsecv: Floats  # (ranks), over samples, with the responses' squared errors summed
-    residuals: Floats  # (ranks, rows, responses): reference minus out-of-fold prediction
+    residuals: Floats  # (ranks, rows, responses): reference minus out-of-fold, if kept
     fit: Components  # on all rows
 
 
@@ -43,34 +46,50 @@ class AllFolds:
     """Centred, unscaled PLS on any subset of X's columns, which are laid out once.
 
     `folds` and `samples` number each row's fold and sample from 0. With no folds there is
-    only the fit on all rows.
+    only the fit on all rows. Tall data go through their covariances, unless `keep_rows` asks
+    for each row's residuals.
     """
 
     def __init__(
-        self, X: Floats, Y: Floats, folds: Indices | None = None, samples: Indices | None = None
+        self,
+        X: Floats,
+        Y: Floats,
+        folds: Indices | None = None,
+        samples: Indices | None = None,
+        *,
+        keep_rows: bool = False,
     ) -> None:
-        self.rows, self.width = X.shape
-        Y = Y.reshape(self.rows, -1)
-        samples = np.arange(self.rows) if samples is None else samples
-        self.x_mean, self.y_mean = X.mean(axis=0), Y.mean(axis=0)
-        self.order = np.arange(self.rows) if folds is None else np.lexsort((samples, folds))
-        self.columns = np.zeros((self.width + 1, self.rows))
-        for at in range(0, self.rows, 256):  # in slabs, which transpose within the cache
-            slab = X[self.order[at : at + 256]] - self.x_mean
-            self.columns[:-1, at : at + 256] = slab.T
-        self.energies = np.einsum("ij,ij->i", self.columns, self.columns)
-
+        self.width, self._keep_rows = X.shape[1], keep_rows
+        Y = Y.reshape(len(X), -1)
+        samples = np.arange(len(X)) if samples is None or folds is None else samples
+        self.folds = 0 if folds is None else int(folds.max()) + 1
+        self.samples, self.x_mean, self.y_mean = int(samples.max()) + 1, X.mean(0), Y.mean(0)
         self.basis = response_basis(Y - self.y_mean)
-        starts = np.flatnonzero(np.diff(samples[self.order], prepend=-1, append=-1))
-        sizes = (
-            np.zeros(0, np.intp) if folds is None else np.bincount(folds[self.order][starts[:-1]])
+        targets = (Y - self.y_mean) @ self.basis
+        folds = np.zeros(len(X), np.intp) if folds is None else folds
+        self._fewest_rows = len(X) - (int(np.bincount(folds).max()) if self.folds else 0)
+        self.order = np.lexsort((samples, folds))
+        tall = (
+            len(X) > _TALL * max(self.folds, 1) * self.width + 1000 and self.width <= _WIDEST_TALL
         )
-        self.folds, self.samples = len(sizes), len(starts) - 1
+        if tall and self.samples == len(X) and not keep_rows:
+            table, folds = _stand_ins(X, self.x_mean, targets, folds)
+            self.columns = np.vstack([table[: self.width], np.zeros(len(folds))])
+            constant, targets, samples = (
+                table[self.width],
+                table[self.width + 1 :],
+                np.arange(len(folds)),
+            )
+        else:
+            self.columns = np.empty((self.width + 1, len(X)))
+            _transpose(np.ascontiguousarray(X), self.x_mean, self.order, self.columns)
+            constant, targets = np.ones(len(X)), targets[self.order].T
+            folds, samples = folds[self.order], samples[self.order]
+        self.rows, self.energies = len(folds), np.vecdot(self.columns, self.columns)
+        starts = np.flatnonzero(np.diff(samples, prepend=-1, append=-1))
         # One more fold, with nothing held out, is the fit on all rows.
-        fold_starts = np.cumsum([0, *sizes, 0])
-        targets = np.ascontiguousarray(self.basis.T @ (Y - self.y_mean)[self.order].T)
-        self.problem = Problem(targets, fold_starts, starts)
-        self._fewest_rows = self.rows - int(np.diff(starts[fold_starts]).max())
+        fold_starts = np.cumsum([0, *np.bincount(folds[starts[:-1]])[: self.folds], 0])
+        self.problem = Problem(np.array(targets, order="C"), constant.copy(), fold_starts, starts)
 
     def ranks(self, most: int, columns: int) -> int:
         """The highest rank, up to `most`, that every fold can fit."""
@@ -114,12 +133,14 @@ class AllFolds:
         threads = min(cores(), len(blocks)) if size > WORTH_THREADS else 1
         done = spread(fit_blocks, np.array_split(np.arange(len(blocks)), threads))
         press = np.add.reduce([work.press for work in done]).sum(axis=0)
-        held_out = np.add.reduce([work.held_out for work in done])[1:, :, np.argsort(self.order)]
-        return Paths(
-            rmsecv=np.sqrt(press[1:] / self.samples),
-            residuals=held_out.transpose(0, 2, 1) @ self.basis.T,
-            fit=self._components(done[-1], self.folds % lanes.LANES, columns),
-        )
+        residuals = np.empty(0)
+        if self._keep_rows:
+            held_out = np.add.reduce([work.held_out for work in done])[
+                1:, :, np.argsort(self.order)
+            ]
+            residuals = held_out.mT @ self.basis.T
+        fit = self._components(done[-1], self.folds % lanes.LANES, columns)
+        return Paths(np.sqrt(press[1:] / self.samples), residuals, fit)
 
     def fold_coefficients(self, rank: int, columns: Indices, folds: Indices) -> Floats:
         """Of shape (folds, columns, responses): the model that leaves out each given fold."""
@@ -140,7 +161,7 @@ class AllFolds:
             score_subsets(
                 self.problem, self.columns, self.energies, share, folds, work, chosen, press
             )
-            return np.sqrt(press / (self.samples if self.folds else self.rows))
+            return np.sqrt(press / self.samples)
 
         threads = cores() if 2 * self.rows * masks.sum() * most > WORTH_THREADS else 1
         return np.concatenate(spread(errors_of, np.array_split(masks, threads)))
@@ -161,6 +182,50 @@ class AllFolds:
             rotations=rotations * scale,
             y_loadings=work.y_loadings[1:, :, lane] / np.where(scale > 0, scale, 1) @ self.basis.T,
         )
+
+
+@lanes.kernel
+def _transpose(X: Floats, mean: Floats, order: Indices, out: Floats) -> None:
+    """(X[order] − mean).T above a row of zeros, a few rows at a time to stay in the cache."""
+    for first in range(0, len(order), 16):
+        for column in range(len(mean)):
+            for row in range(first, min(first + 16, len(order))):
+                out[column, row] = X[order[row], column] - mean[column]
+    for row in range(len(order)):
+        out[len(mean), row] = 0
+
+
+def _stand_ins(X: Floats, mean: Floats, targets: Floats, folds: Indices) -> tuple[Floats, Indices]:
+    """For each fold, a few rows of [X, 1, Y] with the same sums of products as all its rows.
+
+    PLS and its squared errors depend on nothing else. They come transposed, with their folds.
+    """
+
+    def products(rows: Indices) -> Floats:
+        block = np.empty((len(rows), X.shape[1] + 1 + targets.shape[1]))
+        np.subtract(X[rows], mean, out=block[:, : X.shape[1]])
+        block[:, X.shape[1]], block[:, X.shape[1] + 1 :] = 1, targets[rows]
+        return block.T @ block
+
+    def factor(sums: Floats) -> Floats:
+        scales = np.sqrt(np.where(sums.diagonal() > 0, sums.diagonal(), 1))
+        upper, pivots, rank, _ = dpstrf(sums / scales / scales[:, None], tol=1e-15)
+        return np.triu(upper[:rank])[:, np.argsort(pivots)] * scales
+
+    def total(rows: Indices) -> Floats:
+        return sum(map(products, np.array_split(rows, -(-len(rows) // 2048))), np.zeros(1))
+
+    # In halves, so that one fold alone also keeps two cores busy.
+    halves = [
+        half
+        for fold in range(folds.max() + 1)
+        for half in np.array_split(np.flatnonzero(folds == fold), 2)
+    ]
+    sums = spread(lambda rows: total(rows) if len(rows) else np.zeros(1), halves)
+    factors = spread(
+        factor, [first + second for first, second in zip(sums[::2], sums[1::2], strict=True)]
+    )
+    return np.vstack(factors).T, np.repeat(np.arange(len(factors)), list(map(len, factors)))
 
 
 def response_basis(centred: Floats) -> Floats:

@@ -27,6 +27,7 @@ class Problem(NamedTuple):
     """Rows are ordered by fold, then by sample."""
 
     targets: Floats  # (responses, rows)
+    constant: Floats  # (rows): the intercept's column, all ones unless the rows are stand-ins
     fold_starts: Indices  # each fold's first sample, and one more entry to close the last
     sample_starts: Indices  # each sample's first row, likewise
 
@@ -55,7 +56,7 @@ def start(problem: Problem, folds: Indices, work: Workspace) -> None:
     responses, rows = problem.targets.shape
     for i in range(rows):
         store(work.mask, i, filled(1.0))
-        store(work.scores, i, filled(1.0))
+        store(work.scores, i, broadcast(problem.constant, i))
     for response in range(responses):
         residual = work.residual[response]
         for i in range(rows):
@@ -66,8 +67,8 @@ def start(problem: Problem, folds: Indices, work: Workspace) -> None:
         last = problem.sample_starts[problem.fold_starts[fold + 1]]
         for i in range(first, last):
             work.mask[i, lane] = 0
-        work.inverse_norms[0, lane] = 1 / (rows - (last - first))
-    product(work.mask, work.mask, work.masked[0], len(work.mask))
+    product(work.mask, work.scores[0], work.masked[0], len(work.mask))
+    store(work.inverse_norms, 0, filled(1.0) / dot(work.masked[0], work.scores[0], len(work.mask)))
 
 
 @inner

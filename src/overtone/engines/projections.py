@@ -39,7 +39,7 @@ def successive_projections(engine: AllFolds, most: int) -> tuple[Indices, Floats
     return chains, np.sqrt(press / engine.samples)
 
 
-@kernel(fastmath={"contract"})
+@kernel
 def _project(products: Floats, first: int, factor: Floats, left: Floats, chains: Indices) -> None:
     """Taking the column with most left after projection is a pivoted Cholesky of XᵀX."""
     width = len(products)

@@ -128,6 +128,10 @@ class Step(BaseEstimator, ABC):
         """Does once what is the same in every fold. Gives what is left to fit, and its data."""
         return self, data
 
+    def memory(self, data: Training) -> int:
+        """About how many bytes a fit takes: two copies of the spectra, and the engines' arrays."""
+        return 2 * data.X.nbytes + 3000 * len(data.X)
+
     def summary(self) -> str:
         """What the fit chose, in a few words."""
         return ""

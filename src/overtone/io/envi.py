@@ -1,12 +1,15 @@
 """ENVI cubes and spectral libraries: a text header beside a file of bare numbers."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
+from overtone.arrays import Floats
 from overtone.errors import OvertoneError, counted, note
+from overtone.files import replacing
 from overtone.io.headers import unit_in
 from overtone.io.limits import check_limit
 from overtone.io.parts import Part
@@ -87,3 +90,41 @@ def read_envi(path: Path, rows: int | None) -> Iterator[Part]:
             yield Part(path, values[kept] / (scale or 1), axis[good], unit, signal, facts, origins)
     if empty:
         note(f"{path}: left out {counted(empty, 'pixel')} with no data.")
+
+
+def cube_shape(path: Path) -> tuple[int, int] | None:
+    """The lines and columns of a cube, or None if this is any other file."""
+    header_path = path if path.suffix.lower() == ".hdr" else header_of(path)
+    if header_path is None or not header_path.is_file():
+        return None
+    from spectral.io import envi
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            header = envi.read_envi_header(str(header_path))
+        shape = int(header["lines"]), int(header["samples"])
+    except (envi.EnviException, KeyError, ValueError):  # reading it will say what is wrong
+        return None
+    return None if "library" in header.get("file type", "").lower() else shape
+
+
+def write_envi(path: Path, bands: dict[str, Floats], legends: dict[str, tuple[str, ...]]) -> None:
+    """Images as 32-bit floats in `.img`, under a header that names them and their codes."""
+    from spectral.io import envi
+
+    def plain(text: str) -> str:  # the format has no way to quote these
+        return re.sub(r"[{},=\s]+", " ", text).encode("ascii", "replace").decode()
+
+    lines, samples = next(iter(bands.values())).shape
+    codes = "; ".join(
+        f"{plain(name)}: "
+        + " / ".join(f"{code} {plain(label) or 'none'}" for code, label in enumerate(labels))
+        for name, labels in legends.items()
+    )
+    header = {"description": codes, "lines": lines, "samples": samples, "bands": len(bands)}
+    header |= {"header offset": 0, "data type": 4, "interleave": "bsq", "byte order": 0}
+    with replacing(path) as header_draft, replacing(path.with_suffix(".img")) as data_draft:
+        envi.write_envi_header(str(header_draft), header | {"band names": list(map(plain, bands))})
+        with data_draft.open("wb") as file:
+            for band in bands.values():
+                band.astype("<f4").tofile(file)

@@ -1,6 +1,8 @@
 """Tables and spectra to files."""
 
 import json
+from collections.abc import Iterable
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -50,12 +52,24 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
             draft.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig")
 
 
-def csv_text(table: pd.DataFrame) -> str:
+def write_tables(tables: Iterable[pd.DataFrame], path: PathLike) -> None:
+    """`write_table` for one table in pieces. As CSV, it is never held whole."""
+    tables = iter(tables)
+    start = list(islice(tables, 2))
+    if len(start) < 2 or Path(path).suffix.lower() != ".csv":
+        return write_table(pd.concat([*start, *tables], ignore_index=True), path)
+    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig") as file:
+        for number, table in enumerate(chain(start, tables)):
+            file.write(csv_text(table, header=number == 0))
+    return None
+
+
+def csv_text(table: pd.DataFrame, header: bool = True) -> str:
     """As CSV. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     safe = table.rename(columns=_inert)
     for name in safe.select_dtypes(exclude="number"):
         safe[name] = safe[name].map(_inert)
-    return safe.to_csv(index=False, lineterminator="\n")
+    return safe.to_csv(index=False, header=header, lineterminator="\n")
 
 
 def _inert(cell: object) -> object:

@@ -38,9 +38,9 @@ def build(chain: str, *, classes: bool = False, seed: int = 0) -> Chain:
     return Chain([*steps(candidates[0][:shared]), ("search", search)])
 
 
-def expanded(chain: str) -> str:
+def expanded(chain: str, model: str = "pls") -> str:
     """The chain with its names written out, and the model that a final selector implies."""
-    return spell(_expand_chain(chain))
+    return spell(_expand_chain(chain, model))
 
 
 def with_mean_scans(chain: str) -> str:
@@ -75,10 +75,10 @@ def _prepares(call: Call) -> bool:
     return STEPS[call.name].package == "preprocess"
 
 
-def _expand_chain(chain: str) -> Links:
+def _expand_chain(chain: str, model: str = "pls") -> Links:
     links = _expand(parse(chain), frozenset())
     if not any(STEPS[name].predicts for name in _names(links)):
-        links += (Call("pls"),)
+        links += (Call(model),)
     return links
 
 

@@ -53,7 +53,7 @@ class _Composite(Step):
     def predict(self, X: ArrayLike) -> Values:
         """One value or label a row."""
         outputs = self._apply(X)
-        return self.classes_[outputs.argmax(axis=1)] if is_classifier(self) else outputs[:, 0]
+        return self.classes_[outputs.argmax(axis=1)] if hasattr(self, "classes_") else outputs[:, 0]
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """Accuracy for classes, and R² for a quantity."""
@@ -106,6 +106,10 @@ class Chain(_Composite):
 
     def _model(self) -> Step:
         return self.steps[-1][1]
+
+    def memory(self, data: Training) -> int:
+        # Each step's output is kept until the last is fitted.
+        return len(self.steps) * data.X.nbytes + max(step.memory(data) for _, step in self.steps)
 
     def check(self, data: Training) -> None:
         """Only `rehearse` can check the later steps, since they see the earlier ones' output."""
@@ -164,6 +168,9 @@ class Search(_Composite, Tuned):
 
     def _model(self) -> Step:
         return self.candidates[0]
+
+    def memory(self, data: Training) -> int:
+        return max(candidate.memory(data) for candidate in self.candidates)
 
     def runnable(self, data: Training) -> None:
         """Refuses if no candidate can run."""

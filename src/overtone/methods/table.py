@@ -73,6 +73,7 @@ STEPS = {
     "elm": Row("models.ELM", "Extreme learning machine", "models.ELMClassifier"),
     "svm": Row("models.SVM", "Support vector machine, RBF kernel", "models.SVMClassifier"),
     "ls-svm": Row("models.LSSVM", "Least-squares SVM, RBF kernel", "models.LSSVMClassifier"),
+    "dd-simca": Row("models.DDSIMCA", "One-class screening, for --authentic", "models.DDSIMCA"),
     "gp": Row("models.GP", "Gaussian process that weighs the bands", "models.GPClassifier"),
     "auto": Row("methods.Auto", "The default: many models, weighed", "methods.AutoClassifier"),
 }
@@ -91,4 +92,4 @@ NAMED_CHAINS = {
 }
 
 ALIASES = {"pls-da": "pls", "normalize": "normalise"}
-DEFAULT = "auto"
+DEFAULT, DEFAULT_ONE_CLASS = "auto", "snv+dd-simca"

@@ -15,6 +15,7 @@ __getattr__, __all__ = exports(
         "pls": ["PLS", "PLSDA"],
         "pls_ann": ["PLSANN", "PLSANNClassifier"],
         "ridge": ["LSSVM", "LSSVMClassifier", "Ridge", "RidgeClassifier"],
+        "simca": ["DDSIMCA"],
         "smlr": ["SMLR", "SMLRClassifier"],
         "svm": ["SVM", "SVMClassifier"],
     },

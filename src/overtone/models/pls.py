@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 import numpy as np
 
 from overtone.engines.pls import AllFolds
@@ -8,17 +10,16 @@ from overtone.validation.training import Training
 
 
 class BasePLS(Latent):
-    """Partial least squares. `residuals_` holds the out-of-fold residuals at the chosen rank."""
+    """Partial least squares. If a subclass asks, `residuals_` holds the out-of-fold residuals."""
 
-    def _wants_residuals(self) -> bool:
-        return not self.n_components
+    keeps_residuals: ClassVar[bool] = False
 
     def _fit_model(self, data: Training) -> Affine:
-        folds = self._folds(data) if self._wants_residuals() else None
-        engine = AllFolds(data.X, data.Y, folds, data.samples)
+        folds = self._folds(data) if self.keeps_residuals or not self.n_components else None
+        engine = AllFolds(data.X, data.Y, folds, data.samples, keep_rows=self.keeps_residuals)
         paths = engine.paths(self.n_components or self.max_components)
         rank = self._choose_rank(np.empty(0) if folds is None else paths.rmsecv)
-        if folds is not None:
+        if self.keeps_residuals:
             self.residuals_ = paths.residuals[:rank][-1].copy()
         return Affine.centred(paths.fit.x_mean, paths.fit.coefficients(rank), paths.fit.y_mean)
 

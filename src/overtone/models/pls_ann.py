@@ -37,8 +37,7 @@ class BasePLSANN(BasePLS):
     epochs: int = setting(1000, whole(1))
     goal: float = setting(0.001, positive())
 
-    def _wants_residuals(self) -> bool:
-        return True
+    keeps_residuals = True
 
     def _learn(self, data: Training) -> Operation:
         linear = super()._learn(data)

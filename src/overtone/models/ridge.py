@@ -58,6 +58,9 @@ class BaseLSSVM(GridTuned):
     width: Any = setting((0.25, 0.5, 1, 2, 4, 8, 16), several(positive()))
     alpha: Any = setting(tuple(10.0**power for power in range(-9, 2)), several(positive()))
 
+    def memory(self, data: Training) -> int:
+        return super().memory(data) + 5 * 8 * len(data.X) * min(len(data.X), MOST_EXACT_ROWS)
+
     def _learn(self, data: Training) -> Operation:
         centre = Scale(data.X.mean(axis=0), np.ones(1))
         X, folds, alphas = centre(data.X), self._folds(data), each(self.alpha)

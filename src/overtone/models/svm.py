@@ -51,6 +51,9 @@ class BaseSVM(GridTuned):
         if len(data.X) > MOST_SPECTRA:
             raise OvertoneError(f"It takes up to {MOST_SPECTRA:,} spectra. Use ls-svm for more.")
 
+    def memory(self, data: Training) -> int:
+        return super().memory(data) + 4 * 8 * len(data.X) ** 2
+
     def _learn(self, data: Training) -> Operation:
         centre = Scale(data.X.mean(axis=0), np.ones(1))
         X, folds, costs = centre(data.X), self._folds(data), each(self.cost)

@@ -59,3 +59,15 @@ class Domain(Record):
         # In a very varied set, a flat line or inverted bands would not lie far enough out.
         unlike = terms[-1][:, 2] < self.least_likeness
         return np.where(unlike, np.maximum(distances, 2 * FOREIGN), distances)
+
+
+@dataclass(frozen=True, eq=False)
+class Conformity(Operation):
+    """Scores for a class and for all else: 1 less the weighted sum of T² and Q, and 0."""
+
+    subspace: Subspace
+    weights: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        margins = 1 - self.subspace.terms(X)[:, :2] @ self.weights
+        return np.column_stack([np.nan_to_num(margins, nan=-1e300), np.zeros(len(X))])

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,9 @@ import pandas as pd
 from overtone.arrays import Floats, Indices, Mask, Values
 from overtone.errors import OvertoneError, listed, note, suggestion
 from overtone.files import PathLike
+from overtone.parallel import spread
 from overtone.runtime.matching import Match, match
+from overtone.runtime.operations import CHUNK_CELLS
 from overtone.runtime.polynomials import interpolation
 from overtone.runtime.record import Record, encode
 from overtone.runtime.target import Target, scans_to_use
@@ -31,7 +33,6 @@ _OWN_COLUMNS = {
     "scans",
 }
 _LIMIT = re.compile(r"\s*(.*?)\s*(>=?|≥|<=?|≤)\s*([-+]?\d*\.?\d+(?:[eE][-+]?\d\d?)?)\s*")
-_CELLS = 2**18  # of spectra at a time, which then stay in the cache from step to step
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,34 +104,61 @@ class Model(Record):
         The columns are `sample`, the target, `lower` and `upper` (95%) or `probability`, `flag`,
         `distance` (1 is the limit) and `scans`. A `foreign` sample gets no value, unless `force`.
         """
-        X, covered = self.aligned(spectra)
+        measured = self.measure(*self.aligned(spectra))
         samples = np.arange(len(spectra)) if per_scan else spectra.by_day()
-        columns, unused = self.assess(X, covered, samples, force)
+        return self.tabulate(spectra.names, measured, samples, force, spectra.place)
+
+    def tabulate(
+        self,
+        names: Values,
+        measured: list[Floats],
+        samples: Indices,
+        force: bool,
+        place: Callable[[int], str] | None = None,
+    ) -> pd.DataFrame:
+        """`predict`'s table, from each scan's name and what `measure` found."""
+        columns, unused = self._columns(measured, samples, force)
         if unused.any():
-            places = listed(map(spectra.place, np.flatnonzero(unused).tolist()))
-            note(f"Left these foreign scans out of their samples' means: {places}.")
-        return pd.DataFrame({"sample": spectra.names[first_rows(samples)], **columns})
+            scans = listed(map(place or names.__getitem__, np.flatnonzero(unused).tolist()))
+            note(f"Left foreign scans out of their samples' means: {scans}.")
+        return pd.DataFrame({"sample": names[first_rows(samples)], **columns})
 
     def assess(
         self, X: Floats, covered: Mask | None, samples: Indices, force: bool = False
     ) -> tuple[dict[str, Values], Mask]:
         """`predict`'s columns for aligned values, and the scans that were left out."""
-        step = max(64, _CELLS // X.shape[1])
-        chunks = [X[at : at + step] for at in range(0, len(X), step)]
+        return self._columns(self.measure(X, covered), samples, force)
+
+    def measure(self, X: Floats, covered: Mask | None) -> list[Floats]:
+        """For each target, each aligned scan's outputs and then its distance."""
+
+        def of_rows(rows: Floats) -> list[Floats]:
+            distances: dict[int, Floats] = {}  # targets may share a domain
+            with np.errstate(all="ignore"):  # a foreign spectrum may overflow, and is flagged
+                for target in self.targets:
+                    if target.domain and id(target.domain) not in distances:
+                        distances[id(target.domain)] = target.domain.distances(rows, covered)
+                return [
+                    np.column_stack([t.operation(rows), distances[id(t.domain)]])
+                    for t in self.targets
+                ]
+
+        step = max(64, CHUNK_CELLS // X.shape[1])
+        if len(X) <= step:
+            return of_rows(X)
+        parts = spread(of_rows, [X[at : at + step] for at in range(0, len(X), step)])
+        return [np.vstack(own) for own in zip(*parts, strict=True)]
+
+    def _columns(
+        self, measured: list[Floats], samples: Indices, force: bool
+    ) -> tuple[dict[str, Values], Mask]:
         columns: dict[str, Values] = {}
-        distances: dict[int, Floats] = {}  # targets may share a domain
-        unused, results = np.zeros(len(X), dtype=bool), []
-        with np.errstate(all="ignore"):  # a foreign spectrum may overflow, and is flagged
-            for target in self.targets:
-                assert target.domain is not None
-                if id(target.domain) not in distances:
-                    found = [target.domain.distances(chunk, covered) for chunk in chunks]
-                    distances[id(target.domain)] = np.concatenate(found)
-                own = distances[id(target.domain)]
-                outputs = np.vstack([target.operation(chunk) for chunk in chunks])
-                results.append(target.assess(outputs, own, samples, force))
-                unused |= ~scans_to_use(own, samples)
-                columns |= {self.column(target, key): value for key, value in results[-1].items()}
+        unused, results = np.zeros(len(samples), dtype=bool), []
+        for target, own in zip(self.targets, measured, strict=True):
+            with np.errstate(all="ignore"):
+                results.append(target.assess(own[:, :-1], own[:, -1], samples, force))
+            unused |= ~scans_to_use(own[:, -1], samples)
+            columns |= {self.column(target, key): value for key, value in results[-1].items()}
         if len(results) > 1:
             flags, farthest, scans = (
                 np.array([r[key] for r in results]) for key in ("flag", "distance", "scans")

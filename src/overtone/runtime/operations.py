@@ -13,6 +13,8 @@ import numpy as np
 from overtone.arrays import Floats, Indices, Mask
 from overtone.runtime.record import Record
 
+CHUNK_CELLS = 2**17
+
 
 class Operation(Record, ABC):
     """A function of spectra that holds only data."""
@@ -25,6 +27,11 @@ class Operation(Record, ABC):
     @abstractmethod
     def __call__(self, X: Floats) -> Floats:
         """New rows. X is left as it is."""
+
+    def in_chunks(self, X: Floats) -> Floats:
+        """The same result, from a few rows at a time, which stay in the cache between steps."""
+        step = max(64, CHUNK_CELLS // X.shape[1])
+        return np.concatenate([self(X[at : at + step]) for at in range(0, len(X), step)])
 
     def needs(self, wanted: Mask, example: Floats) -> Mask:
         """The input columns on which the wanted outputs depend. `example` is one input row."""

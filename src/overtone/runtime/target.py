@@ -51,6 +51,7 @@ class Target(Record):
     reference: Floats  # each calibration sample's lab value, or the number of its class
     out_of_fold: Floats  # (samples, outputs), from the validator
     fingerprints: Indices  # of the calibration spectra
+    sample_prints: Indices  # of the calibration samples' names and lab values
     unit: str | None = None
     domain: Domain | None = None
     interval: Interval | None = None
@@ -92,7 +93,13 @@ class Target(Record):
         distances = sample_means(distances[used], samples[used])
         foreign, values = distances > FOREIGN, self.decide(outputs)
         reasons = [distances > 1]
-        if self.classes:
+        if self.facts.get("authentic"):
+            # To a one-class model, a foreign spectrum is a plain answer.
+            values[foreign], force = self.classes[1], True
+            known = np.sort(self.out_of_fold[self.reference == 0, 0])
+            as_far = np.searchsorted(known, np.where(foreign, -np.inf, outputs[:, 0]), "right")
+            columns = {"": values, "probability": (as_far + 1) / (len(known) + 1)}
+        elif self.classes:
             columns = {"": values, "probability": softmax(self.sharpness * outputs).max(axis=1)}
         else:
             assert self.interval is not None

@@ -70,6 +70,9 @@ class UVE(_Importance):
 
     quantile: float = setting(0.99, positive(1))
 
+    def memory(self, data: Training) -> int:
+        return 3 * super().memory(data)
+
     def _select(self, data: Training) -> Indices:
         self._fit_pls(data)
         noise = np.random.default_rng(self.random_state).normal(size=data.X.shape)

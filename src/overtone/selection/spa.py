@@ -37,6 +37,9 @@ class SPA(Selector, Tuned):
     max_variables: int = setting(30, whole(1, 200))
     p_value: float = setting(0.25, positive(0.5))
 
+    def memory(self, data: Training) -> int:
+        return super().memory(data) + 8 * min(len(data.axis), MOST_POINTS) ** 2
+
     def _select(self, data: Training) -> Indices:
         if len(data.axis) > MOST_POINTS:
             raise OvertoneError(f"It takes up to {MOST_POINTS:,} points. Crop or resample first.")

@@ -89,7 +89,9 @@ def _robust_pls(X: Floats, data: Training) -> Floats:
         rows = np.flatnonzero(kept)
         rows = rows[:: -(-len(rows) // _MOST_ROWS)]
         own = numbered(folds[rows])
-        paths = AllFolds(X[rows], y[rows], own if own.max() else np.arange(len(rows))).paths(20)
+        paths = AllFolds(
+            X[rows], y[rows], own if own.max() else np.arange(len(rows)), keep_rows=True
+        ).paths(20)
         rank = int(abs(paths.residuals).mean(axis=(1, 2)).argmin()) + 1
         fit = paths.fit
         coefficients = fit.coefficients(rank)[:, 0]

@@ -1,6 +1,7 @@
 """What a step is fitted to."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -75,8 +76,7 @@ class Training:
 def fingerprints(X: Floats) -> Indices:
     """A 64-bit number for each row, which identical spectra share."""
     # Adding zero turns −0.0 into 0.0.
-    digests = [hashlib.sha256((row + 0.0).astype("<f8").data).digest()[:8] for row in X]
-    return np.frombuffer(b"".join(digests), dtype="<i8")
+    return _hashed((row + 0.0).astype("<f8", copy=False).data for row in X)
 
 
 def linked(*labelings: Any) -> Indices:
@@ -89,3 +89,13 @@ def linked(*labelings: Any) -> Indices:
     firsts = np.concatenate([np.unique(code, return_index=True)[1][code] for code in codes])
     ties = (np.ones(len(firsts)), (np.tile(np.arange(rows), len(codes)), firsts))
     return numbered(connected_components(coo_array(ties, shape=(rows, rows)), directed=False)[1])
+
+
+def sample_prints(names: Any, values: Any) -> Indices:
+    """A 64-bit number for each sample's name and lab value, by which a new scan of it is known."""
+    texts = (f"{name.casefold()}={value:.6g}" for name, value in zip(names, values, strict=True))
+    return _hashed(text.encode() for text in texts)
+
+
+def _hashed(contents: Iterable[Any]) -> Indices:
+    return np.frombuffer(b"".join(hashlib.sha256(one).digest()[:8] for one in contents), "<i8")

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 from sklearn.base import clone
 
+from overtone import resources
 from overtone.arrays import Floats, Indices, Mask
 from overtone.parallel import spread
 from overtone.validation.training import Training
@@ -25,9 +27,9 @@ class Validated:
 
 def validate(method: "Step", data: Training, folds: Indices) -> Validated:
     """Refits the whole method, selection and tuning included, inside each fold and on all rows."""
-    count = int(folds.max()) + 1
-    *held_out, fitted = _run(method, data, folds, range(count + 1), "Cross-validating")
-    return Validated(fitted, _in_row_order(held_out, folds))
+    # The fit on all rows is the longest, so it starts first.
+    fitted, *held_out = _run(method, data, folds, range(-1, folds.max() + 1), "Cross-validating")
+    return Validated(fitted, in_row_order(held_out, folds))
 
 
 def out_of_fold(
@@ -41,24 +43,31 @@ def out_of_fold(
     rows = np.ones(len(folds), dtype=bool) if only is None else np.isin(folds, folds[only])
     found = _run(method, data, folds, np.unique(folds[rows]).tolist(), label)
     outputs = np.full((len(folds), found[0].shape[1]), np.nan)
-    outputs[rows] = _in_row_order(found, folds[rows])
+    outputs[rows] = in_row_order(found, folds[rows])
     return outputs
 
 
 def _run(
     method: "Step", data: Training, folds: Indices, which: Sequence[int], label: str | None
 ) -> list:
-    """Each fold's held-out outputs or, for a fold with no rows, the fitted method."""
-    rest, shared = method.share_work(data)
+    if resources.on_cluster():
+        return resources.scatter(partial(_fit, method, folds), data, which, label)
+    most, (rest, shared) = resources.fits_at_once(method.memory(data)), method.share_work(data)
 
     def fit(fold: int) -> "Floats | Step":
-        held_out = folds == fold
-        if not held_out.any():
-            return clone(method).fit_to(data)
-        return clone(rest).fit_to(shared.rows(~held_out)).operation_(shared.X[held_out])
+        return _fit(method, folds, data, fold) if fold < 0 else _fit(rest, folds, shared, fold)
 
-    return spread(fit, which, label)
+    return spread(fit, which, label, most)
 
 
-def _in_row_order(by_fold: list[Floats], folds: Indices) -> Floats:
-    return np.vstack(by_fold)[np.argsort(np.argsort(folds, kind="stable"))]
+def _fit(method: "Step", folds: Indices, data: Training, fold: int) -> "Floats | Step":
+    """A fold's held-out outputs or, for fold −1, the method fitted on all rows."""
+    if fold < 0:
+        return clone(method).fit_to(data)
+    held_out = folds == fold
+    return clone(method).fit_to(data.rows(~held_out)).operation_.in_chunks(data.X[held_out])
+
+
+def in_row_order(by_fold: list[Floats], folds: Indices) -> Floats:
+    """Each fold's results, back in the order of the rows."""
+    return np.concatenate(by_fold)[np.argsort(np.argsort(folds, kind="stable"))]

@@ -32,7 +32,9 @@ def judge(facts: dict[str, Any], reference: Floats) -> Verdict:
         checks[f"with each {facts['periods']['column']} held out"] = facts["periods"]
     if "test" in facts:
         checks["on the test set"] = facts["test"]
-    if "accuracy" in facts["cv"]:
+    if facts["authentic"]:
+        verdict = screening_verdict(facts["authentic"], checks)
+    elif "accuracy" in facts["cv"]:
         verdict = class_verdict(facts["target"], checks)
     else:
         verdict = quantity_verdict(facts["target"], facts.get("target_unit"), reference, checks)
@@ -80,6 +82,23 @@ def class_verdict(name: str, checks: dict[str, Figures]) -> Verdict:
     use = "Good for identification" if rates[weakest] >= 0.9 else "Good for screening"
     weak = f" The weakest class is {weakest}, at {rates[weakest]:.0%}." * (rates[weakest] < 1)
     return Verdict(True, f"{use}. It finds the right {found}.{weak}")
+
+
+def screening_verdict(label: str, checks: dict[str, Figures]) -> Verdict:
+    """Usable if it accepts most authentic samples, and rejects most of any others it was shown."""
+    usable, sentences, tried = True, [], False
+    for where, check in checks.items():
+        accepted, rejected = check["sensitivity"][label], check["specificity"][label]
+        usable &= not (accepted < 0.7 or rejected < 0.5)
+        tried |= bool(np.isfinite(rejected))
+        rates = [f"accepts {accepted:.0%} of {label} samples (sensitivity)"] * bool(
+            np.isfinite(accepted)
+        )
+        rates += [f"rejects {rejected:.0%} of others (specificity)"] * bool(np.isfinite(rejected))
+        sentences.append(f"{where[0].upper()}{where[1:]} it {' and '.join(rates)}.")
+    if not tried:
+        sentences.append("It was tried on no other material, so what it rejects is unknown.")
+    return Verdict(usable, " ".join(["Good for screening." if usable else _UNUSABLE, *sentences]))
 
 
 def _kappa(table: Floats) -> tuple[float, float]:

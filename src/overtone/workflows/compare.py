@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from overtone import progress
+from overtone import progress, resources
 from overtone.arrays import Mask
 from overtone.errors import OvertoneError, note
 from overtone.methods.building import expanded, with_mean_scans, without_step
@@ -51,6 +51,8 @@ def compare(
     by: str | None = None,
     test: TestSpec = None,
     cv: int | str | None = None,
+    jobs: int | None = None,
+    cluster: str | None = None,
     **options: Any,
 ) -> Comparison:
     """Validates chains on the same folds, and says which cannot be told from the best.
@@ -69,7 +71,7 @@ def compare(
         Repeat with the first 1, 2, ... 10 scans of each sample.
     by : str or None
         Repeat for each value of this column, such as an instrument setting.
-    test, cv, **options
+    test, cv, jobs, cluster, **options
         `group`, `classes`, `exclude` and `seed`, as in `calibrate`.
     """
     chains = {text: text for text in ([methods] if isinstance(methods, str) else methods)}
@@ -88,7 +90,8 @@ def compare(
         for conditions, study in _acquisitions(whole, by, by_scans):
             conditions = ({"validation": design} if design else {}) | conditions
             entries += [_Entry(name, chain, study, conditions) for name, chain in chains.items()]
-    _run(entries, mean_scans or by_scans or bool(paper))
+    with resources.using(jobs, cluster):
+        _run(entries, mean_scans or by_scans or bool(paper))
     return _result(entries, paper)
 
 

@@ -31,7 +31,7 @@ def describe_target(facts: dict[str, Any]) -> str:
     """The verdict, the method, the figures of merit and the suspect samples."""
     parts = [wrapped(facts["verdict"]["text"]), aligned(method_rows(facts))]
     parts += map(aligned, figure_tables(facts))
-    parts.append("\n".join(remarks(facts)))
+    parts.append("\n".join(map(wrapped, remarks(facts))))
     parts += [f"{title}\n{aligned(rows)}" for title, rows in step_tables(facts)]
     if facts.get("suspects"):
         rows = [[one["sample"], one["reason"]] for one in facts["suspects"]]
@@ -52,6 +52,8 @@ def remarks(facts: dict[str, Any]) -> list[str]:
         lines.append(f"The lab's own error, from its replicates, is {number(facts['lab_error'])}.")
     if "detection_limit" in facts:
         lines.append(f"The detection limit is {number(facts['detection_limit'])}.")
+    if "update" in facts:
+        lines.append(facts["update"]["text"])
     if "plain_pls" in facts:
         names = {"cv": "in cross-validation", "test": "on the test set"}
         key, show = ("accuracy", percent) if classes else ("rmse", number)
@@ -116,7 +118,21 @@ def origin_rows(model: Model) -> Rows:
         ["Data fingerprint", made["data_fingerprint"]],
         ["Seed", str(made["seed"])],
         ["Versions", ", ".join(f"{name} {number}" for name, number in made["versions"].items())],
+        ["Model fingerprint", model.fingerprint],
+        *(
+            ["Limits", _limits(t.name, *t.specification)]
+            for t in model.targets
+            if any(end is not None for end in t.specification)
+        ),
+        *(
+            ["Parent", f"{step['parent']}, made {step['parent_made']}. {step['done']}."]
+            for step in made.get("history", [])
+        ),
     ]
+
+
+def _limits(name: str, least: float | None, most: float | None) -> str:
+    return " ≤ ".join(f"{part}" for part in (least, name, most) if part is not None)
 
 
 def figure_tables(facts: dict[str, Any]) -> list[Rows]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from overtone import resources
 from overtone.arrays import Floats
 from overtone.errors import OvertoneError
 from overtone.methods.building import build, expanded
@@ -15,7 +16,7 @@ from overtone.runtime.model import Model
 from overtone.runtime.target import Target
 from overtone.spectra import first_rows, sample_means
 from overtone.validation.figures import Figures, figures_of
-from overtone.validation.training import fingerprints
+from overtone.validation.training import fingerprints, sample_prints
 from overtone.validation.validator import validate
 from overtone.validation.verdict import judge
 from overtone.workflows.study import Study
@@ -38,6 +39,9 @@ def prepare(study: Study, method: str) -> Chain:
     already = study.calibration.spectra.signal == "absorbance"
     if already and any(text.startswith("absorbance") for text, _ in chain.steps):
         raise OvertoneError("The spectra are absorbance already. Leave out the absorbance step.")
+    if (chain.steps[-1][0].partition("(")[0] == "dd-simca") != bool(study.settings["authentic"]):
+        raise OvertoneError("dd-simca and --authentic LABEL go together. Give both, or neither.")
+    resources.fits_at_once(0 if resources.on_cluster() else chain.memory(study.data))
     chain.rehearse(study.data)
     return chain
 
@@ -55,6 +59,7 @@ def evaluate(study: Study, method: str) -> Evaluation:
         reference=data.y[first_rows(data.samples)],
         out_of_fold=sample_means(validated.out_of_fold, data.samples),
         fingerprints=study.fingerprints,
+        sample_prints=sample_prints(study.calibration.names, data.y[first_rows(data.samples)]),
     )
     model = Model(spectra.axis, spectra.unit, spectra.signal, data.X.mean(axis=0), (target,))
     predictions = _predictions(study, model)
@@ -66,6 +71,7 @@ def evaluate(study: Study, method: str) -> Evaluation:
         figures["test"] |= _without_copies(study, predictions[predictions["set"] == "test"])
     facts: dict[str, Any] = {
         "target": target.name,
+        "authentic": study.settings["authentic"],
         "method": expanded(method),
         "steps": _steps(chain),
         "samples": data.sample_count,
@@ -103,7 +109,7 @@ def _predictions(study: Study, model: Model) -> pd.DataFrame:
             continue
         outputs = target.out_of_fold
         if part != "cv":
-            by_scan = target.operation(model.aligned(labelled.spectra)[0])
+            by_scan = target.operation.in_chunks(model.aligned(labelled.spectra)[0])
             outputs = sample_means(by_scan, labelled.spectra.samples)
         columns = {"sample": labelled.names, "set": part, "reference": labelled.reference}
         tables.append(pd.DataFrame(columns | {"predicted": target.decide(outputs)}))

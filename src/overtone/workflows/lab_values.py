@@ -1,15 +1,18 @@
 """From a column of a lab's table to the values that a model is fitted to."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from overtone.arrays import Mask, Values
+from overtone.arrays import Indices, Mask, Values
 from overtone.errors import OvertoneError, counted, listed, note
 from overtone.io.cells import CENSORED, numbers, why_no_number
 from overtone.io.lab_sheet import COUNTER
 from overtone.spectra import CLASH, Spectra, as_text, first_rows
+
+OTHER = "other"
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,23 @@ class LabValues:
     def known(self) -> Mask:
         return self.values != "" if self.is_classes else ~np.isnan(self.values)
 
+    def spelled_as(self, labels: Iterable[str], authentic: str | None = None) -> "LabValues":
+        """With labels in their known spelling and, if one is `authentic`, the rest `other`."""
+        if not self.is_classes:
+            return self
+        known = {label.casefold(): label for label in ([authentic] if authentic else labels)}
+        values = [v and known.get(v.casefold(), OTHER if authentic else v) for v in self.values]
+        return LabValues(self.name, np.array(values, dtype=object))
 
-def lab_values(spectra: Spectra, target: str, classes: bool | None = None) -> LabValues:
+
+def lab_values(
+    spectra: Spectra, target: str, classes: bool | None = None, samples: Indices | None = None
+) -> LabValues:
     """Text is a class and numbers are a quantity, unless `classes` says which.
 
     A sample's value need stand beside only one of its scans.
     """
-    column = spectra.column(target)
+    column, samples = spectra.column(target), spectra.samples if samples is None else samples
     name, texts = str(column.name), as_text(column)
     is_numeric = pd.api.types.is_float_dtype(column)
     quantities = column if is_numeric else pd.Series(numbers(texts.tolist(), ".")[0])
@@ -53,9 +66,9 @@ def lab_values(spectra: Spectra, target: str, classes: bool | None = None) -> La
         for row in np.flatnonzero((texts != "") & ~np.isfinite(values))[:1]:
             raise _refusal(spectra, name, row, texts[row])
         _note_zeros(spectra, name, values.to_numpy())
-    settled = values.groupby(spectra.samples).transform("first")
+    settled = values.groupby(samples).transform("first")
     for row in np.flatnonzero(values.notna() & (values != settled))[:1]:
-        earlier = first_rows(spectra.samples)[spectra.samples[row]]
+        earlier = first_rows(samples)[samples[row]]
         raise OvertoneError(
             f"{spectra.place(row)}: {name} is {texts[row]}, but another scan of that sample has "
             f"{as_text(settled)[earlier]}. Give a sample one value, or different samples "

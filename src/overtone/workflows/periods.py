@@ -86,6 +86,8 @@ def _scorable(study: Study, folds: Indices) -> Mask:
     for fold in range(folds.max() + 1):
         held_out = folds == fold
         known = data.y[~held_out]
-        if len(set(data.samples[~held_out])) >= FEWEST_SAMPLES and np.ptp(known) > 0:
+        if study.settings["authentic"]:
+            scored |= held_out & (len(set(data.samples[~held_out][known == 0])) >= FEWEST_SAMPLES)
+        elif len(set(data.samples[~held_out])) >= FEWEST_SAMPLES and np.ptp(known) > 0:
             scored |= held_out & (np.isin(data.y, known) if data.is_classes else True)
     return scored

@@ -13,11 +13,12 @@ from overtone.estimator.settings import FOLDS, whole
 from overtone.files import PathLike
 from overtone.io.reading import read
 from overtone.runtime.model import check_signal
+from overtone.runtime.target import Target
 from overtone.spectra import Spectra, as_text, first_rows, numbered
 from overtone.validation import splits
 from overtone.validation.folds import make_folds
 from overtone.validation.training import Training, fingerprints, linked
-from overtone.workflows.lab_values import LabValues, lab_values
+from overtone.workflows.lab_values import OTHER, LabValues, lab_values
 
 FEWEST_SAMPLES = 10
 FEWEST_GROUPS = 3
@@ -78,7 +79,7 @@ class Study:
 
     def check_enough(self) -> None:
         """Refuses samples that cannot be both learned from and checked."""
-        _check_enough(self.target, self.data, self.settings["group"])
+        _check_enough(self.target, self.data, self.settings)
 
 
 def plan(
@@ -89,6 +90,7 @@ def plan(
     group: str | None = None,
     cv: int | str | None = None,
     classes: bool | None = None,
+    authentic: str | None = None,
     exclude: Iterable[str] = (),
     seed: int = 0,
 ) -> Study:
@@ -100,21 +102,19 @@ def plan(
     if not whole(0, 2**32 - 1).allows(seed):
         raise OvertoneError(f"--seed must be a whole number from 0, not {seed!r}.")
     spectra, excluded = _without(spectra, exclude)
-    lab = lab_values(spectra, target, classes)
+    lab = lab_values(spectra, target, True if authentic else classes)
+    if authentic:
+        authentic = _authentic_label(spectra, lab, authentic)
+        lab = lab.spelled_as((), authentic)
     everything, without_value = with_values(spectra, lab)
     prints = fingerprints(everything.spectra.values)
     calibration, held_out = everything, None
-    if (
-        isinstance(test, str)
-        and not Path(test).exists()
-        and (splits.RULE.match(test) or "=" in test)
-    ):
-        rows = _test_rows(test, everything, _training(everything, prints, group), seed)
+    if isinstance(test, str) and _is_a_rule(test):
+        rows = _test_rows(test, everything, _training(everything, prints, group, authentic), seed)
         calibration, held_out, prints = everything[~rows], everything[rows], prints[~rows]
     elif test is not None:
-        held_out = _separate_test(test, spectra, lab)
-    data = _training(calibration, prints, group)
-    _check_enough(lab.name, data, group)
+        held_out = _separate_test(test, spectra, lab, authentic)
+    data = _training(calibration, prints, group, authentic)
     given = listed(test.sources) or "given in Python" if isinstance(test, Spectra) else test
     settings: dict[str, Any] = {
         "test": given and str(given),
@@ -122,11 +122,39 @@ def plan(
         "cv": cv,
         "seed": seed,
     }
-    settings |= {"classes": classes, "exclude": excluded}
+    settings |= {"classes": classes, "authentic": authentic, "exclude": excluded}
+    _check_enough(lab.name, data, settings)
     folds = make_folds(data, cv, seed)
     return Study(
         lab.name, calibration, held_out, data, folds, prints, without_value, settings, seed
     )
+
+
+def repeatable_settings(target: Target, spectra: Spectra) -> dict[str, Any]:
+    """The arguments of `plan` that made a target, less those that these spectra cannot meet."""
+    settings = {key: value for key, value in target.facts["settings"].items() if key != "period"}
+    settings["exclude"] = sorted(set(settings["exclude"]) & set(spectra.names))
+    test = settings["test"]
+    try:
+        if test and not splits.RULE.match(test):
+            spectra.matching(test)
+    except OvertoneError:  # a file, or a column that these data lack
+        settings["test"] = None
+    return settings
+
+
+def _is_a_rule(test: str) -> bool:
+    return not Path(test).exists() and bool(splits.RULE.match(test) or "=" in test)
+
+
+def _authentic_label(spectra: Spectra, lab: LabValues, label: str) -> str:
+    if label.strip().casefold() == OTHER:
+        raise OvertoneError(
+            f'"{OTHER}" is what a one-class model calls the rest. Rename the class.'
+        )
+    return lab.values[spectra.with_facts(**{lab.name: lab.values}).matching(f"{lab.name}={label}")][
+        0
+    ]
 
 
 def _without(spectra: Spectra, names: Iterable[str]) -> tuple[Spectra, list[str]]:
@@ -161,9 +189,13 @@ def with_values(spectra: Spectra, lab: LabValues) -> tuple[Labelled, tuple[str, 
     return Labelled(spectra, lab.values)[lab.known], missing
 
 
-def _training(labelled: Labelled, prints: Indices, group: str | None) -> Training:
+def _training(
+    labelled: Labelled, prints: Indices, group: str | None, authentic: str | None
+) -> Training:
     spectra, y, classes = labelled.spectra, labelled.values, np.empty(0)
-    if y.dtype == object:
+    if authentic:
+        classes, y = np.array([authentic, OTHER], dtype=object), (y != authentic).astype(int)
+    elif y.dtype == object:
         classes, y = np.unique(y, return_inverse=True)
     # A spectrum entered twice would otherwise be predicted from its own copy.
     ties = [spectra.samples, prints]
@@ -194,7 +226,9 @@ def _test_rows(test: str, labelled: Labelled, data: Training, seed: int) -> Mask
     return rows
 
 
-def _separate_test(test: PathLike | Spectra, spectra: Spectra, lab: LabValues) -> Labelled:
+def _separate_test(
+    test: PathLike | Spectra, spectra: Spectra, lab: LabValues, authentic: str | None
+) -> Labelled:
     if not isinstance(test, Spectra):
         if not Path(test).exists():
             raise OvertoneError(
@@ -203,11 +237,8 @@ def _separate_test(test: PathLike | Spectra, spectra: Spectra, lab: LabValues) -
             )
         test = read(test)
     check_signal(test.signal, spectra.signal)
-    held_out = with_values(test, lab_values(test, lab.name, lab.is_classes))[0]
-    if lab.is_classes:
-        spellings = {label.casefold(): label for label in lab.values}
-        labels = [spellings.get(label.casefold(), label) for label in held_out.values]
-        held_out = replace(held_out, values=np.array(labels, dtype=object))
+    own = lab_values(test, lab.name, lab.is_classes).spelled_as(set(lab.values), authentic)
+    held_out = with_values(test, own)[0]
     # A name alone proves nothing, since two files may both count from 1.
     known = set(zip(spectra.names, lab.values, strict=True))
     again = [
@@ -225,13 +256,18 @@ def _separate_test(test: PathLike | Spectra, spectra: Spectra, lab: LabValues) -
     return held_out
 
 
-def _check_enough(target: str, data: Training, group: str | None) -> None:
+def _check_enough(target: str, data: Training, settings: dict[str, Any]) -> None:
+    group, authentic = settings["group"], settings["authentic"]
+    if not len(data.y) or (authentic and data.y.min() > 0):
+        raise OvertoneError(f"No sample with a value for {target} is left to calibrate on.")
+    if authentic:  # it alone is learned
+        data = replace(data.rows(data.y == 0), classes=data.classes[:1])
     if data.sample_count < FEWEST_SAMPLES:
         raise OvertoneError(
             f"Too few samples: {data.sample_count} with a value for {target} are left to calibrate "
             f"on. At least {FEWEST_SAMPLES} are needed, and 50 or more are usual."
         )
-    if np.ptp(data.y) == 0:
+    if np.ptp(data.y) == 0 and not authentic:
         only = data.classes[0] if data.is_classes else f"{data.y[0]:g}"
         raise OvertoneError(
             f"{target} is constant: it is {only} for every calibration sample. "

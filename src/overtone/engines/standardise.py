@@ -1,0 +1,38 @@
+"""Maps from a second instrument's spectra to the first's, fitted on samples scanned on both."""
+
+import numpy as np
+
+from overtone.arrays import Floats
+from overtone.runtime.operations import Affine, Filter, Operation, Scale, Series
+
+_WINDOW = 11
+_RIDGE = 1e-3  # of a window's variance; a dozen pairs cannot fix a dozen weights unaided
+
+
+def offset(first: Floats, second: Floats) -> Operation:
+    """Takes off the mean difference."""
+    return Scale((second - first).mean(axis=0), np.ones(1))
+
+
+def direct(first: Floats, second: Floats) -> Operation:
+    """Direct standardisation: each point of the first from the whole of the second."""
+    centre, mean = second.mean(axis=0), first.mean(axis=0)
+    mixes = Affine.centred(centre, np.linalg.pinv(second - centre, rcond=1e-9))
+    return Series((mixes, Affine(first - mean, mean)))
+
+
+def piecewise(first: Floats, second: Floats) -> Operation:
+    """Piecewise direct standardisation: each point from a window, shrunk towards no change."""
+    points = first.shape[1]
+    width = min(_WINDOW, points)
+    starts = (np.arange(points) - width // 2).clip(0, points - width)
+    windows = (second - second.mean(axis=0)).T[starts[:, None] + np.arange(width)]
+    differences = (first - first.mean(axis=0) - second + second.mean(axis=0)).T
+    products = windows @ windows.mT
+    ridge = _RIDGE * np.trace(products, axis1=1, axis2=2) / width + 1e-300
+    weights = np.linalg.solve(
+        products + ridge[:, None, None] * np.eye(width), windows @ differences[:, :, None]
+    )[:, :, 0]
+    weights[np.arange(points), np.arange(points) - starts] += 1
+    filtered = Filter(starts, weights)
+    return Series((filtered, offset(first, filtered(second))))

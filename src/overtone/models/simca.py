@@ -1,0 +1,68 @@
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import OutlierMixin
+
+from overtone.arrays import Floats, Indices
+from overtone.errors import counted
+from overtone.estimator import Tuned
+from overtone.estimator.settings import positive, setting, whole, with_settings
+from overtone.runtime.domain import Conformity
+from overtone.runtime.operations import Operation, Series
+from overtone.spectra import sample_means
+from overtone.validation.domain import held_out_terms
+from overtone.validation.intervals import upper_quantile
+from overtone.validation.training import Training
+
+_VARIANCE_KEPT = 0.99
+
+
+@with_settings
+class DDSIMCA(OutlierMixin, Tuned):
+    """One-class screening: is a spectrum like the authentic ones?
+
+    Its distance is Nh·h/h0 + Nq·q/q0, of the score distance h and the residual q, with the scales
+    and degrees of freedom from their moments. Those and the limit come from held-out samples.
+    In a chain with classes, the first class is the authentic one.
+
+    Parameters
+    ----------
+    n_components : int or None
+        None takes 99% of the variance, with at most one for five samples, and ten in all.
+    alpha : float
+        The share of authentic samples that are rejected.
+    """
+
+    n_components: int | None = setting(None, whole(1, 200))
+    alpha: float = setting(0.05, positive(0.5))
+    supervised: ClassVar[bool] = False
+
+    def _learn(self, data: Training) -> Operation:
+        data = data.rows(data.y == 0)
+        most = self.n_components or min(10, max(1, data.sample_count // 5))
+        kept = np.inf if self.n_components else _VARIANCE_KEPT
+        subspace, by_scan = held_out_terms(Series(), data.X, self._folds(data), most, kept)
+        terms = sample_means(by_scan, data.samples)
+        means = np.maximum(terms.mean(axis=0), (1e-12, 1e-10 * subspace.variances.sum()))
+        self.freedoms_ = (2 * means**2 / np.maximum(terms.var(axis=0, ddof=1), 1e-300)).clip(1, 250)
+        weights = self.freedoms_ / means
+        self.n_components_, self.offset_ = len(subspace.axes), -1.0
+        return Conformity(
+            subspace, weights / (upper_quantile(terms @ weights, 1 - self.alpha) or 1)
+        )
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """1 less the distance over its limit: from zero up, a spectrum is accepted."""
+        return self._apply(X)[:, 0]
+
+    def score_samples(self, X: ArrayLike) -> Floats:
+        """Minus the distance over its limit."""
+        return self.decision_function(X) + self.offset_
+
+    def predict(self, X: ArrayLike) -> Indices:
+        """1 for authentic, and −1 for other."""
+        return np.where(self.decision_function(X) >= 0, 1, -1)
+
+    def summary(self) -> str:
+        return counted(self.n_components_, "component")

@@ -1,0 +1,73 @@
+"""Samples scanned on two instruments, paired by name and put on one axis."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from overtone.arrays import Floats, Values
+from overtone.axis import ranges, span_text
+from overtone.errors import OvertoneError, listed
+from overtone.runtime.matching import Match, match
+from overtone.runtime.model import Model, check_signal
+from overtone.runtime.operations import Filter, Operation, Scale, Series
+from overtone.spectra import Spectra, first_rows, sample_means
+
+FEWEST_PAIRS = 5
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """One row a sample, on the model's axis."""
+
+    axis: Floats
+    unit: str | None
+    names: Values
+    first: Floats
+    second: Floats
+    regrid: Operation | None = None  # from the second instrument's axis, if that is another
+    lacking: str = ""  # the ranges that the model uses and the second does not measure
+    crop: str = "none"  # the step that leaves those out
+
+
+def pair_up(model: Model, source: Spectra, destination: Spectra) -> Pairs:
+    """One side may hold more samples than the other, but each of the smaller's must pair."""
+    check_signal(destination.signal, model.signal or source.signal)
+    sides = [
+        {name.casefold(): place for place, name in enumerate(one.names[first_rows(one.samples)])}
+        for one in (source, destination)
+    ]
+    only_from, only_to = (sorted(own.keys() - other.keys()) for own, other in (sides, sides[::-1]))
+    if only_from and only_to:
+        raise OvertoneError(
+            f"The transfer samples do not pair by name. Only in --from: {listed(only_from)}. Only "
+            f"in --to: {listed(only_to)}. Give each sample the same name on both instruments."
+        )
+    shared = [name for name in sides[1] if name in sides[0]]
+    if len(shared) < FEWEST_PAIRS:
+        raise OvertoneError(
+            f"Too few pairs: {len(shared)} samples were scanned on both instruments. "
+            f"At least {FEWEST_PAIRS} are needed, and 15 are usual."
+        )
+    rows = [[side[name] for name in shared] for side in sides]
+    first = sample_means(model.aligned(source)[0], source.samples)[rows[0]]
+    second = sample_means(destination.values, destination.samples)[rows[1]]
+    names = destination.names[first_rows(destination.samples)][rows[1]]
+    if np.array_equal(destination.axis, model.axis):
+        return Pairs(model.axis, model.unit, names, first, second)
+    middle = np.arange(len(model.axis)) == len(model.axis) // 2
+    found = match(destination.axis, destination.unit, model.axis, model.unit, middle)
+    regrid = _regrid(found, first.mean(axis=0))
+    absent = ranges(model.axis, model.needed & ~found.covered)
+    lacking = listed(span_text(*span, model.unit) for span in absent)
+    kept = ",".join(f"{low!r}..{high!r}" for low, high in ranges(model.axis, found.covered))
+    crop = f"crop([{kept}])" if absent else "none"
+    return Pairs(model.axis, model.unit, names, first, regrid(second), regrid, lacking, crop)
+
+
+def _regrid(found: Match, filling: Floats) -> Operation:
+    """Points that the second instrument does not reach are filled with a constant."""
+    covered = found.covered
+    if covered.all():
+        return found.operation
+    spaced = Filter((covered.cumsum() - 1).clip(0), covered[:, None] * 1.0)
+    return Series((found.operation, spaced, Scale(-filling * ~covered, np.ones(1))))

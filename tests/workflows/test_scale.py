@@ -1,0 +1,163 @@
+"""Streaming, cubes, cores, memory and clusters."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from spectral.io import envi
+from support import changed, drawn, mixtures
+
+import overtone
+from overtone import OvertoneError, progress, resources
+from overtone.io.writing import write_tables
+
+
+@pytest.fixture(scope="module")
+def model():
+    return overtone.calibrate(drawn(80, 0), "fat", method="pls(3)", spec="fat<11").model
+
+
+@given(
+    names=st.lists(st.integers(0, 25), min_size=1, max_size=30),
+    size=st.integers(1, 9),
+    per_scan=st.booleans(),
+)
+def test_pieces_give_what_the_whole_does_wherever_a_samples_scans_lie(model, names, size, per_scan):
+    spectra = changed(drawn(len(names), 1), sample=names)
+    pieces = (spectra[at : at + size] for at in range(0, len(names), size))
+    streamed = pd.concat(
+        overtone.predict_pieces(model, pieces, per_scan=per_scan), ignore_index=True
+    )
+    pd.testing.assert_frame_equal(streamed, model.predict(spectra, per_scan=per_scan))
+
+
+def test_a_large_file_is_written_in_pieces(model, tmp_path):
+    spectra = drawn(90, 1, scans=2)
+    overtone.write(spectra, tmp_path / "in.csv")
+    tables = list(
+        overtone.predict_pieces(model, overtone.read_chunks(tmp_path / "in.csv", rows=25))
+    )
+    assert len(tables) > 2
+    write_tables(tables, tmp_path / "out.csv")
+    np.testing.assert_allclose(
+        pd.read_csv(tmp_path / "out.csv")["fat"], model.predict(spectra)["fat"]
+    )
+
+
+def test_a_cube_becomes_a_map_and_a_picture(model, command):
+    spectra = drawn(6 * 8, 1)
+    cube = spectra.values.reshape(6, 8, 30).copy()
+    cube[0, 1], cube[5, 7] = 0.9, np.nan
+    envi.save_image("cube.hdr", cube, metadata={"wavelength": spectra.axis.tolist()})
+    model.save("fat.overtone")
+    assert command("predict", "fat.overtone", "cube.hdr").status == 0
+    image = envi.open("cube-fat.hdr")
+    bands = dict(
+        zip(image.metadata["band names"], np.moveaxis(image.open_memmap(), 2, 0), strict=True)
+    )
+    expected = model.predict(spectra)["fat"].to_numpy().reshape(6, 8).copy()
+    expected[0, 1] = expected[5, 7] = np.nan
+    np.testing.assert_allclose(bands["fat"], expected, rtol=1e-6)
+    assert (bands["flag"][0, 1], np.isnan(bands["flag"][5, 7])) == (2, True)
+    assert Image.open("cube-fat.png").getpixel((100, 10)) == (190, 190, 190)
+    assert command("predict", "fat.overtone", "cube.hdr", "-o", "pixels.csv").status == 0
+    assert pd.read_csv("pixels.csv").loc[1, ["line", "column", "flag"]].tolist() == [
+        0,
+        1,
+        "foreign",
+    ]
+    assert command("predict", "fat.overtone", "cube.img", "-o", "cube.hdr").status == 2
+
+
+def test_work_that_cannot_fit_in_memory_is_refused_with_the_estimate(monkeypatch):
+    monkeypatch.setattr(resources, "free_memory", lambda: 10**9)
+    with pytest.raises(OvertoneError, match=r"about 2\.1 GB of memory, and 1\.0 GB are free"):
+        overtone.calibrate(drawn(8000, 0), "fat", method="svm")
+    assert resources.fits_at_once(4 * 10**8) == 2
+
+
+def test_compiled_code_is_cached_when_the_install_folder_cannot_be_written(tmp_path):
+    package = tmp_path / "site" / "overtone"
+    shutil.copytree(
+        Path(overtone.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__")
+    )
+    (package / "engines" / "__pycache__").touch()  # a file in its place stops root too
+    script = (
+        "import numpy as np; from overtone.engines import pls;"
+        "pls.AllFolds(np.eye(3), np.arange(3.)); print(len(pls._transpose.stats.cache_hits))"
+    )
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    environment = os.environ | home | {"PYTHONPATH": str(package.parent)}
+    hits = [subprocess.check_output([sys.executable, "-c", script], env=environment) for _ in "12"]
+    assert list(map(int, hits)) == [0, 1]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def cluster(folder):
+    """A real scheduler and two workers on loopback, started as the docs say."""
+    from distributed import Client
+
+    dask, port = [sys.executable, "-m", "dask"], free_port()
+    address, local = f"tcp://127.0.0.1:{port}", ["--host=127.0.0.1", "--no-dashboard"]
+    scheduler = ["scheduler", f"--port={port}", f"--dashboard-address=127.0.0.1:{free_port()}"]
+    worker = ["worker", address, "--nthreads=1", "--no-nanny", f"--local-directory={folder}"]
+    calls = [[*dask, *call, *local] for call in (scheduler, worker, worker)]
+    processes = [subprocess.Popen(call, stderr=subprocess.DEVNULL) for call in calls]
+    try:
+        with Client(address, timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+        yield address, processes[1]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_one_core_two_cores_and_a_cluster_that_loses_a_worker_agree(command, tmp_path, monkeypatch):
+    from distributed import Client
+
+    spectra, sent, scatter = mixtures(40, 40), [], Client.scatter
+    monkeypatch.setattr(Client, "scatter", lambda *a, **k: sent.append(1) or scatter(*a, **k))
+    one, two = (overtone.calibrate(spectra, "fat", cv=6, jobs=jobs) for jobs in (1, 2))
+    assert one.to_dict() == two.to_dict()
+    assert one.predict(spectra).equals(two.predict(spectra))
+    with cluster(tmp_path) as (address, worker):
+        overtone.write(spectra, "data.csv")
+        call = ["compare", "data.csv", "--target=fat", "--method=pls", "--method=snv+pcr", "--json"]
+        here, there = (
+            json.loads(command(*call, *more).out) for more in ([], ["--cluster", address])
+        )
+        assert [row["cv"] for row in here["chains"]] == [row["cv"] for row in there["chains"]]
+        assert len(sent) == 1
+
+        @contextmanager
+        def kill_after_the_first_fold(label, total):
+            yield lambda done: worker.kill()
+
+        with progress.watched_by(kill_after_the_first_fold):
+            far = overtone.calibrate(spectra, "fat", cv=6, cluster=address)
+        assert worker.poll() is not None
+    assert far.to_dict() == one.to_dict()
+
+
+def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
+    monkeypatch.setattr(resources, "_SECONDS_TO_CONNECT", 0.5)
+    with pytest.raises(OvertoneError, match="No Dask scheduler answers"):
+        overtone.calibrate(mixtures(), "fat", cluster=f"tcp://127.0.0.1:{free_port()}")

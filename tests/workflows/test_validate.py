@@ -1,0 +1,132 @@
+import json
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+from support import changed, drawn, mixtures
+
+import overtone
+from overtone import OvertoneError, Spectra
+from overtone.validation import acceptance
+
+
+@pytest.fixture(scope="module")
+def model():
+    return overtone.calibrate(drawn(150, 0), "fat", method="pls(3)").model
+
+
+def failure_rates(bias=0.0, slope=1.0, noise=1.0, trials=1500):
+    random, failures = np.random.default_rng(0), Counter()
+    for _ in range(trials):
+        predicted = random.normal(0, 4, 25)
+        reference = slope * predicted - bias + random.normal(0, noise, 25)
+        expected_sep = random.normal(size=60).std(ddof=1)
+        failures.update(acceptance.quantity_tests(reference, predicted, expected_sep, 60)["failed"])
+    return {name: failures[name] / trials for name in ("bias", "slope", "sep")}
+
+
+def test_each_test_has_its_stated_false_alarm_rate_and_finds_its_fault():
+    assert all(0.035 < rate < 0.065 for rate in failure_rates().values())
+    assert failure_rates(bias=1, trials=100)["bias"] > 0.95
+    assert failure_rates(slope=1.3, trials=100)["slope"] > 0.95
+    assert failure_rates(noise=2, trials=100)["sep"] > 0.95
+    tests = map(acceptance.coverage_test, np.random.default_rng(0).random((1000, 200)) < 0.95)
+    assert 0.02 < np.mean([test["coverage"] < test["coverage_limit"] for test in tests]) < 0.065
+
+
+def test_the_limits_agree_with_scipy(model):
+    result = overtone.validate(model, drawn(30, 1))
+    facts, predicted, reference = (
+        result.to_dict(),
+        result.table["predicted"],
+        result.table["reference"],
+    )
+    paired, line = stats.ttest_rel(predicted, reference), stats.linregress(predicted, reference)
+    assert (facts["paired_t"], facts["paired_p"]) == pytest.approx(paired)
+    assert facts["bias"] + facts["bias_limit"] == pytest.approx(paired.confidence_interval().high)
+    assert facts["slope_limit"] == pytest.approx(line.stderr * stats.t.ppf(0.975, 28))
+
+
+def test_the_verdict_names_the_fault_and_a_tolerance_overrules_it(model):
+    new = drawn(40, 1)
+    biased = changed(new, fat=new.table["fat"] - 0.5)
+    verdict = overtone.validate(model, biased).to_dict()["verdict"]
+    assert not verdict["passed"]
+    assert "--correct bias" in verdict["text"]
+    judged = overtone.validate(model, biased, max_error=1, lab_error=0.15).to_dict()["verdict"]
+    assert judged["passed"]
+    assert "reference method's own error of 0.15" in judged["text"]
+    assert not overtone.validate(model, new, max_error=0.01).to_dict()["verdict"]["passed"]
+
+
+def test_few_samples_and_those_of_the_calibration_cannot_pass(model):
+    assert (
+        "too few samples: 10" in overtone.validate(model, drawn(10, 1)).to_dict()["verdict"]["text"]
+    )
+    used = drawn(150, 0)[:30]
+    rescanned = Spectra(used.values + 1e-4, used.axis, used.table)
+    for spectra in (changed(used, sample=range(500, 530)), rescanned):
+        facts = overtone.validate(model, spectra).to_dict()
+        assert (len(facts["in_calibration"]), facts["verdict"]["passed"]) == (30, False)
+
+
+def test_flagged_samples_are_scored_with_and_without(model):
+    new = drawn(30, 1)
+    spoiled = Spectra(new.values * (np.arange(30) > 0)[:, None], new.axis, new.table)
+    facts = overtone.validate(model, spoiled).to_dict()
+    assert facts["samples"] == 30 == facts["without_flagged"]["samples"] + len(facts["flagged"])
+    assert facts["rmse"] > 3 * facts["without_flagged"]["rmse"]
+
+
+def test_classes_are_tested_against_the_calibrations_accuracy():
+    model, new = overtone.calibrate(mixtures(), "kind", method="ls-svm").model, mixtures(30, seed=1)
+    assert overtone.validate(model, new).to_dict()["verdict"]["passed"]
+    shuffled = changed(new, kind=np.roll(new.table["kind"], 1))
+    assert overtone.validate(model, shuffled).to_dict()["failed"] == ["accuracy"]
+    with pytest.raises(OvertoneError, match="holds classes"):
+        overtone.validate(model, new, correct="bias")
+
+
+def test_a_correction_is_a_new_model_that_knows_its_parent(model, command):
+    def shifted(seed):
+        spectra = drawn(60, seed)
+        return changed(spectra, fat=1.2 * spectra.table["fat"] + 1)
+
+    model.save("old.overtone")
+    before = Path("old.overtone").read_bytes()
+    overtone.write(shifted(1), "new.csv")
+    call = ["validate", "old.overtone", "new.csv", "--correct=slope", "--overwrite", "--json", "-o"]
+    assert command(*call, "old.overtone").status == 2
+    correction = json.loads(command(*call, "new.overtone").out)["correction"]
+    assert Path("old.overtone").read_bytes() == before
+    assert correction["slope"] == pytest.approx(1.2, abs=0.04)
+    again = overtone.validate("new.overtone", shifted(2)).to_dict()
+    assert again["rmse"] == pytest.approx(correction["cv"]["rmse"], rel=0.3)
+    assert again["coverage"] > 0.85
+    assert model.fingerprint in command("inspect", "new.overtone").out
+
+
+def test_like_repeats_the_settings_and_compares_on_new_samples(command):
+    old, later = drawn(60, 0), drawn(60, 1)
+    values = np.vstack([old.values, later.values + 0.05 * np.sin(later.axis / 70)])
+    both = Spectra(values, old.axis, {"fat": [*old.table["fat"], *later.table["fat"]]}, "nm")
+    options = {"method": "savgol+pls", "exclude": "3", "cv": 4, "seed": 5, "spec": "fat<12"}
+    first = overtone.calibrate(both[:60], "fat", target_unit="%", **options)
+    first.save("old.overtone")
+    overtone.write(both, "all.csv")
+    facts = json.loads(
+        command("calibrate", "all.csv", "--like=old.overtone", "-o", "new.overtone", "--json").out
+    )
+    again = overtone.calibrate(both, "fat", target_unit="%", **options)
+    assert (facts["cv"], facts["settings"]) == (
+        pytest.approx(again.cv),
+        again.to_dict()["settings"],
+    )
+    errors = first.predict(both[60:], force=True)["fat"] - later.table["fat"]
+    assert facts["update"]["old"]["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)))
+    assert "The new one is better" in facts["update"]["text"]
+    new = overtone.load("new.overtone")
+    assert (new.targets[0].unit, new.targets[0].specification) == ("%", (None, 12))
+    assert new.made["history"][0]["parent"] == first.model.fingerprint
