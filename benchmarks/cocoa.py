@@ -3,8 +3,6 @@
 python -m benchmarks.cocoa [--verify]
 """
 
-import contextlib
-import io
 import sys
 import time
 from itertools import combinations
@@ -13,7 +11,7 @@ from statistics import geometric_mean
 import numpy as np
 from joblib import Parallel, delayed
 
-from benchmarks.harness import isolated, public, seconds
+from benchmarks.harness import ikpls_errors, isolated, public, seconds
 from overtone.engines.interval_search import interval_columns, score
 from overtone.engines.pls import AllFolds
 from overtone.parallel import cores, spread
@@ -45,22 +43,9 @@ def ours(X: np.ndarray, y: np.ndarray) -> tuple[float, list]:
 
 
 def peer_rmsecv(X: np.ndarray, y: np.ndarray, sets: list, algorithm: int) -> list[float]:
-    from ikpls.fast_cross_validation.numpy import PLS
-
-    errors = []
-    for count, chosen in sets:
-        with contextlib.redirect_stdout(io.StringIO()):
-            squares = PLS(algorithm=algorithm, scale_X=False, scale_Y=False).cross_validate(
-                X[:, interval_columns(POINTS, count, chosen)],
-                y,
-                RANKS,
-                np.arange(ROWS),
-                lambda true, predicted: (predicted - true) ** 2,
-                n_jobs=1,
-                verbose=0,
-            )
-        errors.append(np.sqrt(np.mean(list(squares.values()), axis=0).min()))
-    return errors
+    subsets = (X[:, interval_columns(POINTS, count, chosen)] for count, chosen in sets)
+    squares = (ikpls_errors(some, y, RANKS, np.arange(ROWS), algorithm) for some in subsets)
+    return [np.sqrt(by_rank.min() / ROWS) for by_rank in squares]
 
 
 def peer_seconds(X: np.ndarray, y: np.ndarray) -> float:

@@ -1,0 +1,38 @@
+"""Runs every benchmark, or those named."""
+
+import argparse
+import subprocess
+import sys
+from importlib import import_module
+
+SECTIONS = (
+    "paths",
+    "chains",
+    "cocoa",
+    "auto",
+    "transfer",
+    "scale",
+    "reading",
+    "terahertz",
+    "reports",
+    "serve",
+)
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
+    parser.add_argument(
+        "--peers", metavar="PYTHON", help="of the environment with nirs4all and thzpy"
+    )
+    asked = parser.parse_args()
+    for name in asked.sections or SECTIONS:
+        print(f"\n== {name}", flush=True)
+        if name in ("paths", "auto"):
+            import_module(f"benchmarks.{name}").main(asked.peers)
+        elif name in ("chains", "scale"):
+            import_module(f"benchmarks.{name}").main()
+        elif name == "terahertz" and not asked.peers:
+            print("It needs --peers.")
+        else:  # these have options of their own
+            peers = [asked.peers] if name == "terahertz" else []
+            subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *peers], check=True)

@@ -1,0 +1,86 @@
+"""Start-up, and the largest inputs."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import overtone
+from benchmarks.harness import isolated, public, seconds, simulated
+from overtone import cli
+from overtone.validation.splits import kennard_stone
+
+
+def run(*arguments: object) -> float:
+    call = [sys.executable, *map(str, arguments)]
+    return seconds(partial(subprocess.run, call, check=True, capture_output=True), 2)
+
+
+def start_up(folder: Path) -> None:
+    spectra = public("cassava")
+    overtone.calibrate(spectra, "tbc", cv=2, period="none").save(folder / "auto.overtone")
+    overtone.write(spectra[:1], folder / "one.csv")
+    peer = run("-c", "import sklearn.cross_decomposition")
+    print(f"  Importing sklearn.cross_decomposition: {peer:.3f} s")
+    predict = ["predict", folder / "auto.overtone", folder / "one.csv"]
+    for label, arguments in (("predict, one spectrum, auto", predict), ("--help", ["--help"])):
+        own = run("-m", "overtone", *arguments)
+        print(f"  overtone {label}: {own:.3f} s, {own / peer:.2f} of that", flush=True)
+
+
+def calibrate(rows: int) -> tuple[float, float, float]:
+    X, y = simulated(rows, 1000)
+    spectra, start = overtone.Spectra(X, np.arange(1000), {"y": y}), time.perf_counter()
+    facts = overtone.calibrate(spectra, "y").to_dict()
+    return time.perf_counter() - start, facts["cv"]["rmse"], facts["plain_pls"]["cv"]["rmse"]
+
+
+def split(rows: int) -> float:
+    return seconds(partial(kennard_stone, simulated(rows, 1000)[0], rows * 3 // 4))
+
+
+def command(*arguments: object) -> float:
+    start = time.perf_counter()
+    with suppress(SystemExit):
+        cli.main(list(map(str, arguments)))
+    return time.perf_counter() - start
+
+
+def predict_many(folder: Path) -> None:
+    X, y = simulated(10_000, 100)
+    overtone.calibrate(overtone.Spectra(X[:200], range(100), {"y": y[:200]}), "y").save(
+        folder / "m"
+    )
+    lines = [",".join(f"{value:.5f}" for value in row) for row in X]
+    for rows in (100_000, 1_000_000):
+        with (folder / "many.csv").open("w") as file:
+            file.write(f"sample,{','.join(map(str, range(100)))}\n")
+            file.writelines(f"S{row},{lines[row % len(lines)]}\n" for row in range(rows))
+        taken, memory = isolated(
+            command, "predict", folder / "m", folder / "many.csv", "-o", folder / "out.csv"
+        )
+        with (folder / "out.csv").open() as file:
+            assert sum(1 for _ in file) == rows + 1
+        print(
+            f"  overtone predict, {rows:,} × 100, auto: {taken:.1f} s, {memory:.0f} MB", flush=True
+        )
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        start_up(Path(folder))
+        predict_many(Path(folder))
+    for rows in (1000, 10_000, 100_000):
+        (taken, error, pls_error), memory = isolated(calibrate, rows)
+        print(
+            f"  calibrate, {rows:,} × 1,000, auto: {taken:.1f} s, {memory:.0f} MB; "
+            f"RMSECV {error:.3f}, and PLS's {pls_error:.3f}",
+            flush=True,
+        )
+    taken, memory = isolated(split, 50_000)
+    print(f"  Kennard-Stone, 50,000 × 1,000: {taken:.1f} s, {memory:.0f} MB")
