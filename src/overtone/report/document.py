@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
+from itertools import groupby
 from pathlib import Path
 
 from overtone import __version__
@@ -83,13 +84,26 @@ class Report:
         pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
         return pages.get_template("report.html").render(
             report=self,
-            sections=[section for section in self.sections if section.blocks],
+            sections=[_paired(section) for section in self.sections if section.blocks],
             plot=plot,
             caption=caption,
             plotly=_plotly_script(),
             generator=GENERATOR,
             version=__version__,
         )
+
+
+def _paired(section: Section) -> Section:
+    """A narrow figure with none beside it takes the whole width."""
+    blocks: list[Block] = []
+    for half, run in groupby(section.blocks, lambda block: getattr(block, "half", False)):
+        *others, last = run
+        alone = half and len(others) % 2 == 0
+        blocks += [
+            *others,
+            replace(last, half=False) if alone and isinstance(last, Figure) else last,
+        ]
+    return replace(section, blocks=blocks)
 
 
 def _plotly_script() -> str:

@@ -19,7 +19,7 @@ _MODES = {"points": "markers", "line": "lines", "path": "lines+markers"}
 _FONT = {"family": "Helvetica, Arial, sans-serif", "size": 12, "color": "#1D252C"}
 _WIDTH, _HALF_WIDTH = 700, 340  # fixed, so that paper shows what the screen does
 _MOST_POINTS, _CELLS = 2000, 60
-_LINE_POINTS = (3000, 600)  # for each of a few lines, and of many
+_FEW_LINES = 7
 
 Json = dict[str, Any]
 
@@ -51,17 +51,28 @@ def plot(figure: Figure) -> Json:
 def caption(figure: Figure) -> str:
     """The figure's own, which owns up to any points that are not drawn."""
     crowded = any(s.kind == "points" and len(s.y) > _MOST_POINTS for s in figure.series)
-    return figure.caption + " Where points crowd, only some are drawn." * crowded
+    most = _line_points(figure)
+    long = any(s.kind == "line" and len(s.y) > most for s in figure.series)
+    thinned = " Lines are thinned, with their peaks kept." * long
+    return figure.caption + thinned + " Where points crowd, only some are drawn." * crowded
+
+
+def _lines(figure: Figure) -> int:
+    return sum(one.kind == "line" and one.style != "guide" for one in figure.series)
+
+
+def _line_points(figure: Figure) -> int:
+    return 3000 if _lines(figure) <= _FEW_LINES else 600
 
 
 def _trace(series: Series, figure: Figure, axis: Axis, place: int, span: Any) -> Json:
     x, y = np.asarray(series.x), np.asarray(series.y)
     if axis.scale == "date":
         x = pd.to_datetime(x).tz_localize(None).to_numpy("datetime64[s]")
-    lines = sum(one.kind == "line" for one in figure.series)
+    many = _lines(figure) > _FEW_LINES
     kept: Indices = np.arange(len(y))
     if series.kind == "line":
-        kept = _outline(y.astype(float), _LINE_POINTS[lines > 6])
+        kept = _outline(y.astype(float), _line_points(figure))
     elif series.kind == "points" and len(y) > _MOST_POINTS and axis.scale != "text":
         kept = _uncrowded(np.column_stack([x.astype(float), y.astype(float)]))
     across, up = "yx" if figure.sideways else "xy"
@@ -82,7 +93,11 @@ def _trace(series: Series, figure: Figure, axis: Axis, place: int, span: Any) ->
         trace[f"error_{up}"] = sizes | {"color": colour, "thickness": 1.2}
     if series.kind == "bars":
         way = "h" if figure.sideways else "v"
-        return trace | {"type": "bar", "orientation": way, "marker": {"color": colour}}
+        return trace | {
+            "type": "bar",
+            "orientation": way,
+            "marker": {"color": colour, "opacity": 0.65},
+        }
     symbol = "x" if series.style == "alert" else _SYMBOLS[place % len(_SYMBOLS)]
     marker: Json = {"color": colour, "symbol": symbol, "size": 7 if len(y) < 300 else 5}
     if series.shade is not None and series.kind == "line":
@@ -90,9 +105,9 @@ def _trace(series: Series, figure: Figure, axis: Axis, place: int, span: Any) ->
     elif series.shade is not None:
         marker |= {"color": _numbers(np.asarray(series.shade)[kept]), "coloraxis": "coloraxis"}
     dash = "dash" if series.style == "guide" else "solid"
-    line = {"color": colour, "width": 1 if lines > 8 or dash == "dash" else 1.6, "dash": dash}
+    line = {"color": colour, "width": 1 if many or dash == "dash" else 1.6, "dash": dash}
     drawn = {"mode": _MODES[series.kind], "marker": marker | {"opacity": 0.8}, "line": line}
-    return trace | drawn | {"type": "scatter"}
+    return trace | drawn | {"type": "scatter", "opacity": 0.75 if many else 1}
 
 
 def _layout(figure: Figure, x: Axis, y: Axis) -> Json:
@@ -101,7 +116,7 @@ def _layout(figure: Figure, x: Axis, y: Axis) -> Json:
         f"{across}axis": _axis(x, figure.sideways),
         f"{up}axis": _axis(y, False),
         "width": _HALF_WIDTH if figure.half else _WIDTH,
-        "height": 320 if figure.half else 290,
+        "height": 310 if figure.half else 265,
         "margin": {"l": 60, "r": 12, "t": 12, "b": 45},
         "font": _FONT,
         "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "tracegroupgap": 0},
@@ -121,6 +136,8 @@ def _layout(figure: Figure, x: Axis, y: Axis) -> Json:
             ends |= {f"{up}0": float(level), f"{up}1": float(level)}
             line = {"color": _STYLES["guide"], "width": 1, "dash": "dash"}
             text = {"text": _text(label), "textposition": "end", "font": {"size": 11}}
+            # Above the highest line there may be no room for its label.
+            text["yanchor"] = "top" if level == max(figure.limits.values()) else "bottom"
             layout["shapes"].append(ends | {"type": "line", "line": line, "label": text})
     return layout
 
@@ -140,11 +157,13 @@ def _axis(axis: Axis, down_the_page: bool) -> Json:
         "gridcolor": "#ECEFF2",
         "exponentformat": "power",
         "minexponent": 5,
+        "nticks": 12 if axis.scale == "text" and not down_the_page else 0,
     }
 
 
 def _colour_bar(title: str, span: Any) -> Json:
-    bar = {"title": {"text": _text(title), "side": "right"}, "thickness": 10, "outlinewidth": 0}
+    heading = {"text": _text(title), "side": "right", "font": {"size": 12}}
+    bar = {"title": heading, "thickness": 10, "outlinewidth": 0}
     scale = [[place / (len(_SHADES) - 1), shade] for place, shade in enumerate(_SHADES)]
     low, high = _numbers(span)
     return {"colorscale": scale, "cmin": low, "cmax": high, "colorbar": bar}

@@ -25,6 +25,7 @@ from overtone.workflows.provenance import stamp
 from overtone.workflows.study import FEWEST_SAMPLES
 
 _MOST_CLASSES = 20  # a column with more holds names or notes
+_DATE = r"\d+[-/.]\d+[-/.]\d+"
 _MOST_ROWS = 2000  # more would not change the leading components
 _DISAGREEING = 4  # times the usual difference between scans
 _PICKING_COMPONENTS, _PICKING_VARIANCE = 10, 0.999
@@ -58,6 +59,7 @@ def explore(
         domain = fit_domain(Training(X, np.zeros(len(X)), axis, samples, groups), seed=0)
         np.maximum.at(far, samples, domain.distances)
     noise, noisy = quality.noise(_some(X), axis)
+    saturated = quality.saturated(X, spectra.signal, noisy)
     scatter = quality.scan_differences(X, samples)
     pca = principal(_some(means), 3, precise=False)
     twins = pd.Series(names)[np.bincount(copies)[copies] > 1]
@@ -69,8 +71,8 @@ def explore(
         "signal": spectra.signal,
         "explained": (pca.variances / (pca.total_variance or 1)).tolist(),
         "repeats": _repeats(scatter, means, names[first]),
-        "noisy": ranges(axis, noisy),
-        "saturated": ranges(axis, quality.saturated(X, spectra.signal)),
+        "noisy": ranges(axis, noisy & ~saturated),
+        "saturated": ranges(axis, saturated),
         "duplicates": twins.groupby(copies[twins.index]).agg(list).tolist(),
         "outliers": [
             {"sample": names[first[i]], "distance": float(far[i])}
@@ -96,7 +98,8 @@ def _lab_columns(spectra: Spectra) -> tuple[dict[str, Values], list[str]]:
     for name in map(str, spectra.table.columns[1:]):
         texts = as_text(spectra.column(name))
         varying = (texts.where(texts != "").groupby(samples).nunique() > 1).sum()
-        if 2 * varying > repeated:  # it tells of scans, as their number or time does
+        # Such a column tells of the scans, as their number or date does.
+        if 2 * varying > repeated or texts.str.match(_DATE).mean() > 0.5:
             continue
         try:
             lab = lab_values(spectra, name)

@@ -11,7 +11,7 @@ _ORDER, _GAIN = 4, np.sqrt(70)  # a fourth difference magnifies white noise by â
 _MAD_TO_SD = 1.4826
 _NOISY = 5  # times the median noise
 _HARMLESS = 0.1  # of the spread among samples
-_DARKEST = 3.0  # absorbance; beyond it, stray light outweighs what the sample lets through
+_DARK = 2.5  # in absorbance
 
 
 def noise(X: Floats, axis: Floats) -> tuple[Floats, Mask]:
@@ -35,17 +35,20 @@ def noise(X: Floats, axis: Floats) -> tuple[Floats, Mask]:
     return level, binary_opening(joined, np.ones(_ORDER + 2))
 
 
-def saturated(X: Floats, signal: str | None) -> Mask:
-    """Points where a spectrum is cut flat at the end of the scale, or a tenth of them are dark."""
+def saturated(X: Floats, signal: str | None, noisy: Mask) -> Mask:
+    """Points where a spectrum is cut flat at the end of the scale, or where darkness brings noise.
+
+    Darkness alone is no fault: instruments for transmission work well at an absorbance of 5.
+    """
     found = np.zeros(X.shape[1], dtype=bool)
     for end in (X.min(), X.max()):
         at_end = end == X
         found |= binary_opening(at_end[at_end.sum(axis=1) >= 3], np.ones((1, 3))).any(axis=0)
     if signal == "absorbance":
-        found |= (X > _DARKEST).mean(axis=0) >= 0.1
+        found |= noisy & (np.median(X, axis=0) > _DARK)
     elif signal in ("reflectance", "transmittance"):
         whole = 100 if (X > 2).mean() > 0.1 else 1
-        found |= (whole * 10**-_DARKEST > X).mean(axis=0) >= 0.1
+        found |= noisy & (np.median(X, axis=0) < whole * 10**-_DARK)
     return found
 
 

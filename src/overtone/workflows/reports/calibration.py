@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from overtone.errors import listed
+from overtone.errors import counted, listed
 from overtone.methods.building import build
 from overtone.methods.chain import Chain, fit_steps
 from overtone.methods.table import STEPS
@@ -45,7 +45,7 @@ _CLASS_TERMS = (
     "samples that are kept out of it."
 )
 _INNER = (
-    "These show how the steps chose their settings. An inner error served to choose, so it "
+    "What follows shows how the steps chose their settings. An inner error served to choose, so it "
     "flatters the model: quote the errors above."
 )
 
@@ -84,9 +84,21 @@ def calibration_report(calibration: "Calibration") -> Report:
 def _merit(facts: dict[str, Any]) -> list[Block]:
     terms = _CLASS_TERMS if "accuracy" in facts["cv"] else _QUANTITY_TERMS
     unit = f", with errors in {facts['target_unit']}" if facts.get("target_unit") else ""
-    table = Table(describe.figure_tables(facts)[0], f"Figures of merit{unit}")
-    blocks: list[Block] = [_HELD_OUT, table, " ".join([terms, *describe.remarks(facts)])]
-    return blocks + [Table(rows) for rows in describe.figure_tables(facts)[1:]]
+    merit, *confusions = describe.figure_tables(facts)
+    remarks = " ".join(describe.remarks(facts)).replace("± ", "±\N{NO-BREAK SPACE}")
+    blocks: list[Block] = [_HELD_OUT, Table(merit, f"Figures of merit{unit}")]
+    blocks += [*map(Table, confusions), terms, *filter(None, [remarks])]
+    if rest := facts.get("test", {}).get("without_copies"):
+        copies = counted(facts["test"]["samples"] - rest["samples"], "test sample")
+        score = (
+            f"accuracy is {describe.percent(rest['accuracy'])}"
+            if "accuracy" in rest
+            else f"RMSEP is {describe.number(rest['rmse'])}"
+        )
+        blocks.append(
+            f"The spectra of {copies} are also in the calibration. Without them, {score}."
+        )
+    return blocks
 
 
 def _spectra(target: Target, fit: "Fit", count: int) -> list[Block]:

@@ -26,7 +26,7 @@ def comparison_report(comparison: Comparison) -> Report:
         f"Comparison of methods for {comparison.facts['target']}",
         comparison.verdict(),
         [
-            Section("Side by side", [_PAIRED, Table(comparison.rows()), _errors(comparison)]),
+            Section("Side by side", [_PAIRED, *_tables(comparison), _errors(comparison)]),
             Section("Acquisition study", acquisition),
             Section("What the methods found", found),
             Section(
@@ -37,6 +37,15 @@ def comparison_report(comparison: Comparison) -> Report:
         passed=any(chain["best"] and chain["verdict"]["usable"] for chain in comparison.scored),
         subtitle=f"{made[0][1][:10]} · {first['samples']:,} calibration samples",
     )
+
+
+def _tables(comparison: Comparison) -> list[Table]:
+    """The test set's figures stand apart, if one table would not fit the page."""
+    chains, *columns = zip(*comparison.rows(), strict=True)
+    tested = [column for column in columns if column[0].endswith(("RMSEP", " test"))]
+    parts = {"Calibration and cross-validation": [c for c in columns if c not in tested]}
+    parts = parts | {"Test set": tested} if tested else {"": columns}
+    return [Table(list(zip(chains, *part, strict=True)), title) for title, part in parts.items()]
 
 
 def _measure(comparison: Comparison) -> str:
@@ -56,7 +65,10 @@ def _errors(comparison: Comparison) -> Figure:
         tied = "Tied with it" if chain["as_good_as_best"] else "Worse"
         standings["Best" if chain["best"] else tied].append(chain)
     series = [
-        _series(standing, list(map(label, chains)), chains, "points")
+        replace(
+            _series(standing, list(map(label, chains)), chains, "points"),
+            style="muted" if standing == "Worse" else "plain",
+        )
         for standing, chains in standings.items()
         if chains
     ]

@@ -62,7 +62,7 @@ def _scores(found: Exploration, name: str, values: Values, rest: str = "No value
     series = [Series(rest, x[missing], y[missing], labels=names[missing], style="muted")]
     series = series if missing.any() else []
     if values.dtype == object:
-        for label in pd.unique(values[~missing]):
+        for label in np.unique(values[~missing]):
             rows = values == label
             series.append(Series(label, x[rows], y[rows], labels=names[rows]))
     else:
@@ -96,7 +96,7 @@ def _outliers(found: Exploration) -> list[Block]:
         rows = [[one["sample"], f"{one['distance']:.1f}"] for one in outliers]
         table = shared.long_table([["Sample", "Distance (the limit is 1)"], *rows], "Outliers")
         blocks.append(shared.outlier_map(found.domain, found.spectra.names, names))
-        blocks.append(table if rows else "No spectrum lies far from the rest.")
+        blocks.append(table if rows else "No spectrum lies twice as far as the limit.")
     if not copies:
         return [*blocks, "No two spectra are identical."]
     sets = listed((" = ".join(names) for names in copies), shared.MOST_NAMES)
@@ -129,7 +129,7 @@ def _repeats(found: Exploration) -> list[Block]:
 
 
 def _bands(found: Exploration) -> list[Block]:
-    axis, noise = found.spectra.axis, np.where(found.noise > 0, found.noise, np.nan)
+    axis, noise = found.spectra.axis, found.noise
     text = " ".join(
         f"The signal is {key} at {found.spans(key)}." if found.facts[key] else f"No band is {key}."
         for key in (("noisy", "saturated") if found.domain else ("saturated",))
@@ -143,7 +143,7 @@ def _bands(found: Exploration) -> list[Block]:
     figure = Figure(
         "Noise along the axis",
         Axis.spectral(found.spectra.unit),
-        Axis("Noise (standard deviation)", "log"),
+        "Noise (standard deviation)",
         series,
         "From the roughness of the spectra. Sharp bands raise it, and smoothing hides it.",
     )

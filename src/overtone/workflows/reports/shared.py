@@ -32,7 +32,8 @@ def typical_rows(values: Values, count: int = MOST_SPECTRA) -> Indices:
 def coloured_lines(axis: Floats, X: Floats, names: Values, values: Values) -> list[Series]:
     """One line a row: shaded by its number, or in the colour of its class. Grey has no value."""
     lines = []
-    for row, name, value in zip(X, names, values, strict=True):
+    for at in np.argsort(values, kind="stable"):  # so that a class has one colour in every figure
+        row, name, value = X[at], names[at], values[at]
         look: dict[str, Any] = {"name": value}
         if pd.isna(value) or value == "":
             look = {"name": "No value", "style": "muted"}
