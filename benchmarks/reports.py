@@ -38,8 +38,9 @@ def main() -> None:
         fitted = time.perf_counter()
         calibration.save_report(path)
         fitting, writing = fitted - start, time.perf_counter() - fitted
+        size = path.stat().st_size / 1e6
         print(
-            f"{given.rows:,} × {given.points:,}, {given.method}: {path.stat().st_size / 1e6:.1f} MB "
+            f"{given.rows:,} × {given.points:,}, {given.method}: {size:.1f} MB "
             f"in {writing:.2f} s, which adds {writing / fitting:.1%} to {fitting:.1f} s"
         )
 

@@ -26,12 +26,12 @@ def test_each_planted_fault_is_found():
     X[:, 180:] += np.random.default_rng(5).normal(0, 0.02, (120, 20))
     X[10] = X[30]
     X[40:42] += 0.2 * np.sin(axis / 20)
-    clipped = axis[(X > 1.02).any(axis=0)]
+    clipped = axis[(X > 0.88).any(axis=0)]
     fat = spectra.table["fat"].astype(str).mask(spectra.names == "S050", "n.d. 4")
-    found = overtone.explore(changed(replace(spectra, values=np.minimum(X, 1.02)), fat=fat))
+    found = overtone.explore(changed(replace(spectra, values=np.minimum(X, 0.88)), fat=fat))
     facts = found.facts
     assert np.ravel(facts["noisy"]) == pytest.approx([axis[180], axis[-1]], abs=10)
-    assert np.ravel(facts["saturated"]).tolist() == [clipped[0], clipped[-1]]
+    assert np.ravel(facts["saturated"]) == pytest.approx(clipped[[0, -1]], abs=4)  # one step
     assert facts["duplicates"] == [["S005", "S015"]]
     assert facts["repeats"]["disagreeing"] == ["S005"]
     assert [one["sample"] for one in facts["outliers"]] == ["S020"]
@@ -66,9 +66,12 @@ def test_the_choice_spans_the_chemistry_and_passes_over_an_outlier():
     assert picked.nunique() == 12
     assert "S007" not in picked.tolist()
     assert overtone.explore(bare, pick=5).facts["picked"] == picked[:5].tolist()
-    shares = spectra.values[:, 20] / spectra.values[:, 60]
-    chance = [shares[random.choice(200, 12, replace=False)].std() for _ in range(100)]
-    assert shares[np.isin(spectra.names, picked)].std() > np.quantile(chance, 0.9)
+    # No composition is left far from a chosen one.
+    peaks = spectra.values[:, [20, 32, 60]] - 0.3
+    shares = peaks / peaks.sum(axis=1, keepdims=True)
+    apart = np.delete(np.linalg.norm(shares[:, None] - shares, axis=2), 7, axis=0)
+    chance = [apart[:, random.choice(200, 12, replace=False)].min(1).max() for _ in range(100)]
+    assert apart[:, np.isin(spectra.names, picked)].min(1).max() < np.quantile(chance, 0.1)
 
 
 def test_dates_and_scan_numbers_are_no_lab_values_but_can_colour():

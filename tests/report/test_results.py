@@ -63,7 +63,7 @@ def test_a_quantitys_report_holds_the_numbers_of_its_json(shown):
     assert seen.page.inner_text("#verdict") == facts["verdict"]["text"]
     keys = ["samples", "rmse", "sep", "bias", "slope", "r2", "r", "rpd", "rer"]
     for row, key in zip(seen.tables[0][1:], keys, strict=True):
-        wanted = [facts[part][key] for part in ("calibration", "cv", "test")]
+        wanted = [facts[part][key] for part in ("calibration", "cv", "periods", "test")]
         assert list(map(float, row[1:])) == pytest.approx(wanted, rel=6e-4, abs=1e-9)
     for name, part in (("Cross-validation", "cv"), ("Test", "test")):
         points = named(seen.plots["Predicted against measured"], name)
@@ -86,7 +86,7 @@ def test_a_class_report_holds_the_confusion_table(shown):
     assert [list(map(int, row[1:4])) for row in seen.tables[1][1:]] == cv["confusion"]
     leads = np.hstack([one["y"] for one in seen.plots["How clearly each sample is placed"]])
     assert (leads > 0).mean() == pytest.approx(cv["accuracy"])
-    assert len(seen.tables[2]) - 1 == (leads < 0).sum() > 0
+    assert len(seen.tables[3]) - 1 == (leads < 0).sum() > 0
     assert "Predicted against measured" in seen.plots
 
 
@@ -168,7 +168,7 @@ def test_the_rebuilt_command_repeats_a_calibration(command):
     assert overtone.calibrate(spectra, "fat", method="pls").report().command is None
 
 
-@pytest.mark.parametrize("method", ["auto", "savgol(deriv=1)+lssvm", "spa", "pca+pls", "peak"])
+@pytest.mark.parametrize("method", ["auto", "savgol(deriv=1)+ls-svm", "spa", "pca+pls", "peak"])
 def test_the_bands_that_matter_include_the_analytes(method):
     spectra = mixtures(30, noise=0.001)
     bands = np.exp(-(((spectra.axis - np.array([[1250], [1700]])) / 25) ** 2))

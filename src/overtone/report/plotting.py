@@ -157,7 +157,7 @@ def _axis(axis: Axis, down_the_page: bool) -> Json:
         "gridcolor": "#ECEFF2",
         "exponentformat": "power",
         "minexponent": 5,
-        "nticks": 12 if axis.scale == "text" and not down_the_page else 0,
+        "nticks": 9 if axis.scale == "text" and not down_the_page else 0,
     }
 
 

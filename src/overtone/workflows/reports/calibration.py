@@ -44,10 +44,6 @@ _CLASS_TERMS = (
     "Sensitivity is the share of a class that is found, and specificity the share of the other "
     "samples that are kept out of it."
 )
-_INNER = (
-    "What follows shows how the steps chose their settings. An inner error served to choose, so it "
-    "flatters the model: quote the errors above."
-)
 
 
 def calibration_report(calibration: "Calibration") -> Report:
@@ -187,7 +183,7 @@ def _found(target: Target, fit: "Fit") -> list[Block]:
     ]
     found += [Table(rows, title) for title, rows in describe.step_tables(target.facts)]
     inner = any("Inner RMSECV" in finding.table for finding in fit.estimator.findings())
-    return [_bands(target, fit), *[_INNER] * inner, *found]
+    return [_bands(target, fit), *[shared.INNER] * inner, *found]
 
 
 def _bands(target: Target, fit: "Fit") -> Figure:

@@ -28,7 +28,7 @@ def comparison_report(comparison: Comparison) -> Report:
         [
             Section("Side by side", [_PAIRED, *_tables(comparison), _errors(comparison)]),
             Section("Acquisition study", acquisition),
-            Section("What the methods found", found),
+            Section("What the methods found", [shared.INNER, *found] if found else []),
             Section(
                 "How it was made",
                 [details, _designs(comparison), shared.facts_table(made, "Data and software")],

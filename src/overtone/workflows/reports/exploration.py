@@ -120,7 +120,7 @@ def _repeats(found: Exploration) -> list[Block]:
     figure = Figure(
         "Agreement of repeat scans",
         Axis("Sample, in the order of the data", "whole"),
-        "Standard deviation among its scans",
+        "Standard deviation",
         [Series("Samples", rows + 1, found.scan_differences[rows], labels=names)],
         f"For the {counted(repeats['samples'], 'sample')} with repeat scans.",
         limits={"Limit": repeats["limit"]} if repeats["limit"] else {},

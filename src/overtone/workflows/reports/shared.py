@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 
 MOST_SPECTRA = 40
 MOST_NAMES = 500
+INNER = (
+    "What follows shows how the steps chose their settings. An inner error served to choose, so it "
+    "flatters the model: quote the errors above."
+)
 
 
 def typical_rows(values: Values, count: int = MOST_SPECTRA) -> Indices:
@@ -88,7 +92,7 @@ def outlier_map(domain: "FittedDomain", names: Values, suspects: list[str]) -> F
     )
 
 
-def finding_figure(finding: Finding, unit: str | None, caption: str = "") -> Figure:
+def finding_figure(finding: Finding, unit: str | None) -> Figure:
     """What a step found, drawn in the way that it asks. `unit` is the spectral axis's."""
     table = finding.table
     (across, x), *columns = ((str(name), table[name].to_numpy()) for name in table)
@@ -96,19 +100,19 @@ def finding_figure(finding: Finding, unit: str | None, caption: str = "") -> Fig
     if finding.kind == "spectrum":
         order = np.argsort(x)
         lines = [Series.spectrum(name, x[order], y[order]) for name, y in columns]
-        return Figure(finding.title, Axis.spectral(unit), up, lines, caption)
+        return Figure(finding.title, Axis.spectral(unit), up, lines)
     if finding.kind == "surface":
         (up, y), (height, z) = columns
         cells = [Series(height, _settings(x), _settings(y), "surface", shade=z)]
         axes = Axis(across, "text"), Axis(up, "text")
-        return Figure(finding.title, *axes, cells, caption, shade_title=height)
+        return Figure(finding.title, *axes, cells, shade_title=height)
     if finding.kind == "bars" or x.dtype.kind not in "iuf":
         bars = [Series(name, _settings(x), y, "bars") for name, y in columns]
-        return Figure(finding.title, Axis(across, "text"), up, bars, caption, sideways=True)
+        return Figure(finding.title, Axis(across, "text"), up, bars, sideways=True)
     axis = Axis(across, "whole" if x.dtype.kind in "iu" else "linear")
     axis = Axis(across, "log") if x.max() > 100 * x.min() > 0 and x.dtype.kind == "f" else axis
     paths = [Series(name, x, y, "path" if len(x) <= 40 else "line") for name, y in columns]
-    return Figure(finding.title, axis, up, paths, caption, half=True)
+    return Figure(finding.title, axis, up, paths, half=True)
 
 
 def _settings(values: Values) -> list[str]:

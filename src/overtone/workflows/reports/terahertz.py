@@ -75,8 +75,9 @@ def _amplitudes(result: "TerahertzResult", rows: Indices) -> Figure:
         for row in _blank_rows(result, rows)
     ]
     for row, name, sample in _named(result, rows):
-        floor, label = [result.sample_floor[row]] * 2, f"Noise floor of {sample}"
         series.append(Series(name, x, result.sample_amplitude[row, 1:], "line", sample))
+    for row, _, sample in _named(result, rows):  # last, so that the noise does not hide them
+        floor, label = [result.sample_floor[row]] * 2, f"Noise floor of {sample}"
         series.append(Series("Noise floor", x[[0, -1]], floor, "line", label, "guide"))
     return Figure(
         "Spectra and their noise floor",
