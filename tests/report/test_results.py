@@ -205,3 +205,22 @@ def test_test_spectra_that_are_copies_are_owned_up_to(meat):
 def test_the_report_of_ten_thousand_spectra_is_small():
     result = overtone.calibrate(mixtures(10_000, 60), "fat", method="snv+pls", cv=2)
     assert len(result.report().html().encode()) < 6e6
+
+
+def test_a_one_class_model_with_no_other_samples_has_a_report(command):
+    overtone.write(changed(mixtures(30), kind="lean"), "lean.csv")
+    result = overtone.calibrate(overtone.read("lean.csv"), "kind", authentic="lean")
+    assert "--authentic lean" in result.report().command
+    assert [one.name for one in result.figures["How clearly each sample is placed"].series] == [
+        "lean"
+    ]
+
+
+def test_a_report_that_fails_to_draw_never_costs_the_model(command, monkeypatch):
+    overtone.write(mixtures(20), "scans.csv")
+    monkeypatch.setattr("overtone.report.document.plot", lambda figure: 1 / 0)
+    run = command("calibrate", "scans.csv", "--target", "fat", "--method", "pls", "--json")
+    assert run.status == 0
+    assert "The report was not written" in run.err
+    assert overtone.load("fat.overtone").targets[0].facts["cv"] == json.loads(run.out)["cv"]
+    assert not Path("fat.html").exists()
