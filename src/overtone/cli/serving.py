@@ -14,6 +14,29 @@ Token = Annotated[
 ]
 
 
+def app(
+    folder: Annotated[Path, Option(help="Where the work is kept.")] = Path("overtone-work"),
+    port: Port = 8350,
+    browser: Annotated[bool, Option(help="Open the page in the web browser.")] = True,
+    host: Host = "127.0.0.1",
+    token: Token = None,
+) -> None:
+    """Open Overtone as a page in the web browser."""
+    import webbrowser
+    from threading import Thread
+
+    from overtone.app.guard import Access
+    from overtone.app.pages import local_app
+    from overtone.app.server import listen
+
+    def ready(address: str) -> None:
+        tell(f"Overtone is at {address} and keeps its work in {folder}. Stop with Ctrl-C.")
+        if browser:  # opening some browsers waits until they close
+            Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+    listen(local_app(folder, Access(host, token)), host, port, ready)
+
+
 def serve(
     models: Annotated[list[Path], Argument(metavar="MODEL...", help="Model files.")],
     port: Port = 8351,
@@ -31,4 +54,4 @@ def serve(
     listen(line_app(models, Access(host, token)), host, port, ready)
 
 
-COMMANDS = (serve,)
+COMMANDS = (app, serve)

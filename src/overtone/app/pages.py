@@ -1,0 +1,169 @@
+"""The app's addresses: pages to read, and one to post each form to."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, get_origin
+
+from fastapi import FastAPI, HTTPException, Request
+from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.staticfiles import StaticFiles
+from jinja2 import Environment, PackageLoader
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData
+
+from overtone.app import forms, uploads
+from overtone.app.guard import Access, too_large
+from overtone.app.runs import WorkFolder
+from overtone.app.server import guarded_app, request_body
+from overtone.app.tasks import TASKS, Bench
+from overtone.errors import OvertoneError
+from overtone.methods.table import DEFAULT, NAMED_CHAINS, STEPS
+
+MOST_BYTES = 10**9
+PAPERS = {
+    "cocoa": "Cocoa: interval PLS and a network",
+    "bayberry": "Bayberry: wavelets and PLS-ANN",
+    "olive-oil": "Olive oil: an equation in a few wavelengths",
+    "wheat-flour": "Wheat flour: terahertz, GRNN and BPNN",
+    "grape-seed-oil": "Grape seed oil: fireflies, SPA and ELM",
+}
+_RECENT = 8
+_POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+    "frame-ancestors 'none'"
+)
+_TEMPLATES = Environment(
+    loader=PackageLoader("overtone.app"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+)
+_TEMPLATES.globals |= {
+    "steps": STEPS,
+    "chains": NAMED_CHAINS,
+    "default_method": DEFAULT,
+    "papers": PAPERS,
+    "reading_fields": forms.Reading.model_json_schema()["properties"],
+    "most_bytes": MOST_BYTES,
+    "most_files": uploads.MOST_FILES,
+    "too_large": too_large(MOST_BYTES),
+}
+
+
+def local_app(folder: Path, access: Access) -> FastAPI:
+    """The app, which keeps its work in `folder`."""
+    work = WorkFolder(folder)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        work.close()
+
+    app = guarded_app("Overtone", access, MOST_BYTES, lifespan=lifespan)
+    app.mount("/static", StaticFiles(packages=[("overtone.app", "static")]))
+    _add_pages(app, work)
+    for kind in TASKS:
+        _add_form(app, work, kind)
+
+    @app.get("/runs/{number}/status")
+    def status(number: int) -> dict[str, Any]:
+        """`state` is running, done, failed, cancelled or interrupted."""
+        run = work.run(number)
+        return {"state": run.state, "message": run.message, "bars": work.bars(number)}
+
+    @app.post("/runs/{number}/cancel", status_code=204)
+    def cancel(number: int) -> None:
+        work.cancel(number)
+
+    @app.get("/runs/{number}/files/{name}")
+    def output(number: int, name: str) -> FileResponse:
+        """A report, a model or a spreadsheet. Uploads are never served."""
+        run = work.run(number)
+        path = work.path / run.name / name
+        if name not in run.outputs or not path.is_file():
+            raise HTTPException(404, f"Run {number} has no file {name}.")
+        shown = "inline" if path.suffix == ".html" else "attachment"
+        fresh = {"Cache-Control": "no-cache"}  # another work folder has the same numbers
+        return FileResponse(path, headers=fresh, filename=name, content_disposition_type=shown)
+
+    return app
+
+
+def _add_pages(app: FastAPI, work: WorkFolder) -> None:
+    get = partial(app.get, include_in_schema=False)
+
+    def page(name: str, status: int = 200, **facts: Any) -> HTMLResponse:
+        html = _TEMPLATES.get_template(f"{name}.html").render(work=work, **facts)
+        headers = {"Content-Security-Policy": _POLICY, "Cache-Control": "no-cache"}
+        return HTMLResponse(html, status, headers)
+
+    def earlier(number: int) -> dict[str, Any]:
+        """What was entered for a run, to fill its form with again."""
+        return work.run(number).form if number else {}
+
+    @get("/")
+    def start(like: int = 0) -> HTMLResponse:
+        done = [run for run in work.runs() if run.kind == "read" and run.state == "done"]
+        return page("start", runs=done[:_RECENT], values=earlier(like))
+
+    @get("/history")
+    def history() -> HTMLResponse:
+        return page("history", runs=work.runs())
+
+    @get("/plotly.min.js")
+    def plotly() -> FileResponse:
+        return FileResponse(str(files("plotly") / "package_data" / "plotly.min.js"))
+
+    @get("/runs/{number}")
+    def shown(number: int, like: int = 0) -> HTMLResponse:
+        try:
+            run = work.run(number)
+            if run.state != "done":
+                return page("unfinished", run=run)
+            facts = {"run": run, "result": work.result(run), "values": earlier(like or number)}
+            if run.kind == "calibrate":
+                facts["names"] = work.result(Bench(work, run).source())["names"]
+        except (OvertoneError, OSError) as error:
+            return page("missing", 404, message=error)
+        return page({"read": "spectra", "predict": "predictions"}.get(run.kind, "report"), **facts)
+
+    @get("/{kind}")
+    def with_a_model(kind: str, like: int = 0, model: str = "") -> HTMLResponse:
+        if kind not in TASKS or not issubclass(TASKS[kind].form, forms.Use):
+            return page("missing", 404, message="There is no such page.")
+        # An operator must not find another model chosen just because someone has calibrated.
+        last = next((r.form for r in work.runs() if r.kind == kind and r.state == "done"), {})
+        return page("use", kind=kind, values={"model": model or last.get("model")} | earlier(like))
+
+
+def _add_form(app: FastAPI, work: WorkFolder, kind: str) -> None:
+    task = TASKS[kind]
+    schema = task.form.model_json_schema()
+    schema["properties"] |= dict.fromkeys(task.files, uploads.FILES_SCHEMA)
+
+    def begin(sent: FormData) -> int:
+        form = task.form.model_validate(_entered(sent, task.form))
+        with work.new(kind, task.title) as run:
+            run.form = form.model_dump(exclude_unset=True)
+            for field in task.files:
+                if given := uploads.files_in(sent, field):
+                    path = uploads.keep(given, work.path / run.name / field)
+                    run.inputs[field] = path.relative_to(work.path).as_posix()
+            work.start(run, partial(task.perform, Bench(work, run), form), task.is_long)
+        return run.number
+
+    @app.post(f"/runs/{kind}", name=kind, openapi_extra=request_body("multipart/form-data", schema))
+    async def post(request: Request) -> dict[str, int]:
+        """Starts the work, and gives the number under which to follow it."""
+        async with request.form(max_files=uploads.MOST_FILES) as sent:
+            return {"number": await run_in_threadpool(begin, sent)}
+
+
+def _entered(sent: FormData, form: type[forms.Form]) -> dict[str, Any]:
+    """The form's fields that are not empty."""
+    entered: dict[str, Any] = {}
+    for name, field in form.model_fields.items():
+        texts = [one.strip() for one in sent.getlist(name) if isinstance(one, str) and one.strip()]
+        if texts:
+            entered[name] = texts if get_origin(field.annotation) is list else texts[-1]
+    return entered

@@ -1,0 +1,196 @@
+"""The work folder. Each thing done in the app is a numbered folder of plain files in it."""
+
+import json
+import logging
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from pathlib import Path
+from threading import Event, Lock, Thread
+from typing import Any
+
+from overtone import progress
+from overtone.app.server import collected_notes
+from overtone.app.uploads import as_sent
+from overtone.errors import OvertoneError
+from overtone.files import replacing
+
+_NUMBERED = re.compile(r"(\d+)-[a-z]+")
+
+
+@dataclass
+class Run:
+    """What `run.json` holds. Paths are relative to the work folder, which may be moved."""
+
+    number: int
+    kind: str
+    title: str
+    started: str
+    state: str = "running"  # then done, failed, cancelled or interrupted
+    form: dict[str, Any] = field(default_factory=dict)
+    inputs: dict[str, str] = field(default_factory=dict)  # by the form's field
+    outputs: list[str] = field(default_factory=list)  # names within its own folder
+    models: dict[str, str] = field(default_factory=dict)  # those it adds, with their labels
+    command: str = ""
+    message: str = ""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return f"{self.number:04d}-{self.kind}"
+
+
+class _Job:
+    """A run in progress."""
+
+    def __init__(self, work: Callable[["_Job"], None]) -> None:
+        self.stop, self.counting = Event(), Lock()
+        self.bars: dict[object, dict[str, Any]] = {}
+        self.thread = Thread(target=work, args=(self,), daemon=True)
+
+    @contextmanager
+    def bar(self, label: str, total: int) -> Iterator[progress.Advance]:
+        key = object()
+        bar: dict[str, Any] = {"label": label, "done": 0, "total": total}
+
+        def advance(done: int) -> None:
+            with self.counting:
+                bar["done"] += int(done)
+
+        self.bars[key] = bar
+        try:
+            yield advance
+        finally:
+            del self.bars[key]
+
+
+class WorkFolder:
+    """Starts runs, and finds them again. Only the progress bars live in memory."""
+
+    def __init__(self, path: Path) -> None:
+        path.mkdir(parents=True, exist_ok=True)
+        self.path = path.resolve()
+        self._jobs: dict[int, _Job] = {}
+        self._numbering, self._cores = Lock(), Lock()
+
+    def _folders(self) -> dict[int, Path]:
+        found = ((_NUMBERED.fullmatch(path.name), path) for path in self.path.iterdir())
+        return {int(match[1]): path for match, path in found if match}
+
+    def runs(self) -> list[Run]:
+        """The newest first."""
+        found = (self._load(*one) for one in sorted(self._folders().items(), reverse=True))
+        return [run for run in found if run]
+
+    def run(self, number: int) -> Run:
+        folder = self._folders().get(number)
+        if not (folder and (run := self._load(number, folder))):
+            raise OvertoneError(f"There is no run {number} in {self.path}.")
+        return run
+
+    def _load(self, number: int, folder: Path) -> Run | None:
+        is_alive = number in self._jobs  # asked first, since a job saves before it goes
+        try:
+            run = Run(**json.loads((folder / "run.json").read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return None
+        if run.state == "running" and not is_alive:
+            run.state, run.message = "interrupted", "The app was closed before this was finished."
+        return run if run.name == folder.name else None
+
+    def result(self, run: Run) -> dict[str, Any]:
+        """What its page shows."""
+        return json.loads((self.path / run.name / "result.json").read_bytes())
+
+    def models(self) -> dict[str, str]:
+        """The labels of the model files by their paths, the newest first."""
+        done = (run for run in self.runs() if run.state == "done")
+        found = {path: label for run in done for path, label in run.models.items()}
+        return {path: label for path, label in found.items() if (self.path / path).is_file()}
+
+    @contextmanager
+    def new(self, kind: str, title: str) -> Iterator[Run]:
+        """A run with an empty folder, which is removed if the run cannot be set up."""
+        with self._numbering:
+            now = datetime.now().isoformat(" ", "minutes")
+            run = Run(max(self._folders(), default=0) + 1, kind, title, now)
+            (self.path / run.name).mkdir()
+        try:
+            yield run
+        except BaseException:
+            shutil.rmtree(self.path / run.name)
+            raise
+
+    def start(self, run: Run, work: Callable[[], dict[str, Any]], is_long: bool) -> None:
+        """Does the work in the background. Long jobs take turns, since each uses every core."""
+
+        def perform(job: _Job) -> None:
+            with collected_notes() as notes:
+                run.state, message = self._attempt(run, work, job, is_long)
+            uploads = [path for path in self.path.glob("*/*") if path.is_dir()]
+            run.message, *run.notes = (
+                as_sent(text, [*uploads, self.path]) for text in (message, *notes)
+            )
+            try:
+                self._save(run, "run.json", asdict(run))
+            finally:
+                del self._jobs[run.number]
+
+        job = self._jobs[run.number] = _Job(perform)
+        self._save(run, "run.json", asdict(run))
+        job.thread.start()
+
+    def _attempt(
+        self, run: Run, work: Callable[[], dict[str, Any]], job: _Job, is_long: bool
+    ) -> tuple[str, str]:
+        try:
+            with (
+                progress.watched_by(job.bar),
+                progress.stopped_by(job.stop),
+                self._turn() if is_long else nullcontext(),
+            ):
+                result = work()
+                progress.checkpoint()
+            self._save(run, "result.json", result)
+        except progress.Stopped:
+            return "cancelled", "Cancelled."
+        except (OvertoneError, OSError) as error:
+            return "failed", str(error)
+        except Exception as error:
+            logging.getLogger(__name__).exception("%s failed.", run.name)
+            return "failed", f"This is a fault in Overtone, and not in your data: {error!r}."
+        return "done", ""
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        with progress.task("Waiting for earlier work to finish", 0):
+            while not self._cores.acquire(timeout=0.1):
+                progress.checkpoint()
+        try:
+            yield
+        finally:
+            self._cores.release()
+
+    def _save(self, run: Run, name: str, facts: dict[str, Any]) -> None:
+        with replacing(self.path / run.name / name) as draft:
+            draft.write_text(json.dumps(facts, indent=1 if name == "run.json" else None))
+
+    def bars(self, number: int) -> list[dict[str, Any]]:
+        """The outermost first."""
+        job = self._jobs.get(number)
+        return list(job.bars.values()) if job else []
+
+    def cancel(self, number: int) -> None:
+        if job := self._jobs.get(number):
+            job.stop.set()
+
+    def close(self) -> None:
+        """Stops what is running, and waits for it."""
+        jobs = list(self._jobs.values())
+        for job in jobs:
+            job.stop.set()
+        for job in jobs:
+            job.thread.join()
