@@ -120,7 +120,8 @@ def _add_pages(app: FastAPI, work: WorkFolder) -> None:
             run = work.run(number)
             if run.state != "done":
                 return page("unfinished", run=run)
-            facts = {"run": run, "result": work.result(run), "values": earlier(like or number)}
+            facts: dict[str, Any] = {"run": run, "result": work.result(run)}
+            facts["values"] = earlier(like)
             if run.kind == "calibrate":
                 facts["names"] = work.result(Bench(work, run).source())["names"]
         except (OvertoneError, OSError) as error:

@@ -48,8 +48,8 @@ class Bench:
             raise OvertoneError("Some spectra are missing. Choose their files, or drop them in.")
         return self.source().inputs[field]
 
-    def read(self, field: str = "data") -> Spectra:
-        options = self.reading()
+    def read(self, field: str = "data", without: str = "") -> Spectra:
+        options = {name: value for name, value in self.reading().items() if name != without}
         if "reference" in options:
             options["reference"] = self.work.path / options["reference"]
         return overtone.read(self.work.path / self.path(field), **options)
@@ -163,7 +163,9 @@ def transfer(bench: Bench, form: forms.Transfer) -> Result:
     name = f"{Path(path).stem}-transferred.overtone"
     fields = ["from", "to", *({"calibration"} & set(bench.run.inputs))]
     bench.command("transfer", path, **{one: bench.path(one) for one in fields}, output=name)
-    result = overtone.transfer(model, *map(bench.read, fields))
+    # The lab sheet is for the calibration's samples, and a choice of rows for the others.
+    sets = [bench.read(one, "where" if one == "calibration" else "reference") for one in fields]
+    result = overtone.transfer(model, *sets)
     bench.save(result.model, name, "transferred")
     return bench.report(result)
 
