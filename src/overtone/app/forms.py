@@ -38,6 +38,7 @@ class Reading(Form):
 
 class Read(Reading):
     example: bool = False
+    again: int | None = Field(None, description="An earlier run, for the files that are not sent.")
 
 
 class Study(Form):
@@ -46,7 +47,7 @@ class Study(Form):
     spectra: int = Field(description="The number of the run that read them.")
     target: list[str] = []
     method: list[str] = []
-    test: str | None = None
+    test: str | None = Field(None, pattern=r"^(ks|random|last):[\d.]+$|=")  # never a file
     group: str | None = None
     cv: int | Literal["loo"] | None = None
     classes: bool | None = None
@@ -59,6 +60,7 @@ class Calibrate(Study):
     target_unit: Several = []
     spec: Several = []
     authentic: str | None = None
+    period: str | None = None
 
 
 class Compare(Study):

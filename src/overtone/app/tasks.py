@@ -45,7 +45,8 @@ class Bench:
 
     def path(self, field: str) -> str:
         if field not in self.source().inputs:
-            raise OvertoneError("Some spectra are missing. Choose their files, or drop them in.")
+            whose = {"from": " from the old instrument", "to": " from the new instrument"}
+            raise OvertoneError(f"Choose the spectra{whose.get(field, '')}, or drop them in.")
         return self.source().inputs[field]
 
     def read(self, field: str = "data", without: str = "") -> Spectra:
@@ -58,13 +59,13 @@ class Bench:
         """The model that was sent or chosen, and its path."""
         sent, chosen = self.run.inputs.get("model_file"), self.run.form.get("model")
         if not sent and chosen not in self.work.models():
-            raise OvertoneError("Choose a model, or open a model file.")
+            raise OvertoneError("Choose a model, or bring a model file.")
         path = sent or str(chosen)
         model = overtone.load(self.work.path / path)
         if sent:
             self.run.form["model"] = sent
             self.offer(sent, Path(sent).name)
-        self.run.title += f" with {Path(path).stem}"
+        self.run.title += f" of {listed(target.name for target in model.targets)}"
         return model, path
 
     def output(self, name: str) -> Path:
@@ -97,19 +98,21 @@ def read(bench: Bench, form: forms.Read) -> Result:
     run = bench.run
     if form.example:
         for file in EXAMPLE.parent.glob(f"{EXAMPLE.stem}.*"):
-            shutil.copyfile(file, bench.work.path / run.name / file.name)
+            shutil.copyfile(file, bench.output(file.name))
         run.inputs = {"data": f"{run.name}/{EXAMPLE.name}"}
+    elif form.again:
+        run.inputs = bench.work.run(form.again).inputs | run.inputs
     bench.command("convert", bench.path("data"), output="spectra.csv")
     spectra = bench.read()
     files = listed((Path(source).name for source in spectra.sources), 2)
     run.title = f"{counted(len(np.unique(spectra.samples)), 'sample')} from {files}"
-    return summary(spectra) | {"example": form.example}
+    return summary(spectra)
 
 
 def calibrate(bench: Bench, form: forms.Calibrate) -> Result:
     if not form.target:
         raise OvertoneError("Tick what the model should predict.")
-    options = form.given(*_STUDY, "target_unit", "spec", "authentic")
+    options = form.given(*_STUDY, "target_unit", "spec", "authentic", "period")
     method, name = (form.method or [DEFAULT])[-1], _model_name(form.target)
     bench.run.title = f"Calibration of {listed(form.target)}"
     data = bench.path("data")
