@@ -49,9 +49,8 @@ def preprocessing_peers(X: np.ndarray) -> dict[str, dict[str, object]]:
 def main(peers_python: str | None = None) -> None:
     for rows, points in SHAPES:
         X, y = simulated(rows, points)
-        print(
-            f"{rows:,} × {points:,}, fit and transform. One copy of it takes {seconds(X.copy, 0.2) * 1e3:.2f} ms"
-        )
+        copying = seconds(X.copy, 0.2) * 1e3
+        print(f"{rows:,} × {points:,}, fit and transform. One copy of it takes {copying:.2f} ms")
         for chain, peers in preprocessing_peers(X).items():
             name, some = chain.partition("(")[0], X[:100] if chain == "baseline" else X
             times = {

@@ -207,3 +207,12 @@ def test_scans_from_different_days_are_never_merged(narrow):
         drawn(1, 1, scans=3), measured=["2026-05-01 09:00", "2026-05-01 15:00", "2026-05-02 09:00"]
     )
     assert narrow.predict(spectra)["scans"].tolist() == [2, 1]
+
+
+def test_a_gross_outlier_in_a_small_set_is_listed_and_does_not_widen_the_domain():
+    spectra, new = drawn(20, 0), drawn(50, 1)
+    spike = 3 * (np.arange(30) == 12)
+    values = spectra.values + np.outer(np.arange(20) == 4, spike)
+    result = overtone.calibrate(Spectra(values, spectra.axis, spectra.table), "fat", method="pls")
+    assert "4" in result.suspects.query("by == 'spectrum'")["sample"].tolist()
+    assert result.predict(Spectra(new.values + spike, new.axis))["fat"].isna().all()

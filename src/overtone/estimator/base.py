@@ -84,7 +84,7 @@ class Step(BaseEstimator, ABC):
     def _read(self, X: ArrayLike, y: ArrayLike | None) -> tuple[Floats, Values, Values]:
         """X, the lab values or class numbers, and the classes."""
         if not self.supervised:
-            values = validate_data(self, X, dtype=np.float64, order="C")
+            values = self._checked(X, reset=True)
             return values, np.zeros(len(values)), np.empty(0)
         values, target = validate_data(
             self, X, y, dtype=np.float64, order="C", ensure_min_samples=2
@@ -94,6 +94,15 @@ class Step(BaseEstimator, ABC):
             classes, codes = np.unique(target, return_inverse=True)
             return values, codes, classes
         return values, target.astype(float), np.empty(0)
+
+    def _checked(self, X: ArrayLike, reset: bool) -> Floats:
+        # scikit-learn's checks take longer than most steps, and a plain array needs few of them.
+        plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype == np.float64 and X.size > 0
+        if plain and not hasattr(self, "feature_names_in_"):
+            values = np.ascontiguousarray(X)
+            if (reset or values.shape[1] == self.n_features_in_) and np.isfinite(np.vdot(values, values)):
+                return values
+        return validate_data(self, X, dtype=np.float64, order="C", reset=reset)
 
     def _takes_as_classes(self, y: Values) -> bool:
         return y.dtype.kind in "bSU" or isinstance(y[0], str)
@@ -122,7 +131,7 @@ class Step(BaseEstimator, ABC):
 
     def pass_on(self, data: Training) -> Training:
         """What the next step is fitted to."""
-        return replace(data, X=self.operation_(data.X), axis=self.axis_, unit=self.unit_)
+        return replace(data, X=self.operation_.in_chunks(data.X), axis=self.axis_, unit=self.unit_)
 
     def share_work(self, data: Training) -> tuple["Step", Training]:
         """Does once what is the same in every fold. Gives what is left to fit, and its data."""
@@ -141,8 +150,9 @@ class Step(BaseEstimator, ABC):
         return []
 
     def _apply(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        return self.operation_(validate_data(self, X, dtype=np.float64, reset=False))
+        if not hasattr(self, "operation_"):
+            check_is_fitted(self, "operation_")
+        return self.operation_.in_chunks(self._checked(X, reset=False))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

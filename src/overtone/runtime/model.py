@@ -165,6 +165,7 @@ class Model(Record):
             )
             # Of any flags, `foreign` sorts first.
             worst = np.array([min(filter(None, row), default="") for row in flags.T], dtype=object)
+            del columns["scans"]  # to come last
             columns |= {"flag": worst, "distance": farthest.max(axis=0), "scans": scans.min(axis=0)}
         return columns, unused
 

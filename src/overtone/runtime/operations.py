@@ -11,6 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from overtone.arrays import Floats, Indices, Mask
+from overtone.parallel import cores, spread
 from overtone.runtime.record import Record
 
 CHUNK_CELLS = 2**17
@@ -31,7 +32,18 @@ class Operation(Record, ABC):
     def in_chunks(self, X: Floats) -> Floats:
         """The same result, from a few rows at a time, which stay in the cache between steps."""
         step = max(64, CHUNK_CELLS // X.shape[1])
-        return np.concatenate([self(X[at : at + step]) for at in range(0, len(X), step)])
+        first = self(X[:step])
+        if len(X) <= step:
+            return first
+        result = np.empty((len(X), first.shape[1]))
+        result[:step] = first
+
+        def fill(starts: Indices) -> None:
+            for at in starts:
+                result[at : at + step] = self(X[at : at + step])
+
+        spread(fill, np.array_split(np.arange(step, len(X), step), cores()))
+        return result
 
     def needs(self, wanted: Mask, example: Floats) -> Mask:
         """The input columns on which the wanted outputs depend. `example` is one input row."""

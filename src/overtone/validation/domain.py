@@ -9,7 +9,7 @@ import numpy as np
 from overtone.arrays import Floats, Indices
 from overtone.engines.pca import compressed, principal
 from overtone.parallel import spread
-from overtone.runtime.domain import Domain, Subspace
+from overtone.runtime.domain import FOREIGN, Domain, Subspace
 from overtone.runtime.operations import Filter, Normalise, Operation, Series
 from overtone.runtime.polynomials import local_polynomials
 from overtone.validation.folds import make_folds
@@ -20,6 +20,7 @@ FALSE_ALARMS = 0.03
 _VARIANCE_KEPT = 0.9999
 _MOST_COMPONENTS = 20
 _MOST_ROWS = 2000  # more would not change 20 components
+_WIDEST_LIMIT = 5  # median distances; in a small set a gross outlier would else set the limit
 _BANDS = 100
 _LEAST_LIKENESS = 0.15
 
@@ -33,6 +34,17 @@ class FittedDomain:
 
 def fit_domain(data: Training, seed: int) -> FittedDomain:
     """On whole spectra, whatever the chain keeps of them, and without the lab values."""
+    fitted = _fit(data, seed)
+    sound = fitted.distances <= FOREIGN
+    if sound.all() or len(set(data.groups[sound])) < 3:
+        return fitted
+    # A foreign scan among the calibration's must not teach the check to accept its like.
+    again, terms = _fit(data.rows(sound), seed), fitted.terms.copy()
+    terms[sound] = again.terms
+    return FittedDomain(again.domain, np.sqrt(terms.sum(axis=1)), terms)
+
+
+def _fit(data: Training, seed: int) -> FittedDomain:
     unlabelled = replace(data, y=np.zeros(len(data.X)), classes=np.empty(0))
     folds, groups = make_folds(unlabelled, None, seed), int(data.groups.max()) + 1
     most = min(_MOST_COMPONENTS, max(1, data.sample_count // 5))
@@ -41,7 +53,9 @@ def fit_domain(data: Training, seed: int) -> FittedDomain:
     # Where the components hold everything, Q is rounding error, and must not be magnified.
     floors = np.ravel([(1e-12, 1e-10 * subspace.variances.sum()) for subspace, _ in fits])
     weights = 1 / np.maximum(np.median(terms, axis=0), floors)
-    weights /= upper_quantile(terms @ weights, 1 - FALSE_ALARMS, max(groups, 10)) or 1
+    squares = terms @ weights
+    limit = upper_quantile(squares, 1 - FALSE_ALARMS, max(groups, 10))
+    weights /= min(limit, _WIDEST_LIMIT**2 * np.median(squares)) or 1
     parts = (terms * weights).reshape(len(terms), -1, 2).sum(axis=1)
     subspaces = tuple(subspace for subspace, _ in fits)
     likeness = subspaces[-1].terms(data.X[:: -(-len(terms) // _MOST_ROWS)])[:, 2]

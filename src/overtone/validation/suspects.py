@@ -36,10 +36,12 @@ def suspect_values(data: Training, predicted: Floats, names: Values) -> dict[int
     reach, reasons = 3 * _local_scale(robust, y), {}
     for row in np.flatnonzero(gross):
         reason = f"its lab value is {y[row]:.4g}, but its spectrum says {robust[row]:.4g}"
-        partners = gross & (abs(y - robust[row]) < reach[row]) & (abs(robust - y[row]) < reach)
+        partners = (abs(y - robust) > reach) & (abs(y - robust[row]) < reach[row]) & (abs(robust - y[row]) < reach)
         partners[row] = False
         if partners.any():
-            reason += f"; was it swapped with {names[partners.argmax()]}?"
+            partner = int(partners.argmax())
+            reason += f"; was it swapped with {names[partner]}?"
+            reasons.setdefault(partner, f"its lab value may have been swapped with {names[row]}'s")
         elif (abs(y[row] * np.array([0.01, 0.1, 10, 100]) - robust[row]) < reach[row]).any():
             reason += "; has the decimal point slipped?"
         reasons[int(row)] = reason

@@ -20,6 +20,7 @@ from overtone.validation.paired import sign_flip_p
 from overtone.workflows.comparison import Comparison
 from overtone.workflows.evaluation import Evaluation, evaluate, prepare
 from overtone.workflows.lab_values import lab_values
+from overtone.workflows.provenance import made_from
 from overtone.workflows.study import FEWEST_SAMPLES, Study, TestSpec, plan
 
 MOST_SCANS = 10
@@ -214,9 +215,8 @@ def _result(entries: list[_Entry], paper: str | None) -> Comparison:
         judged |= {"cv_range": _range(own, entry.study.data.is_classes), "seconds": entry.seconds}
         rows.append(row | entry.result.facts | judged)
     facts = {"target": entries[0].study.target, "paper": paper, "chains": rows}
-    return Comparison(
-        plain(facts), [entry.result.chain if entry.result else None for entry in entries]
-    )
+    chains = [entry.result.chain if entry.result else None for entry in entries]
+    return Comparison(plain(facts), chains, made_from([entries[0].study]))
 
 
 def _range(losses: pd.DataFrame, classes: bool) -> list[float]:

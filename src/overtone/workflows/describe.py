@@ -46,7 +46,12 @@ def remarks(facts: dict[str, Any]) -> list[str]:
     classes, lines = "accuracy" in facts["cv"], []
     if not classes:
         lines.append("Bias is predicted minus reference.")
-    if facts.get("interval"):
+    if "adapted" in facts:
+        lines.append(
+            "These figures are from before the model was corrected or transferred. "
+            f"Its expected error is now {number(facts['adapted']['rmse'])}."
+        )
+    elif facts.get("interval"):
         lines.append(f"A typical sample's 95% interval is ± {number(facts['interval'])}.")
     if facts.get("lab_error"):
         lines.append(f"The lab's own error, from its replicates, is {number(facts['lab_error'])}.")

@@ -1,7 +1,6 @@
 """A look at spectra before any model, and the choice of samples for wet chemistry."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from overtone.estimator.settings import whole
 from overtone.runtime.operations import Normalise
 from overtone.runtime.record import plain
 from overtone.spectra import Spectra, as_text, first_rows, numbered, sample_means
-from overtone.validation.domain import FittedDomain, fit_domain
+from overtone.validation.domain import fit_domain
 from overtone.validation.splits import kennard_stone
 from overtone.validation.suspects import SUSPECT_DISTANCE
 from overtone.validation.training import Training, fingerprints, linked
@@ -29,7 +28,6 @@ _MOST_CLASSES = 20  # a column with more holds names or notes
 _DATE = r"\d+[-/.]\d+[-/.]\d+"
 _MOST_ROWS = 2000  # more would not change the leading components
 _DISAGREEING = 4  # times the usual difference between scans
-_WIDEST_LIMIT = 5  # times the median distance
 _PICKING_COMPONENTS, _PICKING_VARIANCE = 10, 0.999
 
 
@@ -58,7 +56,7 @@ def explore(
     copies, means = numbered(fingerprints(X)), sample_means(X, samples)
     groups, domain, far = linked(samples, copies), None, np.zeros(len(first))
     if groups.max() + 1 >= FEWEST_SAMPLES:
-        domain = _unmasked(fit_domain(Training(X, np.zeros(len(X)), axis, samples, groups), 0))
+        domain = fit_domain(Training(X, np.zeros(len(X)), axis, samples, groups), 0)
         np.maximum.at(far, samples, domain.distances)
     noise, noisy = quality.noise(_some(X), axis)
     saturated = quality.saturated(X, spectra.signal, noisy)
@@ -91,12 +89,6 @@ def explore(
 
 def _some(X: Floats) -> Floats:
     return X[:: -(-len(X) // _MOST_ROWS)]
-
-
-def _unmasked(fitted: FittedDomain) -> FittedDomain:
-    """The limit is a high quantile, so in a small set a gross outlier would set it, and hide."""
-    limit = min(1, _WIDEST_LIMIT * float(np.median(fitted.distances))) or 1
-    return replace(fitted, distances=fitted.distances / limit, terms=fitted.terms / limit**2)
 
 
 def _lab_columns(spectra: Spectra) -> tuple[dict[str, Values], list[str]]:

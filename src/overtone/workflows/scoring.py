@@ -11,6 +11,7 @@ from overtone.runtime.model import Model
 from overtone.runtime.model_file import load
 from overtone.runtime.target import Target
 from overtone.spectra import Spectra, first_rows
+from overtone.workflows.describe import needed_text
 from overtone.workflows.lab_values import lab_values
 from overtone.workflows.provenance import stamp
 
@@ -50,4 +51,9 @@ def descendant(parent: Model, done: str, files: tuple[str, ...], **changes: Any)
     step = {"parent": parent.fingerprint, "parent_made": parent.made["date"], "done": done}
     made = parent.made | stamp() | {"history": [*parent.made.get("history", []), step]}
     made["files"] = list(dict.fromkeys([*parent.made["files"], *files]))
-    return replace(parent, made=made, **changes)
+    model = replace(parent, made=made, **changes)
+    targets = [
+        replace(t, facts=t.facts | {"needs": needed_text(replace(model, targets=(t,)))})
+        for t in model.targets
+    ]
+    return replace(model, targets=tuple(targets))

@@ -1,0 +1,31 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from support import changed, drawn
+
+import overtone
+from overtone.workflows.describe import number
+
+
+def test_validate_monitor_and_transfer_write_reports_that_open(command, visit):
+    new = drawn(30, 1)
+    days = pd.date_range("2026-03-01", periods=30).astype(str)
+    names = [f"<b>{row}</b>" for row in range(30)]
+    new = changed(new, sample=names, date=days, fat=new.table["fat"] - np.arange(30) / 20)
+    overtone.calibrate(drawn(60, 0), "fat", method="pls").save("m.overtone")
+    overtone.write(new, "a.csv")
+    overtone.write(overtone.Spectra(1.05 * new.values, new.axis, new.table), "b.csv")
+    command("validate", "m.overtone", "a.csv")
+    command("monitor", "m.overtone", "a.csv")
+    command("transfer", "m.overtone", "--from=a.csv", "--to=b.csv", "-o", "moved.overtone")
+    expected = {
+        "m-validation.html": number(overtone.validate("m.overtone", new).to_dict()["bias"]),
+        "m-monitoring.html": "<b>29</b>",
+        "moved.html": overtone.load("m.overtone").fingerprint,
+    }
+    for file, text in expected.items():
+        seen = visit(Path(file).absolute())
+        assert text in seen.page.inner_text("body")
+        assert seen.page.locator(".js-plotly-plot").count() >= 2
+        assert (seen.errors, seen.requests) == ([], [])
