@@ -101,11 +101,15 @@ def _best(
 
     cost = engine.rows * min(engine.rows, 2 * widest) * ranks * -(-engine.folds // lanes.LANES)
     batch = max(1, int(_BATCH / cost / len(engine.problem.targets)))
-    batches: list[Any] = []
+    found: list[tuple[float, tuple[int, ...]]] = []
     for size in sizes:
-        sets = np.fromiter(combinations(range(count), size), np.dtype((np.intp, (size,))))
-        batches += np.split(sets, range(batch, len(sets), batch))
-    close = sorted(chain.from_iterable(spread(screen_batch, batches)))[:_MOST_CONTENDERS]
+        sets: Any = np.fromiter(combinations(range(count), size), np.dtype((np.intp, (size,))))
+        # Sets that extend the best so far go first: a good bound prunes all that follow.
+        likely = np.isin(sets, min(found)[1] if found else ()).sum(axis=1) >= max(size - 1, 2)
+        for some in (sets[likely], sets[~likely]):
+            batches = [some[at : at + batch] for at in range(0, len(some), batch)]
+            found += chain.from_iterable(spread(screen_batch, batches))
+    close = sorted(found)[:_MOST_CONTENDERS]
     contenders = [intervals for press, intervals in close if press <= close[0][0] * MARGIN]
     rescored = [score(engine, count, intervals, most_ranks) for intervals in contenders]
     return min(rescored, key=lambda won: (won.rmsecv, len(won.intervals), won.intervals))

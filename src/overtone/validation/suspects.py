@@ -13,7 +13,7 @@ from overtone.validation.folds import make_folds
 from overtone.validation.training import Training
 
 SUSPECT_DISTANCE = 2.0
-_SUSPECT_ERRORS = 5
+_SUSPECT_ERRORS = 4
 _MAD_TO_SD = 1.4826
 _MOST_ROWS = 3000  # to fit the screening model on
 
