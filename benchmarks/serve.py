@@ -45,10 +45,9 @@ def wrapper(points: int, is_async: bool) -> FastAPI:
     """Gives only the value, with no interval, flag or check of the axis."""
     from sklearn.cross_decomposition import PLSRegression
     from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
 
     app, spectra = FastAPI(), meat(points)
-    pipeline = make_pipeline(StandardScaler(with_std=False), PLSRegression(13, scale=False))
+    pipeline = make_pipeline(PLSRegression(13, scale=False))
     pipeline.fit(spectra.values, spectra.table["fat"])
 
     def predict(spectrum: Spectrum) -> dict[str, float]:

@@ -1,8 +1,7 @@
 """The endpoint for a production line: spectra in; values, intervals and flags out."""
 
-import json
 from collections.abc import Iterable
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,8 +10,10 @@ import numpy as np
 import pandas as pd
 from fastapi import FastAPI, HTTPException, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import UploadFile
+from starlette.datastructures import QueryParams, UploadFile
+from starlette.routing import Route
 
 from overtone.app import uploads
 from overtone.app.guard import Access
@@ -71,22 +72,21 @@ def line_app(paths: Iterable[Path], access: Access) -> FastAPI:
     app = guarded_app("Overtone line endpoint", access, MOST_BYTES)
 
     def answer(request: Request, predict: Any) -> Response:
-        switches = Switches.model_validate(dict(request.query_params))
+        switches = _switches(request.scope["query_string"])
         name = switches.model or (next(iter(models)) if len(models) == 1 else "")
         if name not in models:
             raise HTTPException(404, f"Name a model with ?model=NAME. {suggestion(name, models)}")
         model = models[name]
         with collected_notes() as notes:
-            columns = plain(predict(model, switches))
+            columns = predict(model, switches)
+        rows = zip(*(cells.tolist() for cells in columns.values()), strict=True)
         body = {
             "model": name,
             "fingerprint": model.fingerprint,
-            "predictions": [
-                dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
-            ],
+            "predictions": [dict(zip(columns, row, strict=True)) for row in rows],
             "notes": warnings_of(model) + notes,
         }
-        return Response(json.dumps(body), media_type="application/json")
+        return Response(to_json(body, inf_nan_mode="null"), media_type="application/json")
 
     # FastAPI's own parsing would take longer than the prediction, so these routes do theirs.
     query = [
@@ -105,6 +105,8 @@ def line_app(paths: Iterable[Path], access: Access) -> FastAPI:
         work = partial(answer, request, partial(_from_json, body))
         return work() if len(body) < _QUICK_BYTES else await run_in_threadpool(work)
 
+    # Requests reach it first as a bare route, which skips FastAPI's search for dependencies.
+    app.router.routes.insert(0, Route("/predict", predict, methods=["POST"]))
     files = {"type": "object", "properties": {"files": uploads.FILES_SCHEMA}, "required": ["files"]}
 
     @route("/predict/files", "multipart/form-data", files)
@@ -120,6 +122,11 @@ def line_app(paths: Iterable[Path], access: Access) -> FastAPI:
         return [_described(name, model) for name, model in models.items()]
 
     return app
+
+
+@lru_cache(maxsize=64)
+def _switches(query: bytes) -> Switches:
+    return Switches.model_validate(dict(QueryParams(query)))
 
 
 def warnings_of(model: Model) -> list[str]:
@@ -152,7 +159,8 @@ def _from_json(body: bytes, model: Model, switches: Switches) -> dict[str, Any]:
         and scans.signal in (None, model.signal)
         and np.array_equal(scans.axis, model.axis)
     ):  # the usual request has nothing to align or average, and is several times faster so
-        return {"sample": names} | model.assess(X, None, np.arange(len(X)), switches.force)[0]
+        columns, _ = model.assess(X, None, np.arange(len(X)), switches.force)
+        return {"sample": np.array(names, dtype=object)} | columns
     table = pd.DataFrame({"sample": names})
     spectra = Spectra(X, np.array(scans.axis), table, scans.unit, scans.signal)
     return _predicted(model, spectra, switches)
@@ -172,7 +180,7 @@ def _from_files(files: list[UploadFile], model: Model, switches: Switches) -> di
 
 
 def _predicted(model: Model, spectra: Spectra, switches: Switches) -> dict[str, Any]:
-    return model.predict(spectra, per_scan=switches.per_scan, force=switches.force).to_dict("list")
+    return dict(model.predict(spectra, per_scan=switches.per_scan, force=switches.force).items())
 
 
 def _described(name: str, model: Model) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """From a filled form to one call of a workflow, its files, and the command that repeats it."""
 
-import re
 import shlex
 import shutil
 from collections.abc import Callable
@@ -16,6 +15,7 @@ from overtone.app.line import warnings_of
 from overtone.app.runs import Run, WorkFolder
 from overtone.app.summaries import predicted, summary
 from overtone.errors import OvertoneError, counted, listed
+from overtone.files import file_stem
 from overtone.io.writing import write_table
 from overtone.methods.table import DEFAULT
 from overtone.runtime.model import Model
@@ -113,7 +113,8 @@ def calibrate(bench: Bench, form: forms.Calibrate) -> Result:
     if not form.target:
         raise OvertoneError("Tick what the model should predict.")
     options = form.given(*_STUDY, "target_unit", "spec", "authentic", "period")
-    method, name = (form.method or [DEFAULT])[-1], _model_name(form.target)
+    method = (form.method or [DEFAULT])[-1]  # a chain of the user's own comes after the list's
+    name = f"{file_stem('-'.join(form.target))[:60]}.overtone"
     bench.run.title = f"Calibration of {listed(form.target)}"
     data = bench.path("data")
     bench.command("calibrate", data, target=form.target, method=method, **options, output=name)
@@ -197,7 +198,3 @@ TASKS = {
         is_long=True,
     ),
 }
-
-
-def _model_name(targets: list[str]) -> str:
-    return re.sub(r"[^\w-]+", "_", "-".join(targets))[:60] + ".overtone"
