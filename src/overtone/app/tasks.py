@@ -65,7 +65,8 @@ class Bench:
         if sent:
             self.run.form["model"] = sent
             self.offer(sent, Path(sent).name)
-        self.run.title += f" of {listed(target.name for target in model.targets)}"
+        about = self.run.form.get("target") or listed(target.name for target in model.targets)
+        self.run.title += f" of {about}"
         return model, path
 
     def output(self, name: str) -> Path:

@@ -121,7 +121,7 @@ class _Log:
         if not lines:
             self._write("")
             return []
-        if lines[0] != self.header.strip():
+        if next(csv.reader(lines)) != next(csv.reader([self.header])):
             raise OvertoneError(
                 f"{self.path} exists, and has other columns than this model's watch writes. "
                 "Choose another name for the output."
@@ -132,10 +132,10 @@ class _Log:
             if len(row) == len(self.columns) and len(row[-1]) == _CHECKSUM_LENGTH
         ]
         if not content.endswith(b"\n"):
-            if len(lines) == 1 or (rows and lines[-1].endswith(rows[-1][-1])):
+            if len(lines) == 1 or (rows and rows[-1][-1] in lines[-1]):
                 self._write("\n")
             else:
-                os.truncate(self.path, content.rfind(b"\n") + 1)
+                os.truncate(self.path, max(map(content.rfind, b"\r\n")) + 1)
         return rows
 
     def had(self, name: str, written: str) -> bool:
