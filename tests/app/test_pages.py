@@ -102,6 +102,16 @@ def test_a_model_from_elsewhere_is_kept_and_stays_chosen(client, file, tmp_path)
     assert outside["message"].startswith("Choose a model")
 
 
+def test_screening_for_one_class_needs_no_choice_of_method(client, file):
+    data = {"data": file(mixtures(samples=120), "a.csv")}
+    finished(client, "read", data)
+    made = finished(client, "calibrate", spectra=1, target="kind", authentic="lean", method="auto")
+    assert "snv+dd-simca" in made["words"]
+    page = finished(client, "predict", data, model="0002-calibrate/kind.overtone")["page"]
+    assert set(re.findall(r'class="value">(\w+)', page)) == {"lean", "other"}
+    assert "% of authentic samples" in page
+
+
 def test_a_bad_file_gets_the_message_of_the_command(client, command, tmp_path):
     for name, text in {"bad.csv": "sample,1100,1110,1120\nA,1,x,3\nB,1,2,3\n", "a.spc": ""}.items():
         (tmp_path / name).write_text(text)

@@ -88,6 +88,8 @@ def _cell(model: Model, target: Target, row: dict[str, Any]) -> dict[str, str]:
     )
     if pd.isna(value):
         return {}
+    if target.facts.get("authentic"):  # its probability is not that of the label
+        return {"value": value, "range": f"{probability:.0%} of authentic samples lie as far out"}
     if target.classes:
         return {"value": value, "range": f"probability {probability:.0%}"}
     # Digits beyond the second of the interval's half-width would be noise.

@@ -17,7 +17,7 @@ from overtone.app.summaries import predicted, summary
 from overtone.errors import OvertoneError, counted, listed
 from overtone.files import file_stem
 from overtone.io.writing import write_table
-from overtone.methods.table import DEFAULT
+from overtone.methods.table import DEFAULT, DEFAULT_ONE_CLASS
 from overtone.runtime.model import Model
 from overtone.spectra import Spectra
 from overtone.workflows.example import EXAMPLE
@@ -115,6 +115,8 @@ def calibrate(bench: Bench, form: forms.Calibrate) -> Result:
         raise OvertoneError("Tick what the model should predict.")
     options = form.given(*_STUDY, "target_unit", "spec", "authentic", "period")
     method = (form.method or [DEFAULT])[-1]  # a chain of the user's own comes after the list's
+    if form.authentic and method == DEFAULT:
+        method = DEFAULT_ONE_CLASS
     name = f"{file_stem('-'.join(form.target))[:60]}.overtone"
     bench.run.title = f"Calibration of {listed(form.target)}"
     data = bench.path("data")
