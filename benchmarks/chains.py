@@ -56,7 +56,9 @@ def plain_versions(X: np.ndarray, y: np.ndarray) -> dict[str, list[Plain]]:
                 "learning_rate_init": 0.1,
             }
         return partial(
-            MLPRegressor(hidden, solver=solver, **settings | more).fit, scores[:, :width], y
+            MLPRegressor(hidden_layer_sizes=hidden, solver=solver, **settings | more).fit,
+            scores[:, :width],
+            y,
         ), times
 
     def spa_start(inputs: np.ndarray) -> None:

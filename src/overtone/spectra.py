@@ -52,7 +52,7 @@ class Spectra:
     lab_errors: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        values = np.atleast_2d(np.asarray(self.values, dtype=float))
+        values = np.ascontiguousarray(np.atleast_2d(self.values), dtype=float)
         axis = np.asarray(self.axis, dtype=float)
         if values.ndim != 2 or axis.shape != values.shape[1:] or not values.size:
             raise OvertoneError(

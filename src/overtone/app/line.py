@@ -67,7 +67,7 @@ def line_app(paths: Iterable[Path], access: Access) -> FastAPI:
         if path.stem in models:
             raise OvertoneError(f"Two models are named {path.stem}. Rename one of the files.")
         models[path.stem] = load(path)
-        for warning in warnings_of(models[path.stem]):
+        for warning in models[path.stem].warnings:
             note(f"{path}: {warning}")
     app = guarded_app("Overtone line endpoint", access, MOST_BYTES)
 
@@ -84,7 +84,7 @@ def line_app(paths: Iterable[Path], access: Access) -> FastAPI:
             "model": name,
             "fingerprint": model.fingerprint,
             "predictions": [dict(zip(columns, row, strict=True)) for row in rows],
-            "notes": warnings_of(model) + notes,
+            "notes": model.warnings + notes,
         }
         return Response(to_json(body, inf_nan_mode="null"), media_type="application/json")
 
@@ -127,15 +127,6 @@ def line_app(paths: Iterable[Path], access: Access) -> FastAPI:
 @lru_cache(maxsize=64)
 def _switches(query: bytes) -> Switches:
     return Switches.model_validate(dict(QueryParams(query)))
-
-
-def warnings_of(model: Model) -> list[str]:
-    """What must be said beside every prediction of this model."""
-    return [
-        f"The calibration of {target.name} is unusable. Do not rely on it."
-        for target in model.targets
-        if not target.facts["verdict"]["usable"]
-    ]
 
 
 def _from_json(body: bytes, model: Model, switches: Switches) -> dict[str, Any]:

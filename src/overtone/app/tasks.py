@@ -11,7 +11,6 @@ import numpy as np
 
 import overtone
 from overtone.app import forms
-from overtone.app.line import warnings_of
 from overtone.app.runs import Run, WorkFolder
 from overtone.app.summaries import predicted, summary
 from overtone.errors import OvertoneError, counted, listed
@@ -145,7 +144,7 @@ def predict(bench: Bench, form: forms.Predict) -> Result:
     table = model.predict(bench.read(), **options)
     for name in ("predictions.xlsx", "predictions.csv"):
         write_table(table, bench.output(name))
-    return predicted(model, table) | {"warnings": warnings_of(model)}
+    return predicted(model, table) | {"warnings": model.warnings}
 
 
 def validate(bench: Bench, form: forms.Validate) -> Result:

@@ -38,9 +38,8 @@ def predict(
     if output:
         check_output(output, [model, *data])
     loaded = overtone.load(model)
-    for target in loaded.targets:
-        if not target.facts["verdict"]["usable"]:
-            tell(f"{model}: the calibration of {target.name} is unusable. Do not rely on it.")
+    for warning in loaded.warnings:
+        tell(f"{model}: {warning}")
     with parallel.limited(jobs) if jobs else nullcontext():
         if watch:
             from overtone.workflows.watch import watch as watch_folder

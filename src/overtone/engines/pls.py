@@ -69,9 +69,8 @@ class AllFolds:
         folds = np.zeros(len(X), np.intp) if folds is None else folds
         self._fewest_rows = len(X) - (int(np.bincount(folds).max()) if self.folds else 0)
         self.order = np.lexsort((samples, folds))
-        tall = (
-            len(X) > _TALL * max(self.folds, 1) * self.width + 1000 and self.width <= _WIDEST_TALL
-        )
+        widest = _WIDEST_TALL if self.folds else _WIDEST_TALL // 3
+        tall = len(X) > _TALL * max(self.folds, 1) * self.width + 1000 and self.width <= widest
         if tall and self.samples == len(X) and not keep_rows:
             table, folds = _stand_ins(X, self.x_mean, targets, folds)
             self.columns = np.vstack([table[: self.width], np.zeros(len(folds))])

@@ -49,6 +49,8 @@ class Ridge:
         kept = self.values / (self.values + penalties[:, None])
         kept = np.column_stack([np.ones(len(penalties)), kept])
         residuals = Y - np.tensordot(kept[:, None] * (Y.T @ vectors), vectors, (2, 1)).mT
+        if folds.max() + 1 == len(Y):
+            return residuals / (1 - kept @ np.square(vectors).T)[:, :, None]
         for fold in range(folds.max() + 1):
             rows = np.flatnonzero(folds == fold)
             block = vectors[rows]

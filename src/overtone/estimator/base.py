@@ -60,35 +60,61 @@ class Step(BaseEstimator, ABC):
         Rows that share a label in `samples` are repeat scans, and rows that share one in `groups`
         stay in one fold. Without them each row stands alone.
         """
+        self._fit_given(X, y, axis=axis, unit=unit, samples=samples, groups=groups)
+        return self
+
+    def _fit_given(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None,
+        axis: ArrayLike | None = None,
+        unit: str | None = None,
+        samples: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Floats:
+        """Gives back X as it was checked."""
         values, target, classes = self._read(X, y)
         rows, columns = values.shape
         positions = np.arange(float(columns)) if axis is None else np.asarray(axis, dtype=float)
+        order = np.argsort(positions, axis=None, kind="stable")
         if (
             positions.shape != (columns,)
-            or len(np.unique(positions[np.isfinite(positions)])) < columns
+            or not (np.diff(positions[order], prepend=-np.inf) > 0).all()
         ):
             raise OvertoneError(f"axis must hold {columns} different numbers, one for each column.")
-        check_consistent_length(values, samples, groups)
+        if samples is not None or groups is not None:
+            check_consistent_length(values, samples, groups)
         scans = np.arange(rows) if samples is None else numbered(samples)
         together = scans if groups is None else linked(scans, groups)
         data = Training(
             values, target, positions, scans, together, classes, unit and unit_named(unit)
         )
-        if (np.diff(positions) > 0).all():
-            return self.fit_to(data)
-        order = np.argsort(positions)
-        self.fit_to(data.with_columns(values.take(order, axis=1), positions[order]))
-        self._accept_order(order)
-        return self
+        if (np.diff(order) > 0).all():
+            self.fit_to(data)
+        else:
+            self.fit_to(data.with_columns(values.take(order, axis=1), positions[order]))
+            self._accept_order(order)
+        return values
 
     def _read(self, X: ArrayLike, y: ArrayLike | None) -> tuple[Floats, Values, Values]:
         """X, the lab values or class numbers, and the classes."""
         if not self.supervised:
             values = self._checked(X, reset=True)
             return values, np.zeros(len(values)), np.empty(0)
-        values, target = validate_data(
-            self, X, y, dtype=np.float64, order="C", ensure_min_samples=2
-        )
+        if (
+            type(y) is np.ndarray
+            and y.dtype == np.float64
+            and y.ndim == 1
+            and len(y) > 1
+            and np.isfinite(y).all()
+        ):
+            values, target = self._checked(X, reset=True), y
+            if len(values) != len(y):
+                check_consistent_length(values, y)
+        else:
+            values, target = validate_data(
+                self, X, y, dtype=np.float64, order="C", ensure_min_samples=2
+            )
         if self._takes_as_classes(target):
             check_classification_targets(target)
             classes, codes = np.unique(target, return_inverse=True)
@@ -100,7 +126,9 @@ class Step(BaseEstimator, ABC):
         plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype == np.float64 and X.size > 0
         if plain and not hasattr(self, "feature_names_in_"):
             values = np.ascontiguousarray(X)
-            if (reset or values.shape[1] == self.n_features_in_) and np.isfinite(np.vdot(values, values)):
+            if (reset or values.shape[1] == self.n_features_in_) and np.isfinite(
+                np.vdot(values, values)
+            ):
                 return values
         return validate_data(self, X, dtype=np.float64, order="C", reset=reset)
 
@@ -193,6 +221,11 @@ class Transformer(TransformerMixin, Step):
         """The spectra after this step."""
         return self._apply(X)
 
+    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None, **given: Any) -> Floats:
+        """`fit` and `transform`, with X checked only once."""
+        values = self._fit_given(X, y, **given)
+        return self.operation_.in_chunks(values)
+
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Values:
         """Each output column's position on the axis, as text."""
         check_is_fitted(self)
@@ -207,9 +240,9 @@ class Selector(SelectorMixin, Step):
         """The columns to keep, in any order."""
 
     def _learn(self, data: Training) -> Operation:
-        self.support_ = np.isin(np.arange(len(data.axis)), self._select(data))
+        self.support_, self._input_axis = np.zeros(len(data.axis), dtype=bool), data.axis
+        self.support_[self._select(data)] = True
         self.axis_ = data.axis[self.support_]
-        self.ranges_ = ranges(data.axis, self.support_)
         return Pick(np.flatnonzero(self.support_))
 
     def _passing(self, passed: Mask, merit: Floats) -> Indices:
@@ -228,7 +261,10 @@ class Selector(SelectorMixin, Step):
         return self.support_
 
     def summary(self) -> str:
-        spans = listed(span_text(*span, None) for span in self.ranges_)
+        spans = listed(
+            span_text(*span, None)
+            for span in ranges(self._input_axis, np.isin(self._input_axis, self.axis_))
+        )
         return f"{counted(len(self.axis_), 'point')}: {spans} {self.unit_ or ''}".strip()
 
 

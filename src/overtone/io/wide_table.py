@@ -1,26 +1,22 @@
 """A wide table: one spectrum to a row, under headers that are positions on the axis."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats
 from overtone.axis import unit_named
 from overtone.errors import OvertoneError, counted, listed, note
 from overtone.io.cells import NUMBER, numbers, why_no_number
-from overtone.io.grid import JOINER, Grid, Row
+from overtone.io.grid import Grid, Row
 from overtone.io.headers import AXIS, LOST, Position, is_name, name_column, signal_in, unit_in
 from overtone.io.parts import Part
-from overtone.io.table import SUMMARY, facts
+from overtone.io.table import facts
+from overtone.io.wide_values import NO_SAMPLE, Parsed, parse_plain_file, parse_rows
 
-_CELLS_WORTH_PANDAS, _CELLS_IN_A_BLOCK = 20_000, 2_500_000
 _MEASURED = re.compile(
     r"measured|time ?stamp|horodatage|date.?(and )?time"
     r"|(scan|measurement|acquisition).?(date|time)",
@@ -44,10 +40,18 @@ def read_wide(
     titles = [header[index] for index in others]
     corner = " ".join(title for title in titles[:1] if not is_name(title))
     units = {unit_in(point.unit or point.prefix) for point in points.values()} - {None}
-    names, spectra = None, _spectrum_rows(grid, body, header, points, grid.head[line])
-    count = 0
-    while chunk := list(islice(spectra, rows)):
-        values, columns = _parse_in_blocks(grid, chunk, header, list(points), others)
+    names, count = None, 0
+
+    def chunks() -> Iterator[tuple[Sequence[Row], Parsed]]:
+        layout, start = (header, list(points), others), grid.head[line + 1]
+        if rows is None and (whole := parse_plain_file(grid, start, *layout)):
+            yield [Row(start.number + n, "") for n in range(len(whole[0]))], whole
+            return
+        spectra = _spectrum_rows(grid, body, header, points, grid.head[line])
+        while chunk := list(islice(spectra, rows)):
+            yield chunk, parse_rows(grid, chunk, *layout)
+
+    for chunk, (values, columns) in chunks():
         if not count:
             names = _names(titles, columns)
         table: dict[str, Any] = dict(facts(grid, titles, columns, names).items())
@@ -140,12 +144,10 @@ def _spectrum_rows(
         is_full = (
             may_hurry and len(row.line) > 2 * width + 200 and row.line.count(separator) == width - 1
         )
-        if not is_full or SUMMARY.fullmatch(start):
+        if not is_full or NO_SAMPLE.fullmatch(start):
             cells = grid.cells(row) or [""]
             filled = sum(bool(NUMBER.fullmatch(cells[i])) for i in points if i < len(cells))
-            is_summary = SUMMARY.fullmatch(cells[0]) or re.fullmatch(
-                r"\W*units?\W*", cells[0], re.I
-            )
+            is_summary = NO_SAMPLE.fullmatch(cells[0])
             is_remark = re.match(r"[#*]|.*:$", cells[0]) and 2 * filled <= len(points)
             if is_summary or is_remark or not filled:
                 is_cut = not row.line.endswith("\n") and not re.search(r"[\s:]", cells[0])
@@ -179,59 +181,3 @@ def _spectrum_rows(
 
 def _is_short(grid: Grid, row: Row, width: int) -> bool:
     return grid.separator == " " or row.line.count(grid.separator) < width - 1
-
-
-def _parse_in_blocks(
-    grid: Grid, chunk: list[Row], header: list[str], points: list[int], others: list[int]
-) -> tuple[Floats, list[list[str]]]:
-    """pandas lets go of the interpreter while it parses, so a large table uses every core."""
-    size = max(1, _CELLS_IN_A_BLOCK // len(header))
-    values = np.empty((len(chunk), len(points)))
-
-    def fill(start: int) -> list[list[str]]:
-        block = slice(start, start + size)
-        values[block], columns = _parse(grid, chunk[block], header, points, others)
-        return columns
-
-    if len(chunk) <= size:
-        return values, fill(0)
-    from overtone.parallel import spread
-
-    blocks = spread(fill, range(0, len(chunk), size))
-    return values, [list(chain(*column)) for column in zip(*blocks, strict=True)]
-
-
-def _parse(
-    grid: Grid, chunk: list[Row], header: list[str], points: list[int], others: list[int]
-) -> tuple[Floats, list[list[str]]]:
-    """The values, and the cells of each other column."""
-    if len(chunk) * len(header) > _CELLS_WORTH_PANDAS and grid.separator != " ":
-        with suppress(ValueError, KeyError):  # anything unusual is read cell by cell, below
-            frame = pd.read_csv(
-                io.BytesIO("".join([row.line for row in chunk]).encode()),
-                sep=grid.separator,
-                header=None,
-                decimal=grid.mark or ".",
-                dtype=dict.fromkeys(others, object),
-                na_filter=False,
-                low_memory=False,
-                skipinitialspace=True,
-                quoting=csv.QUOTE_NONE if grid.separator == JOINER else csv.QUOTE_MINIMAL,
-            )
-            spectra = frame[points]
-            if len(frame) == len(chunk) and all(dtype.kind in "fi" for dtype in spectra.dtypes):
-                texts = [[cell.strip() for cell in frame[i].tolist()] for i in others]
-                return spectra.to_numpy(dtype=float), texts
-    values, columns = np.empty((len(chunk), len(points))), [list[str]() for _ in others]
-    for line, row in enumerate(chunk):
-        cells = grid.cells(row)
-        cells += [""] * (len(header) - len(cells))
-        values[line], words = numbers([cells[index] for index in points], grid.mark)
-        if words.any():
-            cell, at = (texts[points[words.argmax()]] for texts in (cells, header))
-            raise OvertoneError(
-                f'{grid.place(row)}: "{cell}" at {at} {why_no_number(cell)}. Mend it.'
-            )
-        for column, index in zip(columns, others, strict=True):
-            column.append(cells[index])
-    return values, columns

@@ -44,7 +44,7 @@ class NoiseFilter(Selector):
         spreads = np.sqrt((squares * scans)[repeated] / (scans[repeated] - 1))
         with np.errstate(divide="ignore", invalid="ignore"):
             self.variation_ = np.where(spreads == 0, 0, spreads / abs(means[repeated])).mean(axis=0)
-        self._input_axis, finite = data.axis, np.isfinite(self.variation_)
+        finite = np.isfinite(self.variation_)
         limit = self.variation_[finite].mean() if finite.any() else 0
         return self._passing(self.variation_ <= limit, -self.variation_)
 

@@ -1,6 +1,7 @@
 """How far a spectrum lies from those that a model was calibrated on."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -23,12 +24,23 @@ class Subspace(Record):
 
     def terms(self, X: Floats) -> Floats:
         """Hotelling's T² within the components, the squared residual Q, and the mean's share."""
-        centred = self.view(X) - self.mean
-        squares = np.square(centred @ self.axes.T)
-        total = np.vecdot(centred, centred)
-        residual = np.maximum(total - squares.sum(axis=1), 0)
-        likeness = 1 + centred @ self.mean / (self.mean @ self.mean or 1)
-        return np.column_stack([squares @ (1 / self.variances), residual, likeness])
+        centred, terms = self.view(X) - self.mean, np.empty((len(X), 3))
+        scores = centred @ self._directions
+        terms[:, 2] = scores[:, -1] + 1
+        terms[:, :2] = np.square(scores) @ self._sums
+        terms[:, 1] = np.maximum(terms[:, 1] + np.vecdot(centred, centred), 0)
+        return terms
+
+    @cached_property
+    def _directions(self) -> Floats:
+        return np.column_stack([self.axes.T, self.mean / (self.mean @ self.mean or 1)])
+
+    @cached_property
+    def _sums(self) -> Floats:
+        """Of the squared scores: T², and what they take from Q."""
+        return np.column_stack(
+            [np.append(1 / self.variances, 0), np.append(-np.ones(len(self.axes)), 0)]
+        )
 
     def completed(self, X: Floats, covered: Mask) -> Floats:
         """X with its other points as the components would have them, given those covered."""
@@ -52,8 +64,8 @@ class Domain(Record):
         """One for each row. `covered` marks the points that were measured, if not all were."""
         X = self.entry(X) if covered is None else self.subspaces[0].completed(X, covered)
         terms = [subspace.terms(X) for subspace in self.subspaces]
-        squares = np.hstack([own[:, :2] for own in terms]) @ self.weights
-        distances = np.nan_to_num(np.sqrt(squares), nan=1e300, posinf=1e300)
+        squares = np.concatenate([own[:, :2] for own in terms], axis=1) @ self.weights
+        distances = np.fmin(np.sqrt(squares), 1e300)  # which also takes the place of NaN
         if self.least_likeness is None:
             return distances
         # In a very varied set, a flat line or inverted bands would not lie far enough out.

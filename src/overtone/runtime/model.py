@@ -59,6 +59,12 @@ class Model(Record):
         return digest.hexdigest()
 
     @cached_property
+    def warnings(self) -> list[str]:
+        """What must be said beside every prediction."""
+        unusable = [t.name for t in self.targets if not t.facts["verdict"]["usable"]]
+        return [f"The calibration of {name} is unusable. Do not rely on it." for name in unusable]
+
+    @cached_property
     def needed(self) -> Mask:
         """The axis points on which a prediction depends."""
         needs = np.zeros(len(self.axis), dtype=bool)
@@ -149,14 +155,14 @@ class Model(Record):
         parts = spread(of_rows, [X[at : at + step] for at in range(0, len(X), step)])
         return [np.vstack(own) for own in zip(*parts, strict=True)]
 
+    @np.errstate(all="ignore")
     def _columns(
         self, measured: list[Floats], samples: Indices, force: bool
     ) -> tuple[dict[str, Values], Mask]:
         columns: dict[str, Values] = {}
         unused, results = np.zeros(len(samples), dtype=bool), []
         for target, own in zip(self.targets, measured, strict=True):
-            with np.errstate(all="ignore"):
-                results.append(target.assess(own[:, :-1], own[:, -1], samples, force))
+            results.append(target.assess(own[:, :-1], own[:, -1], samples, force))
             unused |= ~scans_to_use(own[:, -1], samples)
             columns |= {self.column(target, key): value for key, value in results[-1].items()}
         if len(results) > 1:

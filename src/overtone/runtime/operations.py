@@ -118,7 +118,7 @@ class Filter(Operation):
 
     def __call__(self, X: Floats) -> Floats:
         if len(X) <= 4:
-            return np.einsum("ijk,jk->ij", X[:, self._inputs], self.weights)
+            return np.einsum("ijk,jk->ij", X.take(self._inputs, axis=1), self.weights)
         result = np.empty((len(X), len(self.starts)))
         for at in range(0, len(X), 128):
             for inputs, outputs, tile in self._tiles:
@@ -195,7 +195,8 @@ class Normalise(Operation):
 
     def __call__(self, X: Floats) -> Floats:
         if self.norm in ("snv", "range"):
-            X = X - (X.mean if self.norm == "snv" else X.min)(axis=1, keepdims=True)
+            lowest = X.sum(axis=1) / X.shape[1] if self.norm == "snv" else X.min(axis=1)
+            X = X - lowest[:, None]
         if self.norm in ("snv", "length"):
             freedom = max(X.shape[1] - 1, 1) if self.norm == "snv" else 1
             size = np.sqrt(np.vecdot(X, X) / freedom)
@@ -228,4 +229,4 @@ class Unmix(Operation):
 
 def _inverse(sizes: Floats) -> Floats:
     """As a column. A row of size zero, such as a flat line after centring, is left as it is."""
-    return 1 / np.where(sizes == 0, 1, sizes)[:, None]
+    return (1 / (sizes + (sizes == 0)))[:, None]

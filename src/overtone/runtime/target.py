@@ -14,7 +14,12 @@ from overtone.runtime.record import Record
 from overtone.spectra import sample_means
 
 Z_95 = 1.959964
-_UNUSUAL = ("the spectrum is at the edge of the calibration", "beyond the calibrated range")
+_EDGE, _BEYOND = "the spectrum is at the edge of the calibration", "beyond the calibrated range"
+_FOREIGN = "foreign: the spectrum is unlike the calibration's"
+_FLAGS = np.array(
+    ["", f"unusual: {_EDGE}", f"unusual: {_BEYOND}", f"unusual: {_EDGE}; {_BEYOND}", _FOREIGN],
+    dtype=object,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,11 +92,12 @@ class Target(Record):
         self, outputs: Floats, distances: Floats, samples: Indices, force: bool
     ) -> dict[str, Values]:
         """One entry a sample, from its scans' outputs and distances. The value's key is ""."""
-        used = scans_to_use(distances, samples)
-        scans = np.bincount(samples[used])
-        outputs = sample_means(outputs[used], samples[used])
-        distances = sample_means(distances[used], samples[used])
-        foreign, values = distances > FOREIGN, self.decide(outputs)
+        used, scans = scans_to_use(distances, samples), np.ones(len(samples), dtype=int)
+        if samples[-1] != len(samples) - 1:  # they are numbered as they appear, so some repeat
+            scans = np.bincount(samples[used])
+            outputs = sample_means(outputs[used], samples[used])
+            distances = sample_means(distances[used], samples[used])
+        foreign, values = distances > FOREIGN, self.decide(outputs).copy()
         reasons = [distances > 1]
         if self.facts.get("authentic"):
             # To a one-class model, a foreign spectrum is a plain answer.
@@ -113,18 +119,17 @@ class Target(Record):
                 column[foreign] = None if column.dtype == object else np.nan
         if self.specification != (None, None):
             columns["specification"] = self._against_limits(columns["lower"], columns["upper"])
-        flags = np.full(len(values), "", dtype=object)
-        for text, rows in zip(_UNUSUAL, reasons, strict=False):
-            flags[rows] += f"; {text}"
+        flags = _FLAGS[
+            np.where(foreign, -1, sum(2**bit * rows for bit, rows in enumerate(reasons)))
+        ]
         if not used.all():
             counts = np.bincount(samples)
-            order = np.argsort(np.argsort(samples, kind="stable"))
-            for row in np.flatnonzero(~used):
-                number = order[row] - counts[: samples[row]].sum() + 1
-                flags[samples[row]] += f"; scan {number} is foreign and was left out"
-        for row in np.flatnonzero(flags):
-            flags[row] = f"unusual:{flags[row][1:]}"
-        flags[foreign] = "foreign: the spectrum is unlike the calibration's"
+            numbers = (
+                np.argsort(np.argsort(samples, kind="stable")) - (counts.cumsum() - counts)[samples]
+            )
+            for sample, number in zip(samples[~used], numbers[~used] + 1, strict=True):
+                start = f"{flags[sample]};" if flags[sample] else "unusual:"
+                flags[sample] = f"{start} scan {number} is foreign and was left out"
         return columns | {"flag": flags, "distance": distances, "scans": scans}
 
     def _against_limits(self, lower: Floats, upper: Floats) -> Values:
@@ -137,4 +142,4 @@ class Target(Record):
 def scans_to_use(distances: Floats, samples: Indices) -> Mask:
     """All but the foreign scans of samples that also have good ones."""
     good = distances <= FOREIGN
-    return good | (np.bincount(samples, good) == 0)[samples]
+    return good if good.all() else good | (np.bincount(samples, good) == 0)[samples]

@@ -1,11 +1,10 @@
 import numpy as np
-from scipy.special import fdtrc
+from scipy.special import fdtrc, fdtri
 
-from overtone.arrays import Indices
+from overtone.arrays import Floats, Indices
 from overtone.estimator import Selector
 from overtone.estimator.settings import positive, setting, whole, with_settings
 from overtone.finding import Finding
-from overtone.spectra import numbered, sample_means
 from overtone.validation.training import Training
 
 
@@ -35,18 +34,22 @@ class ANOVA(Selector):
         y = data.y
         if not data.is_classes:
             y = y > np.median(y) if y.max() > np.median(y) else y == y.max()
-        groups = numbered(y)
-        means, sizes = sample_means(data.X, groups), np.bincount(groups)
-        spread = data.X - means[groups]
-        freedoms = len(sizes) - 1, len(y) - len(sizes)
+        members = np.eye(int(y.max()) + 1)[y.astype(int)]
+        members = members[:, members.any(axis=0)]
+        sizes, shifted = members.sum(axis=0), data.X - data.X[0]  # which keeps the sums precise
+        sums, total = members.T @ shifted, np.einsum("ij,ij->j", shifted, shifted)
+        of_means = (1 / sizes) @ sums**2
+        between, within = of_means - sums.sum(axis=0) ** 2 / len(y), np.maximum(total - of_means, 0)
+        self._freedoms = len(sizes) - 1, len(y) - len(sizes)
         with np.errstate(divide="ignore", invalid="ignore"):
-            between = sizes @ (means - sizes @ means / len(y)) ** 2 / freedoms[0]
-            ratios = between / (np.einsum("ij,ij->j", spread, spread) / freedoms[1])
-        varies = (data.X[0] != data.X).any(axis=0)
-        self.f_ = np.where(varies & ~np.isnan(ratios), ratios, 0)
-        self.p_values_, self._input_axis = fdtrc(*freedoms, self.f_), data.axis
-        passed = self._passing(self.p_values_ < self.p_value, self.f_)
+            ratios = between / self._freedoms[0] / (within / self._freedoms[1])
+        self.f_ = np.where(ratios > 0, ratios, 0)
+        passed = self._passing(self.f_ > fdtri(*self._freedoms, 1 - self.p_value), self.f_)
         return passed[np.argsort(-self.f_[passed], kind="stable")[: self.max_variables]]
+
+    @property
+    def p_values_(self) -> Floats:
+        return fdtrc(*self._freedoms, self.f_)
 
     def findings(self) -> list[Finding]:
         return [Finding.of("ANOVA", "spectrum", {"Axis": self._input_axis, "F": self.f_})]

@@ -20,7 +20,6 @@ class _Importance(Selector, Tuned):
         engine = AllFolds(data.X, data.Y, folds, data.samples)
         paths = engine.paths(self.n_components or self.max_components)
         self.n_components_ = len(paths.rmsecv) if folds is None else int(paths.rmsecv.argmin()) + 1
-        self._input_axis = data.axis
         return paths.fit
 
     def findings(self) -> list[Finding]:

@@ -61,7 +61,6 @@ class _IntervalSearch(Selector, Tuned):
         self.results_ = pd.DataFrame([asdict(winner) for winner in winners])
         self.n_intervals_, self.intervals_ = best.n_intervals, best.intervals
         self.n_components_, self.rmsecv_ = best.n_components, best.rmsecv
-        self._input_axis = data.axis
         return interval_search.interval_columns(len(data.axis), best.n_intervals, best.intervals)
 
     def summary(self) -> str:

@@ -33,10 +33,14 @@ def suspect_values(data: Training, predicted: Floats, names: Values) -> dict[int
         # The method sees more than PLS does, such as curvature, so it has the last word.
         gross &= abs(y - predicted) > abs(y - robust) / 2
         robust = predicted
-    reach, reasons = 3 * _local_scale(robust, y), {}
+    reach, reasons = 3 * _local_scale(robust, y), dict[int, str]()
     for row in np.flatnonzero(gross):
         reason = f"its lab value is {y[row]:.4g}, but its spectrum says {robust[row]:.4g}"
-        partners = (abs(y - robust) > reach) & (abs(y - robust[row]) < reach[row]) & (abs(robust - y[row]) < reach)
+        partners = (
+            (abs(y - robust) > reach)
+            & (abs(y - robust[row]) < reach[row])
+            & (abs(robust - y[row]) < reach)
+        )
         partners[row] = False
         if partners.any():
             partner = int(partners.argmax())
