@@ -37,8 +37,9 @@ def outcome(path):
         ("", ROWS[0].replace(",0.0,", ",0,0,"), ""),
         ("", ROWS[0].replace("000", '"a,\nb"', 1), ""),
         ("", ROWS[0].replace("000", "Café", 1), ""),
+        ("", ROWS[0].replace("000", ' "7"', 1).replace(",", ", "), ""),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_both_routes_agree(tmp_path, monkeypatch, before, middle, after):
     path = tmp_path / "large.csv"

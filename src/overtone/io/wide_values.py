@@ -82,9 +82,8 @@ def _by_pandas(
             sep=grid.separator,
             header=None,
             decimal=grid.mark or ".",
-            dtype=dict.fromkeys(others, object),
+            converters=dict.fromkeys(others, str.strip),
             na_filter=False,
-            skipinitialspace=True,
             compression=None,
             quoting=csv.QUOTE_NONE if grid.separator == JOINER else csv.QUOTE_MINIMAL,
             **options,
@@ -96,8 +95,10 @@ def _by_pandas(
         if all(dtype.kind in "fi" for dtype in set(spectra.dtypes)) and (spare == "").all(
             axis=None
         ):
-            texts = [[cell.strip() for cell in frame[index].tolist()] for index in others]
-            return spectra.to_numpy(dtype=float), texts
+            texts = [list(map(str, frame[index].tolist())) for index in others]
+            # A quotation mark after a space is one that pandas has not understood.
+            if not any(text.startswith('"') for column in texts for text in column):
+                return spectra.to_numpy(dtype=float), texts
     return None
 
 

@@ -30,7 +30,7 @@ _SELECTIVITY = 10  # a member's share goes as its error to the minus this
 _PLS_SELECTIVITY = 16
 _DOUBT_POWER = 1.5
 _NEGLIGIBLE = 0.05  # of the largest share
-_MOST_MEMBERS = 16
+_MOST_MEMBERS, _MOST_ON_ALL = 16, 4
 _SCAN_DIRECTIONS, _SCAN_FLOOR = 100, 0.03
 # Few samples leave the processes' weights to luck, and PLS is the hedge. At equal errors it gets
 # half the say with this many samples, and too little to be worth fitting with that many.
@@ -65,6 +65,8 @@ class BaseAuto(Tuned):
         members = self._members(
             data.rows(learning), np.unique(distinct[learning], return_inverse=True)[1]
         )
+        if not learning.all():  # each member then costs a pass over all the samples
+            members = _leading(list({m.name: m for m in reversed(members)}.values()))[:_MOST_ON_ALL]
         shares = _shares(members)
         self._explain(members, shares)
 
