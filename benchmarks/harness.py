@@ -62,6 +62,7 @@ def peak_megabytes(work: Callable[[], Any]) -> float:
 def race(label: str, ours: Callable[[], Any], peers: dict[str, float], budget: float = 0.5) -> None:
     """Prints a path beside the fastest of its peers, which are given with their seconds."""
     ours()  # loads compiled code
+    time.sleep(0.2)  # for a peer's BLAS threads to stop spinning
     own, fastest = seconds(ours, budget), min(peers, key=peers.__getitem__)
     print(
         f"  {label:<34}{own * 1e3:10.2f} ms {peak_megabytes(ours):7.1f} MB   {fastest:<18}"

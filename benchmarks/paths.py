@@ -49,8 +49,8 @@ def preprocessing_peers(X: np.ndarray) -> dict[str, dict[str, object]]:
 def main(peers_python: str | None = None) -> None:
     for rows, points in SHAPES:
         X, y = simulated(rows, points)
-        copying = seconds(X.copy, 0.2) * 1e3
-        print(f"{rows:,} × {points:,}, fit and transform. One copy of it takes {copying:.2f} ms")
+        floor = seconds(lambda X=X: (np.vecdot(X, X), X.copy()), 0.2) * 1e3
+        print(f"{rows:,} × {points:,}, fit and transform. To check and copy it: {floor:.2f} ms")
         for chain, peers in preprocessing_peers(X).items():
             name, some = chain.partition("(")[0], X[:100] if chain == "baseline" else X
             times = {
@@ -68,8 +68,10 @@ def main(peers_python: str | None = None) -> None:
                 times,
             )
     for rows, points in (*SHAPES, (50_000, 200)):
-        print(f"{rows:,} × {points:,}")
-        models(*simulated(rows, points), peers_python)
+        X, y = simulated(rows, points)
+        floor = seconds(lambda X=X, y=y: [X @ (y @ X) for _ in range(15)], 0.2) * 1e3
+        print(f"{rows:,} × {points:,}. The 30 passes that PLS of rank 15 makes: {floor:.2f} ms")
+        models(X, y, peers_python)
 
 
 def models(X: np.ndarray, y: np.ndarray, peers_python: str | None) -> None:

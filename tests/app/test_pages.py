@@ -10,8 +10,7 @@ from support import changed, mixtures
 
 import overtone
 from overtone.app.guard import Access
-from overtone.app.pages import PAPERS, local_app
-from overtone.methods import papers
+from overtone.app.pages import local_app
 
 MODEL = "0002-calibrate/fat.overtone"
 
@@ -139,4 +138,3 @@ def test_the_app_is_guarded_and_described(client):
     assert "/runs/calibrate" in client.get("/openapi.json").json()["paths"]
     for missing in ("/runs/7", "/nothing"):
         assert client.get(missing).status_code == 404
-    assert set(PAPERS) == set(papers._PAPERS)

@@ -20,16 +20,9 @@ from overtone.app.runs import WorkFolder
 from overtone.app.server import guarded_app, request_body
 from overtone.app.tasks import TASKS, Bench
 from overtone.errors import OvertoneError
-from overtone.methods.table import DEFAULT, NAMED_CHAINS, STEPS
+from overtone.methods.table import DEFAULT, NAMED_CHAINS, PAPERS, STEPS
 
 MOST_BYTES = 10**9
-PAPERS = {
-    "cocoa": "Cocoa: interval PLS and a network",
-    "bayberry": "Bayberry: wavelets and PLS-ANN",
-    "olive-oil": "Olive oil: an equation in a few wavelengths",
-    "wheat-flour": "Wheat flour: terahertz, GRNN and BPNN",
-    "grape-seed-oil": "Grape seed oil: fireflies, SPA and ELM",
-}
 _RECENT = 8
 _POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "

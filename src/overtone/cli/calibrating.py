@@ -12,6 +12,7 @@ from overtone.cli.reporting import Report, write_report
 from overtone.cli.terminal import show, show_result, tell, working
 from overtone.errors import OvertoneError
 from overtone.files import check_output, file_stem
+from overtone.methods.table import PAPERS
 
 
 @reading
@@ -98,11 +99,7 @@ def compare(
     method: Annotated[list[str] | None, Option(metavar="CHAIN", help="Repeatable.")] = None,
     paper: Annotated[
         str | None,
-        Option(
-            metavar="NAME",
-            help="A paper's own comparison: cocoa, bayberry, olive-oil, wheat-flour or "
-            "grape-seed-oil.",
-        ),
+        Option(metavar="NAME", help=f"A paper's own comparison: {', '.join(PAPERS)}."),
     ] = None,
     differentiated: Annotated[
         bool, Option("--differentiated", help="Leave out the paper's derivative step.")

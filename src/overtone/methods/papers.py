@@ -1,6 +1,5 @@
 """Each paper's own comparison, at its settings, fitted to the data in hand."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from overtone.axis import convert, span_text
 from overtone.errors import OvertoneError, note, suggestion
+from overtone.methods.table import PAPERS
 from overtone.spectra import Spectra
 
 
@@ -132,18 +132,14 @@ def _grape_seed_oil(data: _Data) -> Paper:
     return Paper({name: f"{start}+{c}" for name, c in chains.items()}, {"": {"test": "ks:0.35"}})
 
 
-_PAPERS: dict[str, Callable[[_Data], Paper]] = {
-    "cocoa": _cocoa,
-    "bayberry": _bayberry,
-    "olive-oil": _olive_oil,
-    "wheat-flour": _wheat_flour,
-    "grape-seed-oil": _grape_seed_oil,
-}
+_STUDIES = dict(
+    zip(PAPERS, (_cocoa, _bayberry, _olive_oil, _wheat_flour, _grape_seed_oil), strict=True)
+)
 
 
 def paper_named(name: str, spectra: Spectra, classes: bool, differentiated: bool) -> Paper:
     """What does not fit the data is skipped, with a note."""
-    make = _PAPERS.get(name.strip().lower())
+    make = _STUDIES.get(name.strip().lower())
     if make is None:
-        raise OvertoneError(f'There is no paper "{name}". {suggestion(name, _PAPERS)}')
+        raise OvertoneError(f'There is no paper "{name}". {suggestion(name, PAPERS)}')
     return make(_Data(spectra, classes, differentiated))

@@ -91,5 +91,13 @@ NAMED_CHAINS = {
     "fa-spa-elm": NamedChain("firefly+spa+elm", "Grape seed oil paper: its best"),
 }
 
+PAPERS = {
+    "cocoa": "Cocoa: interval PLS and a network",
+    "bayberry": "Bayberry: wavelets and PLS-ANN",
+    "olive-oil": "Olive oil: an equation in a few wavelengths",
+    "wheat-flour": "Wheat flour: terahertz, GRNN and BPNN",
+    "grape-seed-oil": "Grape seed oil: fireflies, SPA and ELM",
+}
+
 ALIASES = {"pls-da": "pls", "normalize": "normalise"}
 DEFAULT, DEFAULT_ONE_CLASS = "auto", "snv+dd-simca"

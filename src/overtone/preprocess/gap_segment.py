@@ -1,8 +1,10 @@
+from functools import lru_cache
 from math import factorial
 from typing import ClassVar
 
 import numpy as np
 
+from overtone.arrays import Floats
 from overtone.axis import gaps, runs
 from overtone.errors import OvertoneError
 from overtone.estimator import Transformer
@@ -33,18 +35,22 @@ class GapSegment(Transformer):
     row_wise: ClassVar[bool] = True
 
     def _learn(self, data: Training) -> Operation:
-        stride = self.segment + self.gap
-        width = self.deriv * stride + self.segment
+        width = self.deriv * (self.segment + self.gap) + self.segment
         need_points(data, width, "Choose a smaller gap or segment.")
-        stretches = runs(gaps(data.axis))
-        starts = np.concatenate([np.arange(s.start, s.stop - width + 1) for s in stretches])
-        if not len(starts):
-            raise OvertoneError(f"No stretch of the axis has {width} points. Choose a smaller gap.")
-        members = np.arange(self.deriv + 1)[:, None] * stride + np.arange(self.segment)
-        centres = data.axis[starts[:, None, None] + members].mean(axis=2)
-        # Divided differences, which hold for uneven steps too.
-        spacings = centres[:, :, None] - centres[:, None, :] + np.eye(self.deriv + 1)
-        weights = np.zeros((len(starts), width))
-        weights[:, members] = factorial(self.deriv) / self.segment / spacings.prod(2, keepdims=True)
-        self.axis_ = centres.mean(axis=1)
-        return Filter(starts, weights)
+        operation, self.axis_ = _filter(data.axis.tobytes(), self.gap, self.segment, self.deriv)
+        return operation
+
+
+@lru_cache(maxsize=32)  # every fold asks for the same one
+def _filter(axis_bytes: bytes, gap: int, segment: int, deriv: int) -> tuple[Filter, Floats]:
+    axis, width = np.frombuffer(axis_bytes), deriv * (segment + gap) + segment
+    starts = np.concatenate([np.arange(s.start, s.stop - width + 1) for s in runs(gaps(axis))])
+    if not len(starts):
+        raise OvertoneError(f"No stretch of the axis has {width} points. Choose a smaller gap.")
+    members = np.arange(deriv + 1)[:, None] * (segment + gap) + np.arange(segment)
+    centres = axis[starts[:, None, None] + members].mean(axis=2)
+    # Divided differences, which hold for uneven steps too.
+    spacings = centres[:, :, None] - centres[:, None, :] + np.eye(deriv + 1)
+    weights = np.zeros((len(starts), width))
+    weights[:, members] = factorial(deriv) / segment / spacings.prod(2, keepdims=True)
+    return Filter(starts, weights), centres.mean(axis=1)

@@ -2,6 +2,7 @@
 
 import html
 import re
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -114,11 +115,12 @@ def _plotly_script() -> str:
     return (Path(package.origin).parent / "package_data" / "plotly.min.js").read_text("utf-8")
 
 
-class Reported:
+class Reported(ABC):
     """A result that writes `report`, and so can save it and show it in a notebook."""
 
+    @abstractmethod
     def report(self) -> Report:
-        raise NotImplementedError
+        """The report, as plain data."""
 
     @property
     def figures(self) -> dict[str, Figure]:

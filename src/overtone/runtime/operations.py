@@ -14,7 +14,7 @@ from overtone.arrays import Floats, Indices, Mask
 from overtone.parallel import cores, spread
 from overtone.runtime.record import Record
 
-CHUNK_CELLS = 2**17
+CHUNK_CELLS = 2**18
 
 
 class Operation(Record, ABC):
@@ -32,18 +32,19 @@ class Operation(Record, ABC):
     def in_chunks(self, X: Floats) -> Floats:
         """The same result, from a few rows at a time, which stay in the cache between steps."""
         step = max(64, CHUNK_CELLS // X.shape[1])
-        first = self(X[:step])
         if len(X) <= step:
-            return first
-        result = np.empty((len(X), first.shape[1]))
-        result[:step] = first
+            return self(X)
+        result = np.empty((len(X), self(X[:1]).shape[1]))
 
         def fill(starts: Indices) -> None:
             for at in starts:
-                result[at : at + step] = self(X[at : at + step])
+                self._into(X[at : at + step], result[at : at + step])
 
-        spread(fill, np.array_split(np.arange(step, len(X), step), cores()))
+        spread(fill, np.array_split(np.arange(0, len(X), step), cores()))
         return result
+
+    def _into(self, X: Floats, out: Floats) -> None:
+        out[:] = self(X)
 
     def needs(self, wanted: Mask, example: Floats) -> Mask:
         """The input columns on which the wanted outputs depend. `example` is one input row."""
@@ -120,10 +121,12 @@ class Filter(Operation):
         if len(X) <= 4:
             return np.einsum("ijk,jk->ij", X.take(self._inputs, axis=1), self.weights)
         result = np.empty((len(X), len(self.starts)))
-        for at in range(0, len(X), 128):
-            for inputs, outputs, tile in self._tiles:
-                np.matmul(X[at : at + 128, inputs], tile, out=result[at : at + 128, outputs])
+        self._into(X, result)
         return result
+
+    def _into(self, X: Floats, out: Floats) -> None:
+        for inputs, outputs, tile in self._tiles:
+            np.matmul(X[:, inputs], tile, out=out[:, outputs])
 
     def needs(self, wanted: Mask, example: Floats) -> Mask:
         reached = self.weights[wanted] != 0
@@ -144,9 +147,10 @@ class Scale(_Pointwise):
     def standardising(cls, X: Floats) -> "Scale":
         """To mean 0 and standard deviation 1, but for columns that vary by rounding alone."""
         mean = X.mean(axis=0)
-        centred = X - mean
-        spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / max(len(X) - 1, 1))
-        return cls(mean, 1 / np.where(spread > 1e-12 * abs(mean), spread, 1))
+        slabs = (X[at : at + 128] - mean for at in range(0, len(X), 128))
+        squares = sum(np.einsum("ij,ij->j", slab, slab) for slab in slabs)
+        deviation = np.sqrt(squares / max(len(X) - 1, 1))
+        return cls(mean, 1 / np.where(deviation > 1e-12 * abs(mean), deviation, 1))
 
     def __call__(self, X: Floats) -> Floats:
         result = X - self.centre

@@ -15,8 +15,8 @@ from overtone.runtime.record import plain
 from overtone.spectra import Spectra, as_text
 from overtone.validation import control
 from overtone.workflows.describe import Rows, aligned, number, wrapped
+from overtone.workflows.reports.upkeep import monitoring_report
 from overtone.workflows.scoring import expected_figures, opened, scored
-from overtone.workflows.upkeep_reports import monitoring_report
 
 DISTANCE_LIMITS = {"warning": 1.0, "action": 2.0}
 _RULES = {

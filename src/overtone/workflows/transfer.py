@@ -26,8 +26,8 @@ from overtone.validation.validator import in_row_order
 from overtone.workflows.describe import Rows, aligned, number, wrapped
 from overtone.workflows.pairs import Pairs, pair_up
 from overtone.workflows.refit import Refitter
+from overtone.workflows.reports.upkeep import transfer_report
 from overtone.workflows.scoring import descendant, expected_figures, opened
-from overtone.workflows.upkeep_reports import transfer_report
 
 METHODS = {
     "none": "no correction",

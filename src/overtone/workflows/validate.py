@@ -21,8 +21,8 @@ from overtone.validation.figures import figures_of, quantity_figures
 from overtone.validation.intervals import fit_interval
 from overtone.validation.training import fingerprints, sample_prints
 from overtone.workflows.describe import Rows, aligned, confusion_rows, number, percent, wrapped
+from overtone.workflows.reports.upkeep import validation_report
 from overtone.workflows.scoring import descendant, expected_figures, opened, scored
-from overtone.workflows.upkeep_reports import validation_report
 
 FEWEST_SAMPLES, ENOUGH_SAMPLES = 3, 20
 _REMEDIES = {
