@@ -8,20 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
 import overtone
-
-
-def simulated(rows: int, points: int) -> overtone.Spectra:
-    """Twelve bands with scatter and noise. The lab value is the height of the first."""
-    random, axis = np.random.default_rng(0), np.linspace(1100, 2500, points)
-    bands = np.exp(-(((axis - random.uniform(1100, 2500, (12, 1))) / 60) ** 2))
-    amounts = random.uniform(0, 1, (rows, 12))
-    values = (0.5 + amounts @ bands) * random.normal(1, 0.05, (rows, 1))
-    values += random.normal(0, 0.002, values.shape)
-    return overtone.Spectra(values, axis, pd.DataFrame({"fat": 10 * amounts[:, 0]}), "nm")
+from benchmarks.harness import simulated
 
 
 def main() -> None:
@@ -30,7 +18,8 @@ def main() -> None:
     parser.add_argument("--points", type=int, default=1000)
     parser.add_argument("--method", default="auto")
     given = parser.parse_args()
-    spectra = simulated(given.rows, given.points)
+    X, y = simulated(given.rows, given.points)
+    spectra = overtone.Spectra(X, range(given.points), {"fat": y}, "channels")
     with tempfile.TemporaryDirectory() as scratch:
         # Each is timed once, with its imports, as the command would run it.
         path, start = Path(scratch, "fat.html"), time.perf_counter()

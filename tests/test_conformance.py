@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import estimator_checks_generator
 from support import mixtures
 
 import overtone
-from overtone.methods import STEPS, build
+from overtone.methods import NAMED_CHAINS, STEPS, build
 from overtone.methods.building import step_class
 from overtone.models import PLS
 
@@ -70,12 +70,22 @@ FORMS = [
 ]
 
 
+CHAINS = [pytest.param(n, c, id=n + "-classes" * c) for n in NAMED_CHAINS for c in (False, True)]
+
+
 def text_of(name):
+    if name in NAMED_CHAINS:
+        return re.sub(
+            r"[\w-]+", lambda s: text_of(s[0]) if s[0] in SMALL else s[0], NAMED_CHAINS[name].chain
+        )
     return f"{name}({SMALL.get(name, '')})"
 
 
 def step_of(name, classes):
-    step = build(text_of(name), classes=classes).steps[0][1]
+    chain = build(text_of(name), classes=classes)
+    if name in NAMED_CHAINS:
+        return chain
+    step = chain.steps[0][1]
     assert type(step) is step_class(name, classes)
     return step
 
@@ -94,7 +104,7 @@ def failed_checks(estimator):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(("name", "classes"), FORMS)
+@pytest.mark.parametrize(("name", "classes"), FORMS + CHAINS)
 def test_passes_scikit_learns_checks(name, classes):
     failed = failed_checks(step_of(name, classes))
     reason, pattern, names = EXPECTED_FAILURES.get(name, ("", "", set()))
@@ -109,7 +119,7 @@ def test_chains_pass_scikit_learns_checks(chain, classes):
     assert failed_checks(build(chain, classes=classes)) == {}
 
 
-@pytest.mark.parametrize(("name", "classes"), FORMS)
+@pytest.mark.parametrize(("name", "classes"), FORMS + CHAINS)
 def test_saved_model_predicts_as_the_fitted_steps_did(name, classes, tmp_path):
     spectra = mixtures(24, 30, scans=2, noise=0.004)
     spectra = overtone.Spectra(spectra.values, spectra.axis, spectra.table, "nm")
@@ -125,7 +135,7 @@ def test_saved_model_predicts_as_the_fitted_steps_did(name, classes, tmp_path):
     assert loaded[target].tolist() == calibration.estimator.predict(new.values).tolist()
 
 
-@pytest.mark.parametrize(("name", "classes"), FORMS)
+@pytest.mark.parametrize(("name", "classes"), FORMS + CHAINS)
 def test_same_seed_gives_the_same_result_and_input_is_left_alone(name, classes):
     spectra = mixtures(24, 30, scans=2, noise=0.004)
     y = spectra.table["kind" if classes else "fat"].to_numpy().copy()

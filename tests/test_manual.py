@@ -28,6 +28,7 @@ def blocks(page, language):
         ("first-calibration.md", []),
         ("upkeep.md", ["corn.csv", "corn_mp5.csv", "oregano.csv"]),
         ("methods.md", []),
+        ("papers/cocoa.md", ["gasoline.csv", "grapes.csv"]),
         ("papers/bayberry.md", ["cassava.csv"]),
         ("papers/olive-oil.md", ["sugarcane.csv"]),
     ],

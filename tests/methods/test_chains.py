@@ -20,6 +20,7 @@ from overtone.preprocess import MSC, SavitzkyGolay
         ("crop(1000-2300)+pls-da(5)", "crop(keep=1000..2300)+pls(n_components=5)"),
         ("crop(drop=[1..2,3.5..4],unit=cm-1)+pcr", "crop(drop=[1..2,3.5..4],unit=cm-1)+pcr"),
         ("none|snv+savgol(window=7|11)", "(none|snv)+savgol(window=7|11)+pls"),
+        ("savgol(7,3,deriv=1)", "savgol(window=7,degree=3,deriv=1)+pls"),
         ("savgol+tuned-pls", "savgol+(msc|(none|snv)|snv)+pls"),
     ],
 )
@@ -43,7 +44,7 @@ def test_named_chains_build(name):
         ("snv++pls", "character 5"),
         ("pls+snv", "as its last step"),
         ("pls+pcr", "one model"),
-        ("crop(1000,2000)", "write a range as"),
+        ("crop(1000,2000)", "keep must be a range such as"),
         ("tuned-pls(cv=3)", "write that out"),
         ("__import__('os').system('x')", "needs"),
         ("(" * 900, "fewer brackets"),

@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import pytest
 
 import overtone
@@ -24,3 +27,13 @@ def test_simulated_pellets_go_from_traces_to_a_calibration(tmp_path):
     )
     predicted = overtone.load(folder / "m.overtone").predict(spectra[30:])["benzoic_acid"]
     assert predicted.to_numpy() == pytest.approx(content[30:], abs=1)
+
+
+def test_the_papers_study_runs_through_the_commands(command):
+    write_pellets(Path("flour"), count=40)
+    traces = ["flour/traces", "--blank=flour/blank.csv", "--thickness=flour/thickness.csv"]
+    assert command("thz", *traces, "-o", "flour.csv").status == 0
+    lab = ["--reference=flour/lab.csv", "--target=benzoic_acid"]
+    result = json.loads(command("compare", "flour.csv", *lab, "--paper=wheat-flour", "--json").out)
+    assert [chain["name"] for chain in result["chains"]] == ["Peak", "GRNN", "BPNN"]
+    assert all(chain["test"]["r2"] > 0.95 for chain in result["chains"])

@@ -216,3 +216,21 @@ def test_a_gross_outlier_in_a_small_set_is_listed_and_does_not_widen_the_domain(
     result = overtone.calibrate(Spectra(values, spectra.axis, spectra.table), "fat", method="pls")
     assert "4" in result.suspects.query("by == 'spectrum'")["sample"].tolist()
     assert result.predict(Spectra(new.values + spike, new.axis))["fat"].isna().all()
+
+
+def test_a_file_sorted_by_value_is_no_drift_between_unordered_lots():
+    spectra = drawn(100, 0)
+    spectra = spectra[spectra.table["fat"].argsort().to_numpy()]
+    named, numbered = (
+        overtone.calibrate(changed(spectra, lot=lots), "fat", method="grnn").to_dict()["periods"]
+        for lots in ([f"L-{row // 2}" for row in range(100)], np.arange(100) // 2)
+    )
+    assert named["rmse"] < 0.7 * numbered["rmse"]
+
+
+def test_a_dead_scan_in_a_small_varied_set_is_listed_and_stays_foreign():
+    spectra = mixtures(14, 30)
+    dead = Spectra(spectra.values * (np.arange(14) != 3)[:, None], spectra.axis, spectra.table)
+    result = overtone.calibrate(dead, "fat", method="pls")
+    assert "S003" in result.suspects.query("by == 'spectrum'")["sample"].tolist()
+    assert result.predict(dead)["flag"][3].startswith("foreign")

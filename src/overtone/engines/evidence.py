@@ -14,6 +14,7 @@ from scipy.linalg.lapack import dtrtri
 
 from overtone import progress
 from overtone.arrays import Floats, Indices
+from overtone.engines.ridge import Ridge
 
 _MOST_SIGNAL = 1e12  # over the noise, beyond which the Cholesky factor loses its precision
 _LONGEST_STEP = 3.0
@@ -32,6 +33,11 @@ class Problem:
     smooth: Floats  # (kernels, rows, rows)
     noise: Floats  # each row's, at least 1
     prior: tuple[float, float]  # the pull of an interval's θ towards its neighbours', and the mean
+
+    @cached_property
+    def members(self) -> Floats:
+        """Of shape (intervals, columns): 1 where the column is in the interval."""
+        return np.eye(len(self.edges) - 1).repeat(np.diff(self.edges), axis=1)
 
     @cached_property
     def precision(self) -> Floats:
@@ -54,10 +60,8 @@ class Fit:
     def __init__(self, problem: Problem, theta: Floats, centre: Floats) -> None:
         self.problem, self.theta, self.centre = problem, theta, centre
         (rows, outputs), count = problem.Y.shape, len(problem.edges) - 1
-        self.weights, self.shares = (
-            np.exp(theta[:count]).repeat(np.diff(problem.edges)),
-            np.exp(theta[count:]),
-        )
+        sizes = np.exp(theta)
+        self.weights, self.shares = sizes[:count] @ problem.members, sizes[count:]
         self.scaled = problem.X * np.sqrt(self.weights)
         kernel = self.scaled @ self.scaled.T
         kernel += (self.shares @ problem.smooth.reshape(len(self.shares), -1)).reshape(rows, rows)
@@ -86,15 +90,14 @@ class Fit:
         reached, loadings = root @ self.scaled, self.duals.T @ self.scaled
         pulled = problem.smooth @ self.duals * self.shares[:, None, None]
         traces = np.append(
-            np.add.reduceat(np.einsum("ij,ij->j", reached, reached), problem.edges[:-1]),
+            problem.members @ np.einsum("ij,ij->j", reached, reached),
             self.shares * (problem.smooth.reshape(len(self.shares), -1) @ (root.T @ root).ravel()),
         )
         # Each kernel times the duals, whitened: (kernels, rows × outputs).
-        linear = [
-            reached[:, a:b] @ loadings[:, a:b].T
-            for a, b in zip(problem.edges, problem.edges[1:], strict=False)
-        ]
-        moves = np.concatenate([linear, root @ pulled]).reshape(len(self.theta), -1)
+        linear = [(problem.members * one) @ reached.T for one in loadings]
+        moves = np.concatenate([np.stack(linear, axis=2), root @ pulled]).reshape(
+            len(self.theta), -1
+        )
         fits = moves @ self.whitened.ravel()
         gradient = (outputs * traces - fits / self.scale) / 2
         information = moves @ moves.T - np.outer(fits, fits / self.scale) / (
@@ -146,12 +149,11 @@ def _ridge_start(problem: Problem) -> Floats:
         (A - weights**2 @ A / (weights @ weights)) * weights[:, None]
         for A in (problem.X, problem.Y)
     )
-    values, vectors = np.linalg.eigh(X @ X.T)
-    energies, logs = np.square(vectors.T @ Y).sum(axis=1), np.arange(-4.0, 19)
-    variances = 1 + np.exp(logs)[:, None] * values.clip(0)
-    costs = (len(X) - 1) * np.log((energies / variances).sum(axis=1) + 1e-300) + np.log(
-        variances
-    ).sum(axis=1)
+    ridge, logs = Ridge.of_columns(X), np.arange(-4.0, 19)
+    energies = np.square(ridge.vectors.T @ Y).sum(axis=1)
+    unreached = max(np.vdot(Y, Y) - energies.sum(), 1e-300)
+    variances = 1 + np.exp(logs)[:, None] * ridge.values
+    costs = (len(X) - 1) * np.log(unreached + (1 / variances) @ energies) + np.log(variances).sum(1)
     return np.append(
         np.full(len(problem.edges) - 1, logs[costs.argmin()]), np.zeros(len(problem.smooth))
     )

@@ -16,7 +16,7 @@ from overtone.engines.pls import AllFolds
 from overtone.errors import listed
 from overtone.estimator import Classifier, Regressor, Tuned
 from overtone.finding import Finding
-from overtone.parallel import spread
+from overtone.parallel import limited, spread
 from overtone.preprocess.savgol import SavitzkyGolay
 from overtone.preprocess.scatter import EMSC
 from overtone.runtime.expansions import Committee, Sum, softmax
@@ -25,6 +25,7 @@ from overtone.spectra import sample_means
 from overtone.validation.training import Training, linked
 
 _INTERVALS = 24
+_WORTH_THREADS = 1.5e7
 _DERIVATIVES = ((7, 1), (15, 1), (15, 2))  # window and order
 _SELECTIVITY = 10  # a member's share goes as its error to the minus this
 _PLS_SELECTIVITY = 16
@@ -58,6 +59,12 @@ class BaseAuto(Tuned):
     """
 
     def _learn(self, data: Training) -> Operation:
+        rows, points = data.sample_count, len(data.axis)
+        # On small data, threads would only queue for the interpreter.
+        with limited(1 if rows**2 * (rows + points) < _WORTH_THREADS else None):
+            return self._ensemble(data)
+
+    def _ensemble(self, data: Training) -> Operation:
         distinct = data.distinct()
         distinct = distinct if distinct.max() > 0 else np.arange(len(distinct))
         count, robust = int(distinct.max()) + 1, not data.is_classes
@@ -102,6 +109,8 @@ class BaseAuto(Tuned):
     def _members(self, data: Training, distinct: Indices) -> list[_Member]:
         edges = interval_edges(len(data.axis), min(_INTERVALS, len(data.axis)))
         Y = sample_means(data.Y, distinct)
+        # The first fits only rank the views, and a share changes by 5% for this much evidence.
+        rough = 0.05 * len(Y) / _SELECTIVITY
 
         def first_fit(named: tuple[str, Operation]) -> _Member:
             name, view = named
@@ -109,7 +118,7 @@ class BaseAuto(Tuned):
             means = sample_means(scans, distinct)
             quieten = _against_scan_noise(scans - means[distinct], len(scans) - len(means))
             return _Member(
-                name, Series((view, quieten)), process.learn(quieten(means), Y, edges, 0.1)
+                name, Series((view, quieten)), process.learn(quieten(means), Y, edges, rough)
             )
 
         def second_fits(member: _Member) -> list[_Member]:

@@ -2,7 +2,7 @@
 
 from dataclasses import fields
 from importlib import import_module
-from itertools import product
+from itertools import product, zip_longest
 from math import prod
 from typing import Any
 
@@ -135,17 +135,15 @@ def _with_named_settings(call: Call) -> Call:
     known_keys = list(
         dict.fromkeys(m.name for m in sorted(members, key=lambda m: m.kw_only is True))
     )
-    keys = [key or next(iter(known_keys), "") for key, _ in call.settings]
+    in_order = zip_longest(call.settings, known_keys[: len(call.settings)], fillvalue="")
+    keys = [given[0] or by_place for given, by_place in in_order]
     for key in keys:
         if key not in known_keys:
             raise OvertoneError(
                 f'{call.name} has no setting "{key}". {suggestion(key, known_keys)}'
             )
         if keys.count(key) > 1:
-            raise OvertoneError(
-                f"{call.name} is given {key} twice. Name each setting, as in "
-                "savgol(window=11,deriv=1), and write a range as 1000..2300."
-            )
+            raise OvertoneError(f"{call.name} is given {key} twice. Name each setting once.")
     return Call(call.name, tuple(zip(keys, (values for _, values in call.settings), strict=True)))
 
 

@@ -85,6 +85,16 @@ class Model(Record):
             raise OvertoneError(f"Name one of the model's targets. {known}")
         return by_name[name.casefold()]
 
+    @property
+    def limits(self) -> list[str]:
+        """The specification limits, as `specified` takes them."""
+        return [
+            f"{target.name}{sign}{end!r}"
+            for target in self.targets
+            for sign, end in zip((">=", "<="), target.specification, strict=True)
+            if end is not None
+        ]
+
     def specified(self, limits: str | Iterable[str]) -> "Model":
         """A copy with specification limits, such as "ph>=4.5", in place of those targets' own."""
         ends: dict[str, tuple[float | None, float | None]] = {}

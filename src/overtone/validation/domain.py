@@ -58,9 +58,12 @@ def _fit(data: Training, seed: int) -> FittedDomain:
     weights /= min(limit, _WIDEST_LIMIT**2 * np.median(squares)) or 1
     parts = (terms * weights).reshape(len(terms), -1, 2).sum(axis=1)
     subspaces = tuple(subspace for subspace, _ in fits)
-    likeness = subspaces[-1].terms(data.X[:: -(-len(terms) // _MOST_ROWS)])[:, 2]
-    # It tells only where all the calibration spectra have their bands in common.
-    least = _LEAST_LIKENESS if len(fits) > 1 and np.quantile(likeness, 0.02) > 0.6 else None
+    slabs = np.array_split(data.X, -(-len(terms) // _MOST_ROWS))
+    likeness, least = np.concatenate([subspaces[-1].terms(X)[:, 2] for X in slabs]), None
+    # It tells only where the calibration spectra, but for a stray, have their bands in common.
+    if len(fits) > 1 and (likeness < 0.6).sum() <= max(1, 0.02 * len(terms)):
+        least = _LEAST_LIKENESS
+        parts[likeness < least] += 2 * FOREIGN**2
     return FittedDomain(Domain(subspaces, weights, least), np.sqrt(parts.sum(axis=1)), parts)
 
 

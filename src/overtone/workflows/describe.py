@@ -124,20 +124,12 @@ def origin_rows(model: Model) -> Rows:
         ["Seed", str(made["seed"])],
         ["Versions", ", ".join(f"{name} {number}" for name, number in made["versions"].items())],
         ["Model fingerprint", model.fingerprint],
-        *(
-            ["Limits", _limits(t.name, *t.specification)]
-            for t in model.targets
-            if any(end is not None for end in t.specification)
-        ),
+        *[["Limits", ", ".join(model.limits)]] * bool(model.limits),
         *(
             ["Parent", f"{step['parent']}, made {step['parent_made']}. {step['done']}."]
             for step in made.get("history", [])
         ),
     ]
-
-
-def _limits(name: str, least: float | None, most: float | None) -> str:
-    return " ≤ ".join(f"{part}" for part in (least, name, most) if part is not None)
 
 
 def figure_tables(facts: dict[str, Any]) -> list[Rows]:

@@ -41,9 +41,11 @@ def hold_out_periods(study: Study, method: str, column: str | None) -> Periods |
     found = [n for words in _WORDS for n in table if re.search(rf"(?i)\b({words})\b", headers[n])]
     for name in [column] if column else [name for name in found if name != study.target]:
         values = study.calibration.spectra.column(name)
-        periods = _periods(values, study.data.groups)
+        periods, in_order = _periods(values, study.data.groups)
         count = int(periods.max()) + 1
-        folds = numbered(periods * min(count, _MOST_BLOCKS) // count)
+        # Batches that have no order are dealt out, lest a sorted file pass for a drift.
+        blocks = min(count, _MOST_BLOCKS)
+        folds = numbered(periods * blocks // count if in_order else periods % blocks)
         scored = _scorable(study, folds)
         if (
             count > 1
@@ -66,19 +68,24 @@ def hold_out_periods(study: Study, method: str, column: str | None) -> Periods |
     return None
 
 
-def _periods(column: pd.Series, groups: Indices) -> Indices:
-    """Each row's period, numbered in time where that is known and else as they appear."""
+def _periods(column: pd.Series, groups: Indices) -> tuple[Indices, bool]:
+    """Each row's period, and whether they follow one another in time."""
     keys, in_time = as_text(column).str.casefold(), pd.api.types.is_numeric_dtype(column)
+    dated = (
+        keys[keys != ""]
+        .str.match(r"(\w+,? )?\d+\w*[-/. ,]+\w+[-/. ,]+\d|\w+ \d+,? \d{4}|\d{4}")
+        .all()
+    )
     if in_time:
         keys = column
-    elif keys.str.contains(r"\d[-/.]\w+[-/.]\d|\d{4}").all():
+    elif dated:
         try:
             keys, in_time = parse_dates(column).dt.normalize(), True
         except OvertoneError:  # only the order is in doubt, and not which rows share a day
             keys = keys.str.replace(r"[ t]\d\d?:\d\d.*", "", regex=True)
     periods = pd.factorize(keys, sort=in_time, use_na_sentinel=False)[0]
     # Rows that must share a fold go with their first.
-    return np.unique(periods[first_rows(groups)][groups], return_inverse=True)[1]
+    return np.unique(periods[first_rows(groups)][groups], return_inverse=True)[1], in_time or dated
 
 
 def _scorable(study: Study, folds: Indices) -> Mask:

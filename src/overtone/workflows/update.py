@@ -23,18 +23,12 @@ def options_like(model: Model | PathLike, spectra: Spectra) -> dict[str, Any]:
     """The arguments with which `calibrate` made a model, as far as they apply to these spectra."""
     model = opened(model)
     first = model.targets[0]
-    limits = [
-        f"{target.name}{sign}{end!r}"
-        for target in model.targets
-        for sign, end in zip((">=", "<="), target.specification, strict=True)
-        if end is not None
-    ]
     return repeatable_settings(first, spectra) | {
         "target": [target.name for target in model.targets],
         "target_unit": [target.unit for target in model.targets],
         "method": first.facts["method"],
         "period": first.facts["settings"]["period"],
-        "spec": limits,
+        "spec": model.limits,
     }
 
 

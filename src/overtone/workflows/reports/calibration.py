@@ -259,12 +259,7 @@ def _command(calibration: "Calibration") -> str | None:
         "authentic": facts.get("authentic"),
         **{key: settings.get(key) for key in ("test", "group", "period", "cv", "exclude")},
         "seed": settings["seed"] or None,
-        "spec": [
-            f"{target.name}{sign}{limit}"
-            for target in targets
-            for sign, limit in zip((">=", "<="), target.specification, strict=True)
-            if limit is not None
-        ],
+        "spec": calibration.model.limits,
     }
     words = ["overtone", "calibrate", *files, *["--classes"] * bool(settings["classes"])]
     for name, given in options.items():
