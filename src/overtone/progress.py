@@ -44,6 +44,6 @@ def checkpoint() -> None:
 
 
 def task(label: str | None, total: int) -> AbstractContextManager[Advance]:
-    """A bar for `total` units of work, if it has a label and anyone is watching."""
+    """A bar for `total` units of work (0 if unknown), if it has a label and is watched."""
     watcher = _watcher.get()
     return watcher(label, total) if watcher and label else nullcontext(lambda done: None)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import overtone
+from overtone import progress
 from overtone.files import check_output
 
 if TYPE_CHECKING:
@@ -52,10 +53,12 @@ class Reader:
 
     def chunks(self, paths: list[Path], output: Path | None) -> Iterator["Spectra"]:
         """The spectra in pieces, none of whose files may be the output."""
-        for spectra in overtone.read_chunks(paths, **self._given()):
-            if output:
-                check_output(output, spectra.sources)
-            yield spectra
+        with progress.task("Reading and predicting", 0) as advance:
+            for spectra in overtone.read_chunks(paths, **self._given()):
+                if output:
+                    check_output(output, spectra.sources)
+                yield spectra
+                advance(len(spectra))
 
     def _given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}

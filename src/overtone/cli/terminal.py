@@ -5,7 +5,7 @@ import re
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from overtone import progress
@@ -39,15 +39,24 @@ def tell(text: str) -> None:
 @contextmanager
 def working() -> Iterator[None]:
     """Shows bars for the work that takes a while, and says so if Ctrl-C stops it."""
+    try:
+        with _bars() if sys.stderr.isatty() else nullcontext():
+            yield
+    except KeyboardInterrupt:
+        tell("Stopped. No file was changed.")
+        sys.exit(130)
+
+
+@contextmanager
+def _bars() -> Iterator[None]:
     from rich.console import Console
     from rich.progress import Progress
 
-    console = Console(stderr=True)
-    bars = Progress(console=console, transient=True, disable=not console.is_terminal)
+    bars = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
 
     @contextmanager
     def bar(label: str, total: int) -> Iterator[progress.Advance]:
-        task, started = bars.add_task(label, total=total, visible=False), time.monotonic()
+        task, started = bars.add_task(label, total=total or None, visible=False), time.monotonic()
 
         def advance(done: int) -> None:
             slow = time.monotonic() - started > _SECONDS_BEFORE_A_BAR
@@ -58,9 +67,5 @@ def working() -> Iterator[None]:
         finally:
             bars.remove_task(task)
 
-    try:
-        with bars, progress.watched_by(bar):
-            yield
-    except KeyboardInterrupt:
-        tell("Stopped. No file was changed.")
-        sys.exit(130)
+    with bars, progress.watched_by(bar):
+        yield

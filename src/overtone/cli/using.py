@@ -9,7 +9,7 @@ from typer import Option
 import overtone
 from overtone.cli import options
 from overtone.cli.reading import Reader, reading
-from overtone.cli.terminal import show, show_json, tell
+from overtone.cli.terminal import show, show_json, tell, working
 from overtone.errors import OvertoneError
 from overtone.files import check_output
 from overtone.methods.table import NAMED_CHAINS, STEPS
@@ -40,7 +40,8 @@ def predict(
     loaded = overtone.load(model)
     for warning in loaded.warnings:
         tell(f"{model}: {warning}")
-    with parallel.limited(jobs) if jobs else nullcontext():
+    # Ctrl-C is how a watch ends, and by then it has written its rows.
+    with parallel.limited(jobs) if jobs else nullcontext(), nullcontext() if watch else working():
         if watch:
             from overtone.workflows.watch import watch as watch_folder
 

@@ -81,13 +81,13 @@ def reading_as(path: Path, kind: str) -> Iterator[None]:
         ) from error
 
 
-def grids(path: Path) -> list[Grid]:
+def grids(path: Path, head_rows: int = _HEAD_ROWS) -> list[Grid]:
     """One for a text file, or one for each visible worksheet that holds anything."""
     if not path.is_file():
         raise OvertoneError(f"{path}: there is no such file.")
     with reading_as(path, "a table"), path.open("rb") as file:
         is_workbook = file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-        found = list(_worksheets(path)) if is_workbook else [_text(path)]
+        found = list(_worksheets(path)) if is_workbook else [_text(path, head_rows)]
     if not any(grid.head for grid in found):
         raise OvertoneError(f"{path} is empty.")
     return [grid for grid in found if grid.head]
@@ -97,9 +97,9 @@ def joined(number: int, cells: Iterable[str]) -> Row:
     return Row(number, JOINER.join(cells) + "\n")
 
 
-def _text(path: Path) -> Grid:
+def _text(path: Path, head_rows: int) -> Grid:
     rows, head, size = _lines(path), list[Row](), 0
-    for row in islice(rows, _HEAD_ROWS):
+    for row in islice(rows, head_rows):
         head.append(row)
         size += len(row.line)
         if size > _HEAD_CHARACTERS and len(head) > 30:

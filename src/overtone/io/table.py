@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
@@ -21,6 +22,7 @@ SUMMARY = re.compile(
     r"st(d|andard)\.? ?dev(iation)?|end|(total|number of) \w+)\W*",
     re.I,
 )
+_GLANCE = 20  # rows
 Line = tuple[Row, list[str]]
 
 
@@ -43,13 +45,31 @@ def read_sheet(path: PathLike) -> pd.DataFrame:
 
 def read_columns(path: PathLike) -> tuple[list[str], Floats]:
     """The headers, empty where there are none, and the block of numbers, in the file's order."""
-    grid, *others = grids(Path(path))
+    grid, *others = grids(Path(path), _GLANCE)
     check_limit(path, Path(path).stat().st_size, "bytes")
+    if not grid.sheet:
+        if plain := _plain_columns(grid):
+            return plain
+        (grid,) = grids(Path(path))
     if others:
         raise OvertoneError(f"{path} has several sheets. Save the one to read on its own.")
     above, block, _ = split_block(grid, [(row, grid.cells(row)) for row in grid])
     values = block_values(grid, block)
     return headers_above(grid, above, values.shape[1]), values
+
+
+def _plain_columns(grid: Grid) -> tuple[list[str], Floats] | None:
+    """By NumPy, ten times as fast, if the block of numbers runs cleanly to the file's end."""
+    with suppress(ValueError):  # which an OvertoneError is too
+        above, block, below = split_block(grid, [(row, grid.cells(row)) for row in grid.head])
+        if below or grid.mark != ".":
+            return None
+        start, separator = block_values(grid, block), grid.separator.strip(" ") or None
+        skipped = block[0][0].number - 1
+        values = np.loadtxt(grid.path, float, None, separator, skiprows=skipped, encoding="latin-1")
+        if np.array_equal(values[: len(start)], start) and np.isfinite(values).all():
+            return headers_above(grid, above, values.shape[1]), values
+    return None
 
 
 def facts(
