@@ -83,6 +83,11 @@ def typed(cells: Sequence[str], mark: str = "") -> pd.Series:
         f"{value:.15g}" if value == value and not cell.isdigit() and mark == "," else cell
         for cell, value in zip(cells, values.tolist(), strict=True)
     ]
+    # Among decimal commas, 1.234 may be a thousand. Left as it is, it would later pass for one.
+    unread = np.flatnonzero(words)
+    if mark == "," and all(_TWO_READINGS.fullmatch(cells[row]) for row in unread):
+        for row in unread:
+            texts[row] = f"{cells[row]} or {cells[row].replace('.', '')}"
     return pd.Series(
         [None if text.casefold() in MISSING else plain_text(text) for text in texts], dtype=object
     )

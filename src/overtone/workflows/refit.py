@@ -38,10 +38,10 @@ class Refitter:
         self.data = study.data
         method = f"{pairs.crop}+{target.facts['method']}"
         self.chain = build(method, classes=bool(target.classes), seed=study.seed)
-        mean = study.data.X.mean(axis=0, keepdims=True)
-        bases = pairs.first if target.classes else mean.repeat(len(pairs.first), axis=0)
+        bases = pairs.first if target.classes else study.data.X.mean(axis=0, keepdims=True)
         outputs, self.shifts = target.operation(bases), bases - pairs.first
-        self.values = outputs.argmax(axis=1) if target.classes else outputs[:, 0]
+        values = outputs.argmax(axis=1) if target.classes else outputs[:, 0]
+        self.values = np.broadcast_to(values, len(pairs.first))
 
     def stages(self, known: Mask, second: Floats) -> tuple[Stage, ...]:
         """Fitted with the known pairs, given their second scans less the mean difference."""
