@@ -84,7 +84,7 @@ def typed(cells: Sequence[str], mark: str = "") -> pd.Series:
         for cell, value in zip(cells, values.tolist(), strict=True)
     ]
     # Among decimal commas, 1.234 may be a thousand. Left as it is, it would later pass for one.
-    unread = np.flatnonzero(words)
+    unread = np.flatnonzero(words).tolist()
     if mark == "," and all(_TWO_READINGS.fullmatch(cells[row]) for row in unread):
         for row in unread:
             texts[row] = f"{cells[row]} or {cells[row].replace('.', '')}"
