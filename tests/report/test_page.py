@@ -125,6 +125,12 @@ def test_a_report_replaces_only_a_report(tmp_path, capsys, monkeypatch):
 
 
 def test_a_failure_to_draw_is_a_note(tmp_path, capsys):
-    write_report(Reported(), tmp_path / "report.html", [])
-    assert "The report was not written" in capsys.readouterr().err
+    class Undrawable(Reported):
+        def report(self):
+            raise ValueError("no axis")
+
+    write_report(Undrawable(), tmp_path / "report.html", [])
+    note = capsys.readouterr().err
+    assert "The report was not written" in note
+    assert "no axis" in note
     assert not list(tmp_path.iterdir())
