@@ -134,3 +134,10 @@ def test_a_failure_to_draw_is_a_note(tmp_path, capsys):
     assert "The report was not written" in note
     assert "no axis" in note
     assert not list(tmp_path.iterdir())
+
+
+def test_the_labels_of_limits_face_the_middle():
+    limits = {"Action": 3, "Warning": 2, "Warning (low)": -2, "Action (low)": -3}
+    figure = Figure("Chart", Axis("x"), Axis("y"), [Series("a", [1, 2], [0, 1])], limits=limits)
+    anchors = [shape.label.yanchor for shape in figure.to_plotly().layout.shapes]
+    assert anchors == ["top", "top", "bottom", "bottom"]

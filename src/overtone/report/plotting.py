@@ -136,8 +136,9 @@ def _layout(figure: Figure, x: Axis, y: Axis) -> Json:
             ends |= {f"{up}0": float(level), f"{up}1": float(level)}
             line = {"color": _STYLES["guide"], "width": 1, "dash": "dash"}
             text = {"text": _text(label), "textposition": "end", "font": {"size": 11}}
-            # Above the highest line there may be no room for its label.
-            text["yanchor"] = "top" if level == max(figure.limits.values()) else "bottom"
+            # Labels face the middle: outside there may be no room, and neighbours must not meet.
+            middle = np.median(list(figure.limits.values()))
+            text["yanchor"] = "top" if level >= middle else "bottom"
             layout["shapes"].append(ends | {"type": "line", "line": line, "label": text})
     return layout
 
