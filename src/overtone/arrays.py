@@ -1,4 +1,4 @@
-"""Names for the kinds of array that pass between modules."""
+"""Names for the kinds of array that pass between modules, and a constant they share."""
 
 from typing import Any
 
@@ -9,3 +9,5 @@ Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Values = NDArray[Any]  # lab values: numbers for a quantity, labels for a class
+
+MAD_TO_SD = 1.4826  # of a normal distribution: its standard deviation over its median deviation

@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, get_origin
 
@@ -21,6 +20,7 @@ from overtone.app.server import guarded_app, request_body
 from overtone.app.tasks import TASKS, Bench
 from overtone.errors import OvertoneError
 from overtone.methods.table import DEFAULT, NAMED_CHAINS, PAPERS, STEPS
+from overtone.report.document import plotly_script
 
 MOST_BYTES = 10**9
 _RECENT = 8
@@ -105,7 +105,7 @@ def _add_pages(app: FastAPI, work: WorkFolder) -> None:
 
     @get("/plotly.min.js")
     def plotly() -> FileResponse:
-        return FileResponse(str(files("plotly") / "package_data" / "plotly.min.js"))
+        return FileResponse(plotly_script())
 
     @get("/runs/{number}")
     def shown(number: int, like: int = 0) -> HTMLResponse:

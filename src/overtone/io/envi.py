@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -34,12 +35,22 @@ def data_of(header: Path) -> Path:
     raise OvertoneError(f"{header} has no data file beside it, such as {header.stem}.raw.")
 
 
+def _header(path: Path) -> dict[str, Any]:
+    from spectral.io import envi
+
+    with warnings.catch_warnings(action="ignore"):
+        return envi.read_envi_header(str(path))
+
+
+def _is_library(header: dict[str, Any]) -> bool:
+    return "library" in header.get("file type", "").lower()
+
+
 def read_envi(path: Path, rows: int | None) -> Iterator[Part]:
     """Pixels line by line, in parts of about `rows`. `line` and `column` count from 0."""
     from spectral.io import envi
 
-    with warnings.catch_warnings(action="ignore"):
-        header = envi.read_envi_header(str(path))
+    header = _header(path)
     data, offset = data_of(path), int(header.get("header offset", 0))
     sizes = {name[0]: int(header[name]) for name in ("lines", "samples", "bands")}
     # Every present-day camera writes the low byte first, and some leave that unsaid.
@@ -54,24 +65,22 @@ def read_envi(path: Path, rows: int | None) -> Iterator[Part]:
         )
     check_limit(path, 0 if rows else count, "values")
     order = _ORDERS[header["interleave"].lower()]
-    is_library = "library" in header.get("file type", "").lower()
+    is_library = _is_library(header)
     points = sizes["s" if is_library else "b"]
     axis = np.array([w for w in header.get("wavelength", range(1, points + 1)) if w], dtype=float)
     unit = unit_in(header.get("wavelength units", "")) if "wavelength" in header else "channels"
     good = np.array(header.get("bbl", [1] * points), dtype=float) != 0
     if not len(axis) == len(good) == points:
         raise ValueError(f"it lists {len(axis)} wavelengths for {points} bands")
+    ignored = header.get("data ignore value")
+    blank = np.nan if ignored is None else dtype.type(float(ignored))
+    scale = float(header.get("reflectance scale factor", 0))
     step, empty = max(1, rows // sizes["s"]) if rows and not is_library else sizes["l"], 0
     for top in range(0, sizes["l"], step):
         # Mapped anew for each part, so that the pages already read are let go.
         cube = np.memmap(data, dtype, "r", offset, tuple(sizes[letter] for letter in order))
         pixels = cube.transpose([order.index(letter) for letter in "lsb"])[top : top + step]
         values = np.array(pixels, dtype=float, order="C").reshape(-1, points)[:, good]
-        blank = (
-            dtype.type(float(header["data ignore value"]))
-            if "data ignore value" in header
-            else np.nan
-        )
         kept = np.flatnonzero(~((values == blank) | np.isnan(values)).all(axis=1))
         empty += len(values) - len(kept)
         if is_library:
@@ -83,7 +92,6 @@ def read_envi(path: Path, rows: int | None) -> Iterator[Part]:
             facts = {"sample": np.array(names), "line": line * 1.0, "column": column * 1.0}
         if time := header.get("acquisition time"):
             facts["measured"] = np.full(len(kept), time)
-        scale = float(header.get("reflectance scale factor", 0))
         if len(kept):
             signal = "reflectance" if scale else None
             origins = [str(path)] * len(kept)
@@ -100,12 +108,11 @@ def cube_shape(path: Path) -> tuple[int, int] | None:
     from spectral.io import envi
 
     try:
-        with warnings.catch_warnings(action="ignore"):
-            header = envi.read_envi_header(str(header_path))
+        header = _header(header_path)
         shape = int(header["lines"]), int(header["samples"])
     except (envi.EnviException, KeyError, ValueError):  # reading it will say what is wrong
         return None
-    return None if "library" in header.get("file type", "").lower() else shape
+    return None if _is_library(header) else shape
 
 
 def write_envi(path: Path, bands: dict[str, Floats], legends: dict[str, tuple[str, ...]]) -> None:

@@ -88,7 +88,7 @@ class Report:
             sections=[_paired(section) for section in self.sections if section.blocks],
             plot=plot,
             caption=caption,
-            plotly=_plotly_script(),
+            plotly=plotly_script().read_text("utf-8"),
             generator=GENERATOR,
             version=__version__,
         )
@@ -107,12 +107,12 @@ def _paired(section: Section) -> Section:
     return replace(section, blocks=blocks)
 
 
-def _plotly_script() -> str:
-    """Read as a file, since importing Plotly would take longer than all the rest."""
+def plotly_script() -> Path:
+    """Found as a file, since importing Plotly would take longer than all the rest."""
     package = find_spec("plotly")
     if package is None or package.origin is None:
         raise ModuleNotFoundError("Plotly is not installed.")
-    return (Path(package.origin).parent / "package_data" / "plotly.min.js").read_text("utf-8")
+    return Path(package.origin).parent / "package_data" / "plotly.min.js"
 
 
 class Reported(ABC):

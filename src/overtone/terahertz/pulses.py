@@ -8,7 +8,7 @@ from math import ceil, log
 import numpy as np
 from scipy import fft
 
-from overtone.arrays import Floats, Indices
+from overtone.arrays import MAD_TO_SD, Floats, Indices
 from overtone.errors import OvertoneError
 from overtone.terahertz.slab import Complexes, single
 from overtone.terahertz.traces import Trace
@@ -114,7 +114,7 @@ def _centred(traces: Sequence[Trace]) -> Floats:
     fields = single(fields - fields[:, :1])
     fields -= _median(fields)[:, None]
     size = np.abs(fields)
-    flat = size.max(axis=1) <= _PULSE_IN_DEVIATIONS * 1.4826 * _median(size)
+    flat = size.max(axis=1) <= _PULSE_IN_DEVIATIONS * MAD_TO_SD * _median(size)
     if flat.any():
         raise OvertoneError(
             f"{traces[flat.argmax()].origin}: no pulse stands out of the noise. Check that the "

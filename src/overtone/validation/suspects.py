@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import median_filter
 
-from overtone.arrays import Floats, Values
+from overtone.arrays import MAD_TO_SD, Floats, Values
 from overtone.engines.pls import AllFolds
 from overtone.runtime.expansions import softmax
 from overtone.runtime.operations import Normalise
@@ -14,7 +14,6 @@ from overtone.validation.training import Training
 
 SUSPECT_DISTANCE = 2.0
 _SUSPECT_ERRORS = 4
-_MAD_TO_SD = 1.4826
 _MOST_ROWS = 3000  # to fit the screening model on
 
 
@@ -111,11 +110,11 @@ def _robust_pls(X: Floats, data: Training) -> Floats:
 
 
 def _scale(errors: Floats) -> float:
-    return _MAD_TO_SD * float(np.median(abs(errors)))
+    return MAD_TO_SD * float(np.median(abs(errors)))
 
 
 def _local_scale(predicted: Floats, y: Floats) -> Floats:
     """The usual error among samples of like value, since errors often grow with the value."""
     order = np.argsort(predicted)
     local = median_filter(abs(predicted - y)[order], size=min(21, len(y)), mode="mirror")
-    return np.maximum(_MAD_TO_SD * local[np.argsort(order)], _scale(predicted - y))
+    return np.maximum(MAD_TO_SD * local[np.argsort(order)], _scale(predicted - y))

@@ -3,12 +3,11 @@
 import numpy as np
 from scipy.ndimage import binary_closing, binary_opening, median_filter
 
-from overtone.arrays import Floats, Indices, Mask
+from overtone.arrays import MAD_TO_SD, Floats, Indices, Mask
 from overtone.axis import gaps, runs
 from overtone.spectra import sample_means
 
 _ORDER, _GAIN = 4, np.sqrt(70)  # a fourth difference magnifies white noise by √70
-_MAD_TO_SD = 1.4826
 _NOISY = 5  # times the median noise
 _HARMLESS = 0.1  # of the spread among samples
 _DARK = 2.5  # in absorbance
@@ -23,12 +22,12 @@ def noise(X: Floats, axis: Floats) -> tuple[Floats, Mask]:
     level = np.full(len(axis), np.nan)
     for run in runs(gaps(axis)):
         if run.stop - run.start > _ORDER:
-            rough = np.median(np.abs(np.diff(own[:, run], _ORDER)), axis=0) * _MAD_TO_SD / _GAIN
+            rough = np.median(np.abs(np.diff(own[:, run], _ORDER)), axis=0) * MAD_TO_SD / _GAIN
             level[run] = np.pad(median_filter(rough, 5, mode="mirror"), _ORDER // 2, "edge")
     if np.isnan(level).all() or len(X) < 10:
         return level, np.zeros(len(axis), dtype=bool)
     shapes = own - np.median(own, axis=1, keepdims=True)
-    spread = np.median(np.abs(shapes), axis=0) * _MAD_TO_SD
+    spread = np.median(np.abs(shapes), axis=0) * MAD_TO_SD
     noisy = (level > _NOISY * np.nanmedian(level)) & (level > _HARMLESS * spread)
     # Near neighbours are one band, and a few points alone are a step between detectors.
     joined = noisy | binary_closing(noisy, np.ones(max(3, len(axis) // 50)))
