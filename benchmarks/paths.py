@@ -13,9 +13,9 @@ from sklearn.pipeline import make_pipeline
 
 import overtone
 from benchmarks.harness import foreign_seconds, ikpls_errors, race, seconds, simulated
+from overtone.assessment.splits import kennard_stone
 from overtone.methods import build
 from overtone.models import PLS
-from overtone.validation.splits import kennard_stone
 
 SHAPES = ((100, 700), (5000, 1000))
 

@@ -13,7 +13,7 @@ import numpy as np
 import overtone
 from benchmarks.harness import isolated, public, seconds, simulated
 from overtone import cli
-from overtone.validation.splits import kennard_stone
+from overtone.assessment.splits import kennard_stone
 
 
 def run(*arguments: object) -> float:

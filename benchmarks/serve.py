@@ -22,9 +22,9 @@ from fastapi import FastAPI
 from pydantic import BaseModel
 
 import overtone
-from overtone.app.guard import LOOPBACK, Access
-from overtone.app.line import line_app
-from overtone.app.server import listen
+from overtone.line.endpoint import line_app
+from overtone.web.guard import LOOPBACK, Access
+from overtone.web.server import listen
 
 SERVERS = ("overtone serve", "FastAPI, def", "FastAPI, async def")
 

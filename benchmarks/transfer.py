@@ -7,7 +7,7 @@ from statistics import geometric_mean
 
 import overtone
 from benchmarks.harness import public
-from overtone.validation.splits import kennard_stone
+from overtone.assessment.splits import kennard_stone
 
 TARGETS = ("moisture", "oil", "protein", "starch")
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from overtone import Spectra
-from overtone.validation.training import Training
+from overtone.data.training import Training
 
 SHARED = Path(__file__).parents[2] / "shared"
 

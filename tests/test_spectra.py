@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from support import mixtures
 
 from overtone import OvertoneError, Spectra
-from overtone.axis import convert, gaps
-from overtone.spectra import sample_means
+from overtone.data.axis import convert, gaps
+from overtone.data.spectra import sample_means
 
 
 def test_the_axis_is_sorted_with_its_values():

@@ -1,15 +1,16 @@
-"""What Overtone tells a user: one error type, and notes that do not stop the work."""
+"""The one error that users see, and the words that messages share."""
 
-import logging
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-# The command prints these to standard error, as does Python when logging is not set up.
-note = logging.getLogger("overtone").warning
+from overtone.spelling import spelled
 
 
 class OvertoneError(ValueError):
     """A mistake that the user can mend. Its message says what, where and what to do."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(spelled(message))
 
 
 def listed(names: Iterable[object], most: int = 8) -> str:

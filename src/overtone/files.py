@@ -29,7 +29,9 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = (), overwrite: boo
     if any(Path(source).exists() and path.samefile(source) for source in inputs):
         raise OvertoneError(f"{path} is one of the inputs. Choose another name for the output.")
     if not overwrite:
-        raise OvertoneError(f"{path} exists. Choose another name, or replace it with --overwrite.")
+        raise OvertoneError(
+            f"{path} exists. Choose another name, or replace it with `--overwrite`."
+        )
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from overtone import progress
+from overtone import context, progress
 from overtone.errors import OvertoneError
 
 Item = TypeVar("Item")
@@ -62,8 +62,8 @@ one_blas_thread = _OneBlasThread()
 def limited(jobs: int | None) -> Iterator[None]:
     """Work inside this block uses at most `jobs` cores. None or −1 leaves the budget as it is."""
     if jobs is not None and jobs != -1 and not (isinstance(jobs, int) and 1 <= jobs <= 1024):
-        raise OvertoneError(f"--jobs must be a whole number from 1 to 1024, not {jobs!r}.")
-    with one_blas_thread, progress.using(_cores, jobs if jobs and jobs > 0 else _cores.get()):
+        raise OvertoneError(f"`--jobs` must be a whole number from 1 to 1024, not {jobs!r}.")
+    with one_blas_thread, context.holding(_cores, jobs if jobs and jobs > 0 else _cores.get()):
         yield
 
 

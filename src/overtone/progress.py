@@ -1,9 +1,11 @@
 """How long work reports its progress, and learns that it should stop."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from threading import Event
+
+from overtone.context import holding
 
 Advance = Callable[[int], None]
 # Given a label and a total, a watcher opens a bar and yields the function that moves it.
@@ -17,24 +19,14 @@ class Stopped(BaseException):
     """The work was told to stop. Like Ctrl-C, it passes through `except Exception`."""
 
 
-@contextmanager
-def using(variable: ContextVar, value: object) -> Iterator[None]:
-    """Gives a context variable a value for the length of a `with` block."""
-    token = variable.set(value)
-    try:
-        yield
-    finally:
-        variable.reset(token)
-
-
 def watched_by(watcher: Watcher) -> AbstractContextManager[None]:
     """Work inside this block reports its progress to `watcher`."""
-    return using(_watcher, watcher)
+    return holding(_watcher, watcher)
 
 
 def stopped_by(signal: Event) -> AbstractContextManager[None]:
     """Work inside this block raises `Stopped` soon after `signal` is set."""
-    return using(_stop_signals, (*_stop_signals.get(), signal))
+    return holding(_stop_signals, (*_stop_signals.get(), signal))
 
 
 def checkpoint() -> None:

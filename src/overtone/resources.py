@@ -11,7 +11,7 @@ from typing import Any
 import joblib
 import psutil
 
-from overtone import parallel, progress
+from overtone import context, parallel, progress
 from overtone.errors import OvertoneError
 
 _SECONDS_TO_CONNECT = 5
@@ -34,7 +34,7 @@ def using(jobs: int | None = None, cluster: str | None = None) -> Iterator[None]
         stack.enter_context(parallel.limited(jobs))
         if cluster:
             client = stack.enter_context(_connected(cluster))
-            stack.enter_context(progress.using(_cluster, _Cluster(cluster, client)))
+            stack.enter_context(context.holding(_cluster, _Cluster(cluster, client)))
         yield
 
 
@@ -43,14 +43,14 @@ def _connected(address: str) -> Any:
         from distributed import Client
     except ImportError:
         raise OvertoneError(
-            '--cluster needs Dask. In the clone, run: pip install ".[cluster]"'
+            '`--cluster` needs Dask. In the clone, run: pip install ".[cluster]"'
         ) from None
     try:
         client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise OvertoneError(
             f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`, "
-            "or leave out --cluster."
+            "or leave out `--cluster`."
         ) from None
     try:
         client.wait_for_workers(1, timeout=_SECONDS_TO_CONNECT)

@@ -9,8 +9,8 @@ from fastapi.testclient import TestClient
 from support import changed, mixtures
 
 import overtone
-from overtone.app.guard import Access
 from overtone.app.pages import local_app
+from overtone.web.guard import Access
 
 MODEL = "0002-calibrate/fat.overtone"
 

@@ -6,7 +6,7 @@ from support import mixtures
 import overtone
 from overtone import OvertoneError
 from overtone.cli import main
-from overtone.workflows.lab_values import lab_values
+from overtone.data.lab_values import lab_values
 
 AXIS = np.arange(1100.0, 1200, 2)
 

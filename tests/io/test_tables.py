@@ -13,8 +13,8 @@ from support import changed, mixtures
 
 import overtone
 from overtone import OvertoneError
-from overtone.io.cells import numbers
-from overtone.io.dates import parse_dates
+from overtone.data.cells import numbers
+from overtone.data.dates import parse_dates
 from overtone.io.reading import read_chunks
 from overtone.io.table import read_columns, read_sheet
 from overtone.io.writing import csv_text, write_table

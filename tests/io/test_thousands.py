@@ -1,7 +1,7 @@
 import pytest
 
 import overtone
-from overtone.workflows.lab_values import lab_values
+from overtone.data.lab_values import lab_values
 
 
 @pytest.mark.parametrize(("other", "expected"), [("950", None), ("2.100,5", 1234), ("9.5", 1.234)])

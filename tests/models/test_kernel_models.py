@@ -6,9 +6,9 @@ from sklearn.decomposition import PCA
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from support import training
 
+from overtone.assessment.folds import make_folds
 from overtone.engines.ridge import nested_predictions
 from overtone.models import GRNN, LSSVM, SVM, Ridge, SVMClassifier, ridge
-from overtone.validation.folds import make_folds
 
 
 def curved(rows=60, columns=6, seed=0):

@@ -7,7 +7,7 @@ from support import changed, mixtures
 
 import overtone
 from overtone import OvertoneError, Spectra
-from overtone.validation.paired import sign_flip_p
+from overtone.assessment.paired import sign_flip_p
 
 
 def test_each_row_is_what_calibrate_gives_and_a_failure_costs_nothing(command):

@@ -8,7 +8,7 @@ from support import changed, drawn
 
 import overtone
 from overtone import OvertoneError, Spectra
-from overtone.validation import control
+from overtone.assessment import control
 
 DAYS = pd.date_range("2026-03-01", periods=60)
 

@@ -9,7 +9,7 @@ from support import changed, drawn, mixtures
 
 import overtone
 from overtone import OvertoneError, Spectra
-from overtone.validation import acceptance
+from overtone.assessment import acceptance
 
 
 @pytest.fixture(scope="module")

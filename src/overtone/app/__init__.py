@@ -1,1 +1,1 @@
-"""The local page and the line endpoint."""
+"""The local page."""

@@ -13,14 +13,15 @@ from jinja2 import Environment, PackageLoader
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
-from overtone.app import forms, uploads
-from overtone.app.guard import Access, too_large
+from overtone.app import forms
 from overtone.app.runs import WorkFolder
-from overtone.app.server import guarded_app, request_body
 from overtone.app.tasks import TASKS, Bench
 from overtone.errors import OvertoneError
 from overtone.methods.table import DEFAULT, NAMED_CHAINS, PAPERS, STEPS
 from overtone.report.document import plotly_script
+from overtone.web import uploads
+from overtone.web.guard import Access, too_large
+from overtone.web.server import guarded_app, request_body
 
 MOST_BYTES = 10**9
 _RECENT = 8

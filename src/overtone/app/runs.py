@@ -13,10 +13,10 @@ from threading import Event, Lock, Thread
 from typing import Any
 
 from overtone import progress
-from overtone.app.server import collected_notes
-from overtone.app.uploads import as_sent
 from overtone.errors import OvertoneError
 from overtone.files import replacing
+from overtone.notes import collected_notes
+from overtone.web.uploads import as_sent
 
 _NUMBERED = re.compile(r"(\d+)-[a-z]+")
 
@@ -128,7 +128,7 @@ class WorkFolder:
         """Does the work in the background. Long jobs take turns, since each uses every core."""
 
         def perform(job: _Job) -> None:
-            with collected_notes() as notes:
+            with collected_notes(quiet=True) as notes:
                 run.state, message = self._attempt(run, work, job, is_long)
             uploads = [path for path in self.path.glob("*/*") if path.is_dir()]
             run.message, *run.notes = (

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from overtone.axis import span_text
+from overtone.data.axis import span_text
+from overtone.data.spectra import Spectra, as_text
 from overtone.errors import counted, listed
 from overtone.report.figure import Axis, Figure, Series
 from overtone.report.plotting import plot
 from overtone.runtime.model import Model
 from overtone.runtime.target import Target
-from overtone.spectra import Spectra, as_text
 from overtone.workflows.describe import number
 
 MOST_DRAWN, MOST_SHOWN, _MOST_NAMES = 100, 300, 5000

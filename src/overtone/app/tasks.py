@@ -13,12 +13,12 @@ import overtone
 from overtone.app import forms
 from overtone.app.runs import Run, WorkFolder
 from overtone.app.summaries import predicted, summary
+from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError, counted, listed
 from overtone.files import file_stem
 from overtone.io.writing import write_table
 from overtone.methods.table import DEFAULT, DEFAULT_ONE_CLASS
 from overtone.runtime.model import Model
-from overtone.spectra import Spectra
 from overtone.workflows.example import EXAMPLE
 
 Result = dict[str, Any]

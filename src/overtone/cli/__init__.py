@@ -10,6 +10,7 @@ import typer
 
 from overtone import __version__
 from overtone.errors import OvertoneError
+from overtone.spelling import as_option, spelled_by
 
 # The modules whose `COMMANDS` are offered, in the order that help lists them.
 MODULES = (
@@ -55,7 +56,8 @@ def main(arguments: list[str] | None = None) -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8")  # Windows would give a pipe its own code page
     try:
-        app(arguments, prog_name="overtone")
+        with spelled_by(as_option):
+            app(arguments, prog_name="overtone")
     except (OvertoneError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

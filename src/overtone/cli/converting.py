@@ -24,8 +24,8 @@ def convert(
     ] = None,
 ) -> None:
     """Write spectra, and their lab values, as one wide table."""
+    from overtone.data.lab_values import check_lab_sheet
     from overtone.io.writing import check_table_name
-    from overtone.workflows.lab_values import check_lab_sheet
 
     check_table_name(output)
     check_output(output, data)

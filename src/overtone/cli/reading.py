@@ -14,7 +14,7 @@ from overtone import progress
 from overtone.files import check_output
 
 if TYPE_CHECKING:
-    from overtone.spectra import Spectra
+    from overtone.data.spectra import Spectra
 
 
 @dataclass(frozen=True)

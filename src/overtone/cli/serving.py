@@ -25,9 +25,9 @@ def app(
     import webbrowser
     from threading import Thread
 
-    from overtone.app.guard import Access
     from overtone.app.pages import local_app
-    from overtone.app.server import listen
+    from overtone.web.guard import Access
+    from overtone.web.server import listen
 
     def ready(address: str) -> None:
         tell(f"Overtone is at {address} and keeps its work in {folder}. Stop with Ctrl-C.")
@@ -44,9 +44,9 @@ def serve(
     token: Token = None,
 ) -> None:
     """Answer requests for predictions, over HTTP."""
-    from overtone.app.guard import Access
-    from overtone.app.line import line_app
-    from overtone.app.server import listen
+    from overtone.line.endpoint import line_app
+    from overtone.web.guard import Access
+    from overtone.web.server import listen
 
     def ready(address: str) -> None:
         tell(f"Serving at {address} (see /openapi.json). Stop with Ctrl-C.")

@@ -43,7 +43,7 @@ def predict(
     # Ctrl-C is how a watch ends, and by then it has written its rows.
     with parallel.limited(jobs) if jobs else nullcontext(), nullcontext() if watch else working():
         if watch:
-            from overtone.workflows.watch import watch as watch_folder
+            from overtone.line.watch import watch as watch_folder
 
             if output is None or len(data) > 1:
                 raise OvertoneError(

@@ -11,11 +11,11 @@ from scipy.linalg import cho_factor, cho_solve
 
 from overtone import progress
 from overtone.arrays import Floats, Indices
-from overtone.engines import evidence
+from overtone.engines import likelihood
 from overtone.engines.kernels import median_distance
 from overtone.engines.pca import principal
 from overtone.runtime.expansions import KERNELS, Kernel, Leverage, Sum, squared_distances
-from overtone.runtime.operations import Affine, Operation, Scale, Series
+from overtone.runtime.operations import Affine, Composition, Operation, Scale
 
 # Weights are learned from at most this many samples, and the model then solved on all.
 MOST_LEARNING_ROWS = 500
@@ -32,17 +32,17 @@ _CHUNK = 2048
 class Process:
     """A fit, with the maps from spectra to its inputs."""
 
-    fit: evidence.Fit
+    fit: likelihood.Fit
     standardise: Scale
     scores: Affine  # of the standardised spectra, for the smooth kernels
     distance: float
 
     def refitted(self, prior: tuple[float, float]) -> "Process":
         problem = replace(self.fit.problem, prior=prior)
-        return replace(self, fit=evidence.optimised(problem, self.fit))
+        return replace(self, fit=likelihood.optimised(problem, self.fit))
 
     def robust(self) -> "Process":
-        return replace(self, fit=evidence.made_robust(self.fit))
+        return replace(self, fit=likelihood.made_robust(self.fit))
 
     def _terms(self) -> tuple[tuple[str, float, float], ...]:
         pairs = zip(_SMOOTH, self.fit.shares.tolist(), strict=True)
@@ -51,8 +51,12 @@ class Process:
     def _operation(
         self, coefficients: Floats, centres: Floats, duals: Floats, offset: Floats
     ) -> Operation:
-        curve = Series((self.scores, Kernel(centres, self._terms(), duals, np.zeros_like(offset))))
-        return Series((self.standardise, Sum((Affine(coefficients, offset), curve), (1.0, 1.0))))
+        curve = Composition(
+            (self.scores, Kernel(centres, self._terms(), duals, np.zeros_like(offset)))
+        )
+        return Composition(
+            (self.standardise, Sum((Affine(coefficients, offset), curve), (1.0, 1.0)))
+        )
 
     @property
     def coefficients(self) -> Floats:
@@ -122,13 +126,13 @@ class Process:
             return self._operation(coefficients, landmarks, whiten @ curve, offset[0])
 
         sums = moments(np.arange(len(X)), np.ones(len(X)))
-        first = Series((view, solved(sums)))
+        first = Composition((view, solved(sums)))
         if robust:
             residuals = Y - np.vstack(
                 [first(X[at : at + _CHUNK]) for at in range(0, len(X), _CHUNK)]
             )
             usual = np.median(self.fit.held_out[1]) * np.ones(len(X))
-            extra = evidence.extra_noise(residuals, usual, self.fit.scale)
+            extra = likelihood.extra_noise(residuals, usual, self.fit.scale)
             if extra.any():
                 outliers = np.flatnonzero(extra)
                 return solved(sums - moments(outliers, (extra / (1 + extra))[outliers]))
@@ -147,8 +151,10 @@ def learn(X: Floats, Y: Floats, edges: Indices, tolerance: float = 0.02) -> Proc
     smooth = np.array(
         [KERNELS[name](squares / (length * distance) ** 2) for name, length in _SMOOTH]
     )
-    problem = evidence.Problem(X, Y, edges, smooth, np.ones(len(X)), SHARP_PRIOR)
-    return Process(evidence.optimised(problem, tolerance=tolerance), standardise, scores, distance)
+    problem = likelihood.Problem(X, Y, edges, smooth, np.ones(len(X)), SHARP_PRIOR)
+    return Process(
+        likelihood.optimised(problem, tolerance=tolerance), standardise, scores, distance
+    )
 
 
 def learning_rows(rows: int, most: int = MOST_LEARNING_ROWS) -> Indices:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from overtone.arrays import Floats
-from overtone.runtime.operations import Affine, Filter, Operation, Scale, Series
+from overtone.runtime.operations import Affine, Composition, Filter, Operation, Scale
 
 _WINDOW = 11
 _RIDGE = 1e-3  # of a window's variance; a dozen pairs cannot fix a dozen weights unaided
@@ -18,7 +18,7 @@ def direct(first: Floats, second: Floats) -> Operation:
     """Direct standardisation: each point of the first from the whole of the second."""
     centre, mean = second.mean(axis=0), first.mean(axis=0)
     mixes = Affine.centred(centre, np.linalg.pinv(second - centre, rcond=1e-9))
-    return Series((mixes, Affine(first - mean, mean)))
+    return Composition((mixes, Affine(first - mean, mean)))
 
 
 def piecewise(first: Floats, second: Floats) -> Operation:
@@ -35,4 +35,4 @@ def piecewise(first: Floats, second: Floats) -> Operation:
     )[:, :, 0]
     weights[np.arange(points), np.arange(points) - starts] += 1
     filtered = Filter(starts, weights)
-    return Series((filtered, offset(first, filtered(second))))
+    return Composition((filtered, offset(first, filtered(second))))

@@ -17,14 +17,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from overtone.arrays import Floats, Indices, Mask, Values
-from overtone.axis import ranges, span_text, unit_named
+from overtone.assessment.folds import make_folds
+from overtone.data.axis import ranges, span_text, unit_named
+from overtone.data.finding import Finding
+from overtone.data.spectra import numbered
+from overtone.data.training import Training, linked
 from overtone.errors import OvertoneError, counted, listed
-from overtone.estimator.settings import FOLDS, SEED, check_settings, setting, with_settings
-from overtone.finding import Finding
-from overtone.runtime.operations import Operation, Pick, Series
-from overtone.spectra import numbered
-from overtone.validation.folds import make_folds
-from overtone.validation.training import Training, linked
+from overtone.estimator.settings import SEED, check_settings, setting, with_settings
+from overtone.options.rules import FOLDS
+from overtone.runtime.operations import Composition, Operation, Pick
 
 
 @with_settings
@@ -137,7 +138,7 @@ class Step(BaseEstimator, ABC):
 
     def _accept_order(self, order: Indices) -> None:
         """Makes the fitted step take columns in the caller's order, not ascending."""
-        self.operation_: Operation = Series((Pick(order), self.operation_))
+        self.operation_: Operation = Composition((Pick(order), self.operation_))
 
     def fit_to(self, data: Training) -> Self:
         """`fit`, for data that has been checked."""

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats
+from overtone.data.finding import Finding
 from overtone.estimator.base import Tuned
-from overtone.finding import Finding
 
 
 class GridTuned(Tuned):

@@ -1,21 +1,17 @@
 """Settings of steps. Each is a dataclass field with a rule, which `fit` checks."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, NamedTuple, TypeVar, dataclass_transform
 
 import numpy as np
 
 from overtone.errors import OvertoneError
+from overtone.options.rules import Rule, is_number, whole
 
 Class = TypeVar("Class")
 MOST_VALUES = 1000
-
-
-class Rule(NamedTuple):
-    wants: str
-    allows: Callable[[Any], bool]
 
 
 class Span(NamedTuple):
@@ -44,24 +40,6 @@ def check_settings(step: Any) -> None:
             raise OvertoneError(f"{member.name} must be {rule.wants}, not {value!r}.")
 
 
-def _is_number(value: Any, kind: type = Real) -> bool:
-    return isinstance(value, kind) and not isinstance(value, bool)
-
-
-def whole(least: int, most: int = 10**6) -> Rule:
-    wants = f"a whole number from {least}" + (f" to {most}" if most < 10**6 else "")
-    return Rule(wants, lambda value: _is_number(value, Integral) and least <= value <= most)
-
-
-def positive(most: float = np.inf) -> Rule:
-    wants = "a number above 0" + (f", up to {most:g}" if most < np.inf else "")
-    return Rule(wants, lambda value: _is_number(value) and 0 < value <= most and value < np.inf)
-
-
-def one_of(*choices: str) -> Rule:
-    return Rule(f"one of {', '.join(choices)}", lambda v: isinstance(v, str) and v in choices)
-
-
 def several(rule: Rule) -> Rule:
     """One value, or a list of them for the step to choose among."""
 
@@ -74,7 +52,7 @@ def several(rule: Rule) -> Rule:
 
 def each(value: Any) -> list[Any]:
     """The values of a `several` setting."""
-    if isinstance(value, Span) and all(_is_number(end, Integral) for end in value):
+    if isinstance(value, Span) and all(is_number(end, Integral) for end in value):
         return list(range(int(value.low), int(value.high) + 1)[: MOST_VALUES + 1])
     if isinstance(value, Iterable) and not isinstance(value, str | Span):
         return list(dict.fromkeys(one for member in value for one in each(member)))
@@ -91,7 +69,6 @@ def _are_spans(value: Any) -> bool:
 
 FLAG = Rule("true or false", lambda value: isinstance(value, bool | np.bool_))
 SPANS = Rule("a range such as 1000..2300, or a list such as [1000..1400,1500..1800]", _are_spans)
-FOLDS = Rule('a number of folds from 2, or "loo"', lambda v: str(v) == "loo" or whole(2).allows(v))
 SEED = Rule(
     "a whole number from 0",
     lambda v: v is None or isinstance(v, np.random.RandomState) or whole(0, 2**63).allows(v),

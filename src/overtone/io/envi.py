@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from overtone.arrays import Floats
-from overtone.errors import OvertoneError, counted, note
+from overtone.errors import OvertoneError, counted
 from overtone.files import replacing
 from overtone.io.headers import unit_in
 from overtone.io.limits import check_limit
 from overtone.io.parts import Part
+from overtone.notes import note
 
 DATA_SUFFIXES = ("", ".raw", ".img", ".dat", ".bil", ".bip", ".bsq", ".sli", ".bin", ".cube")
 _ORDERS = {"bip": "lsb", "bil": "lbs", "bsq": "bls"}  # of lines, samples and bands in the file

@@ -11,8 +11,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from overtone.data.cells import NUMBER, decimal_mark
 from overtone.errors import OvertoneError
-from overtone.io.cells import NUMBER, decimal_mark
 from overtone.io.limits import LIMITS, check_limit
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

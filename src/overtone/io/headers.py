@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from overtone.io.cells import FULL_WIDTH, MISSING, NUMBER
+from overtone.data.cells import FULL_WIDTH, MISSING, NUMBER
 
 _UNITS = {
     "nm": r"nm|nanomet(?:er|re)s?",

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from overtone.errors import OvertoneError, counted, listed, note
-from overtone.io.cells import CENSORED, numbers, typed
+from overtone.data.cells import CENSORED, numbers, typed
+from overtone.data.spectra import CLASH, Spectra, as_text
+from overtone.errors import OvertoneError, counted, listed
 from overtone.io.names import Matcher, key
 from overtone.io.table import read_sheet
-from overtone.spectra import CLASH, Spectra, as_text
+from overtone.notes import note
 
 _ANALYTE = (
     r"analyte|analysis|param[eè]t(er|re)|constituent|component|property|determin\w+|test|variable"
@@ -178,7 +179,7 @@ def _report(spectra: Spectra, sheet: LabSheet, keys: list[str | None]) -> None:
     if not any(keys):
         raise OvertoneError(
             f"No sample in {sheet.path} matches a spectrum. {' '.join(lines)} "
-            "Make the names agree, or say how scans are numbered with --scan-pattern."
+            "Make the names agree, or say how scans are numbered with `--scan-pattern`."
         )
     scans = counted(sum(map(bool, keys)), "spectrum", "spectra")
     matched = counted(len(sheet.table) - len(unused), "sample")

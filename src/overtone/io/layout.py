@@ -7,8 +7,8 @@ from itertools import groupby
 import numpy as np
 
 from overtone.arrays import Floats
+from overtone.data.cells import numbers
 from overtone.errors import OvertoneError
-from overtone.io.cells import numbers
 from overtone.io.grid import Grid
 from overtone.io.headers import AXIS, Position, is_name, position, starts_a_point
 from overtone.io.parts import NoSpectraError
@@ -18,7 +18,7 @@ _NONE, _COUNT, _UNEVEN, _STEP_OF_ONE, _EVEN = 0, 1, 2, 3, 5
 
 
 @dataclass(frozen=True)
-class Reading:
+class Layout:
     """One way to read a table: where its axis is, in the first rows."""
 
     layout: str
@@ -28,7 +28,7 @@ class Reading:
     likeness: int
 
 
-def find_layout(grid: Grid, layout: str | None) -> Reading:
+def find_layout(grid: Grid, layout: str | None) -> Layout:
     """Spectra in "rows" or in "columns"."""
     head = [grid.cells(row) for row in grid.head]
     rows = _in_rows(grid, head) if layout != "columns" else None
@@ -42,13 +42,13 @@ def find_layout(grid: Grid, layout: str | None) -> Reading:
     raise NoSpectraError(
         f"{grid} holds no spectra. It needs axis positions, such as 1100 or 1100 nm, either along "
         "the header with a spectrum in each row, or down the first column. A sheet of lab values "
-        "goes after --reference."
+        "is given as `--reference`."
     )
 
 
-def _reading(grid: Grid, layout: str, line: int, points: dict[int, Position]) -> Reading:
+def _reading(grid: Grid, layout: str, line: int, points: dict[int, Position]) -> Layout:
     axis, _ = numbers([point.number for point in points.values()], grid.mark)
-    return Reading(layout, line, points, axis, _likeness(axis))
+    return Layout(layout, line, points, axis, _likeness(axis))
 
 
 def _likeness(axis: Floats) -> int:
@@ -76,7 +76,7 @@ def _header_points(cells: list[str]) -> dict[int, Position]:
     return joined if len(joined) >= 5 else found
 
 
-def _in_rows(grid: Grid, head: list[list[str]]) -> Reading | None:
+def _in_rows(grid: Grid, head: list[list[str]]) -> Layout | None:
     widest = max(map(len, head))
     for line, cells in enumerate(head[:-1]):
         if 2 * len(cells) <= widest or (cells[0].endswith(":") and len(cells) < 10):
@@ -105,7 +105,7 @@ def _in_rows(grid: Grid, head: list[list[str]]) -> Reading | None:
     return None
 
 
-def _in_columns(grid: Grid, head: list[list[str]]) -> Reading | None:
+def _in_columns(grid: Grid, head: list[list[str]]) -> Layout | None:
     found = []
     margins = [next((i for i, cell in enumerate(cells) if cell), 0) for cells in head if cells[1:]]
     first = Counter(margins or [0]).most_common(1)[0][0]
@@ -125,12 +125,12 @@ def _in_columns(grid: Grid, head: list[list[str]]) -> Reading | None:
     return min(found)[2] if found else None
 
 
-def _above(head: list[list[str]], columns: Reading) -> str:
+def _above(head: list[list[str]], columns: Layout) -> str:
     start = min(columns.points)
     return "".join(head[start - 1][columns.line : columns.line + 1]) if start else ""
 
 
-def _is_lab_sheet(head: list[list[str]], columns: Reading) -> bool:
+def _is_lab_sheet(head: list[list[str]], columns: Layout) -> bool:
     """Sample numbers down the first column are no axis."""
     corner = _above(head, columns)
     if AXIS.search(corner) or columns.likeness == _EVEN or (columns.axis % 1).any():
@@ -141,7 +141,7 @@ def _is_lab_sheet(head: list[list[str]], columns: Reading) -> bool:
     return bool(corner) and is_short and (is_name(corner) or columns.likeness == _COUNT)
 
 
-def _likelier(grid: Grid, head: list[list[str]], rows: Reading, columns: Reading) -> Reading:
+def _likelier(grid: Grid, head: list[list[str]], rows: Layout, columns: Layout) -> Layout:
     """Weighs the evidence: above zero for rows, and below it for columns."""
     header = head[rows.line]
     corner = "".join(header[columns.line : columns.line + 1])
@@ -160,11 +160,11 @@ def _likelier(grid: Grid, head: list[list[str]], rows: Reading, columns: Reading
     raise OvertoneError(
         f"{grid} has two readings: spectra in rows, on an axis that starts at {rows.axis[0]:g}, or "
         f"spectra in columns, on an axis that starts at {columns.axis[0]:g}. Say which with "
-        "--layout rows or --layout columns."
+        "`--layout rows` or `--layout columns`."
     )
 
 
-def _smoother_way(grid: Grid, head: list[list[str]], rows: Reading, columns: Reading) -> int:
+def _smoother_way(grid: Grid, head: list[list[str]], rows: Layout, columns: Layout) -> int:
     """Spectra bend far less from point to point than from sample to sample. 0 is undecided."""
     across = [index for index in rows.points if index > columns.line][:50]
     down = [

@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from overtone.errors import OvertoneError, note
+from overtone.errors import OvertoneError
 from overtone.io.headers import AXIS, is_name, signal_in, unit_in
 from overtone.io.limits import check_limit
 from overtone.io.parts import NoSpectraError, Part, choose
+from overtone.notes import note
 
 _COMPRESSED = 15
 _FEWEST_POINTS = 10  # a narrower matrix holds lab values

@@ -24,7 +24,7 @@ def by_pattern(names: Iterable[str], pattern: str) -> list[str]:
         whole, ending = re.compile(pattern, re.I), re.compile(f"(?:{pattern})$", re.I)
     except re.error as error:
         raise OvertoneError(
-            f'--scan-pattern "{pattern}" is not a regular expression ({error}). '
+            f'`--scan-pattern` "{pattern}" is not a regular expression ({error}). '
             'For B12_1 and B12_2, give "_\\d+".'
         ) from None
 

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats
-from overtone.axis import span_text, unit_named
-from overtone.errors import OvertoneError, counted, note, suggestion
+from overtone.data.axis import span_text, unit_named
+from overtone.data.spectra import Spectra, as_text
+from overtone.errors import OvertoneError, counted, suggestion
 from overtone.io.limits import check_limit
+from overtone.notes import note
 from overtone.runtime.matching import covered_by
 from overtone.runtime.polynomials import interpolation
-from overtone.spectra import Spectra, as_text
 
 # Axes count as slightly different while they share this much range, at steps within this factor.
 _SHARED_RANGE, _STEP_FACTOR = 0.8, 2.5
@@ -67,7 +68,7 @@ def choose(path: Path, names: Sequence[str], dataset: str | None) -> int:
         names = [f"{number} ({name})" for number, name in enumerate(names, start=1)]
     if dataset is None:
         raise OvertoneError(
-            f"{path} holds several data sets: {', '.join(names)}. Pick one with --dataset."
+            f"{path} holds several data sets: {', '.join(names)}. Pick one with `--dataset`."
         )
     if folded.count(dataset.casefold()) == 1:
         return folded.index(dataset.casefold())
@@ -104,7 +105,7 @@ def _label(
     if known and None in where and not (given or is_implied):
         raise OvertoneError(
             f"{where[known[0]]} holds {known[0]}, and {where[None]} does not state its {kind}. "
-            f'If it is the same, say so with --{kind} "{known[0]}".'
+            f"If it is the same, say so with `--{kind} {known[0]}`."
         )
     return given or next(iter(known), None)
 

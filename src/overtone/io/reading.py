@@ -9,15 +9,16 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from overtone.errors import OvertoneError, counted, listed, note
+from overtone.data.dates import DATE, ORDERS, parse_dates
+from overtone.data.spectra import Spectra, as_text
+from overtone.errors import OvertoneError, counted, listed
 from overtone.files import PathLike
 from overtone.io import envi
-from overtone.io.dates import DATE, ORDERS, parse_dates
 from overtone.io.formats import is_candidate, read_file
 from overtone.io.lab_sheet import LabSheet, join, read_lab_sheet, settled, uncensored
 from overtone.io.names import FOLDER, by_pattern
 from overtone.io.parts import NoSpectraError, Part, combine
-from overtone.spectra import Spectra, as_text
+from overtone.notes import note
 
 Paths = PathLike | Iterable[PathLike]
 _CHOICES = {

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from overtone.data.cells import numbers
+from overtone.data.dates import DATE
 from overtone.errors import OvertoneError
-from overtone.io.cells import numbers
-from overtone.io.dates import DATE
 from overtone.io.grid import Grid, grids, joined
 from overtone.io.headers import AXIS, Position, is_name, is_signal, position, signal_in, unit_in
-from overtone.io.layout import Reading, find_layout
+from overtone.io.layout import Layout, find_layout
 from overtone.io.parts import NoSpectraError, Part, choose
 from overtone.io.table import SUMMARY, Line, block_values, headers_above, split_block
 from overtone.io.wide_table import read_wide
@@ -38,7 +38,7 @@ def read_table(
         yield from _in_columns(grid, reading, dataset)
 
 
-def _in_columns(grid: Grid, reading: Reading, dataset: str | None) -> Iterator[Part]:
+def _in_columns(grid: Grid, reading: Layout, dataset: str | None) -> Iterator[Part]:
     lines = [(row, cells) for row in grid if (cells := grid.cells(row)[reading.line :])]
     above, block, below = _with_one_axis(grid, *split_block(grid, lines))
     width = max(len(cells) for _, cells in block)

@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats
-from overtone.errors import OvertoneError, listed, note
+from overtone.data.cells import NUMBER, numbers, plain_text, typed, why_no_number
+from overtone.errors import OvertoneError, listed
 from overtone.files import PathLike
-from overtone.io.cells import NUMBER, numbers, plain_text, typed, why_no_number
 from overtone.io.grid import Grid, Row, grids
 from overtone.io.headers import AXIS, LOST, is_name, name_column, position, starts_a_point
 from overtone.io.limits import check_limit
+from overtone.notes import note
 
 SUMMARY = re.compile(
     r"\W*(mean|average|avg|median|(grand )?total|sum|count|min(imum)?|max(imum)?|sd|"

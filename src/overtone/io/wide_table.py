@@ -8,14 +8,15 @@ from typing import Any
 import pandas as pd
 
 from overtone.arrays import Floats
-from overtone.axis import unit_named
-from overtone.errors import OvertoneError, counted, listed, note
-from overtone.io.cells import NUMBER, numbers, why_no_number
+from overtone.data.axis import unit_named
+from overtone.data.cells import NUMBER, numbers, why_no_number
+from overtone.errors import OvertoneError, counted, listed
 from overtone.io.grid import Grid, Row
 from overtone.io.headers import AXIS, LOST, Position, is_name, name_column, signal_in, unit_in
 from overtone.io.parts import Part
 from overtone.io.table import facts
 from overtone.io.wide_values import NO_SAMPLE, Parsed, parse_plain_file, parse_rows
+from overtone.notes import note
 
 _MEASURED = re.compile(
     r"measured|time ?stamp|horodatage|date.?(and )?time"

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats
+from overtone.data.cells import numbers, why_no_number
 from overtone.errors import OvertoneError
-from overtone.io.cells import numbers, why_no_number
 from overtone.io.grid import JOINER, Grid, Row
 from overtone.io.table import SUMMARY
 from overtone.parallel import spread

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from overtone.data.cells import FORMULA
+from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError
 from overtone.files import PathLike, check_output, replacing
-from overtone.io.cells import FORMULA
-from overtone.spectra import Spectra
 
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
 

@@ -1,13 +1,5 @@
 """Methods as chains of steps: their table, their syntax, and the estimators that run them."""
 
-from overtone.lazy import exports
+from lazy_loader import attach_stub
 
-__getattr__, __all__ = exports(
-    __name__,
-    {
-        "auto": ["Auto", "AutoClassifier"],
-        "building": ["build"],
-        "chain": ["Chain", "Search"],
-        "table": ["NAMED_CHAINS", "STEPS"],
-    },
-)
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -8,21 +8,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from overtone.arrays import Floats, Indices
-from overtone.axis import ranges, span_text
+from overtone.data.axis import ranges, span_text
+from overtone.data.finding import Finding
+from overtone.data.spectra import sample_means
+from overtone.data.training import Training, linked
 from overtone.engines import process
 from overtone.engines.interval_search import interval_edges
 from overtone.engines.pca import principal
 from overtone.engines.pls import AllFolds
 from overtone.errors import listed
 from overtone.estimator import Classifier, Regressor, Tuned
-from overtone.finding import Finding
 from overtone.parallel import limited, spread
 from overtone.preprocess.savgol import SavitzkyGolay
 from overtone.preprocess.scatter import EMSC
 from overtone.runtime.expansions import Committee, Sum, softmax
-from overtone.runtime.operations import Affine, Normalise, Operation, Series
-from overtone.spectra import sample_means
-from overtone.validation.training import Training, linked
+from overtone.runtime.operations import Affine, Composition, Normalise, Operation
 
 _INTERVALS = 24
 _WORTH_THREADS = 1.5e7
@@ -118,7 +118,7 @@ class BaseAuto(Tuned):
             means = sample_means(scans, distinct)
             quieten = _against_scan_noise(scans - means[distinct], len(scans) - len(means))
             return _Member(
-                name, Series((view, quieten)), process.learn(quieten(means), Y, edges, rough)
+                name, Composition((view, quieten)), process.learn(quieten(means), Y, edges, rough)
             )
 
         def second_fits(member: _Member) -> list[_Member]:
@@ -148,7 +148,7 @@ class BaseAuto(Tuned):
             fit, reaching = paths[i].fit, weights[i, ::-1].cumsum()[::-1] / totals[i]
             coefficients = fit.rotations.T @ (fit.y_loadings * reaching[:, None])
             branches.append(
-                Series((views[i], Affine.centred(fit.x_mean, coefficients, fit.y_mean)))
+                Composition((views[i], Affine.centred(fit.x_mean, coefficients, fit.y_mean)))
             )
         return Sum(
             tuple(branches), tuple((totals[kept] / totals[kept].sum()).tolist())
@@ -186,7 +186,7 @@ class BaseAuto(Tuned):
 def _views(data: Training) -> dict[str, Operation]:
     """Scatter corrections and derivatives, each as far as there are points enough for it."""
     points, snv = len(data.axis), Normalise("snv")
-    views: dict[str, Operation] = {"raw spectra": Series()}
+    views: dict[str, Operation] = {"raw spectra": Composition()}
     if points >= 10:
         views |= {"snv": snv, "emsc": EMSC().fit_to(data).operation_}
     # A second derivative of finely sampled spectra is all noise unless its window grows with them.
@@ -197,8 +197,8 @@ def _views(data: Training) -> dict[str, Operation]:
             slopes = SavitzkyGolay(window, 2, order).fit_to(data).operation_
             views |= {
                 name: slopes,
-                f"snv+{name}": Series((snv, slopes)),
-                f"{name}+snv": Series((slopes, snv)),
+                f"snv+{name}": Composition((snv, slopes)),
+                f"{name}+snv": Composition((slopes, snv)),
             }
     return views
 
@@ -206,14 +206,14 @@ def _views(data: Training) -> dict[str, Operation]:
 def _against_scan_noise(deviations: Floats, freedom: int) -> Operation:
     """Shrinks the directions in which scans of one sample differ, which cannot carry its value."""
     if freedom < 5 or not deviations.any():
-        return Series()
+        return Composition()
     pca = principal(deviations, min(freedom, _SCAN_DIRECTIONS), precise=False)
     floor = _SCAN_FLOOR * pca.total_variance / min(deviations.shape)
     if len(pca.axes) == _SCAN_DIRECTIONS:  # those left out must not end up the noisiest
         floor = max(floor, pca.variances[-1])
     removed = 1 - (1 + pca.variances / floor) ** -0.5
     there = Affine(pca.axes.T * removed, np.zeros(1))
-    return Sum((Series(), Series((there, Affine(pca.axes, np.zeros(1))))), (1.0, -1.0))
+    return Sum((Composition(), Composition((there, Affine(pca.axes, np.zeros(1))))), (1.0, -1.0))
 
 
 def _shares(members: list[_Member]) -> Floats:

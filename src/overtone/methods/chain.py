@@ -14,14 +14,14 @@ from sklearn.utils import Tags, get_tags
 
 from overtone import progress
 from overtone.arrays import Values
+from overtone.assessment.validator import out_of_fold
+from overtone.data.finding import Finding
+from overtone.data.training import Training
 from overtone.errors import OvertoneError
 from overtone.estimator import Step, Tuned
 from overtone.estimator.settings import with_settings
-from overtone.finding import Finding
-from overtone.runtime.operations import Operation, Series
+from overtone.runtime.operations import Composition, Operation
 from overtone.runtime.target import Stage
-from overtone.validation.training import Training
-from overtone.validation.validator import out_of_fold
 
 Steps = list[tuple[str, Step]]
 
@@ -63,7 +63,7 @@ class _Composite(Step):
         self.steps_ = steps
         if data.is_classes:
             self.classes_ = data.classes
-        return Series(tuple(step.operation_ for _, step in steps))
+        return Composition(tuple(step.operation_ for _, step in steps))
 
     def fitted_steps(self) -> Steps:
         """The fitted steps with their text. A search stands aside for its winner's."""

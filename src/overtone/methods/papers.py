@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from overtone.axis import convert, span_text
-from overtone.errors import OvertoneError, note, suggestion
+from overtone.data.axis import convert, span_text
+from overtone.data.spectra import Spectra
+from overtone.errors import OvertoneError, suggestion
 from overtone.methods.table import PAPERS
-from overtone.spectra import Spectra
+from overtone.notes import note
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def _olive_oil(data: _Data) -> Paper:
     if spectra.signal in ("transmittance", "reflectance", "transflectance", "counts"):
         start.append("absorbance")
     elif spectra.signal != "absorbance":
-        note("Skipped the paper's absorbance step. For it, give --signal transmittance.")
+        note("Skipped the paper's absorbance step. For it, give `--signal transmittance`.")
     if len(set(spectra.names)) < len(spectra):
         start.append("noise-filter")
     else:

@@ -15,7 +15,7 @@ from typing import Any, NoReturn, TypeVar
 from overtone.errors import OvertoneError
 from overtone.estimator.settings import Span
 
-Parsed = TypeVar("Parsed")
+Piece = TypeVar("Piece")
 _MOST_CHARACTERS = 2000
 _MOST_DEPTH = 20
 _NUMBER = r"-?(?:\d{1,18}(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
@@ -100,9 +100,7 @@ class _Parser:
         del self.tokens[:found]
         return found
 
-    def separated(
-        self, item: Callable[[], Parsed], sign: str, close: str = ""
-    ) -> tuple[Parsed, ...]:
+    def separated(self, item: Callable[[], Piece], sign: str, close: str = "") -> tuple[Piece, ...]:
         self.depth += 1
         if self.depth > _MOST_DEPTH:
             self.fail("fewer brackets")

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Row(NamedTuple):
+class StepRow(NamedTuple):
     """`path` is below `overtone`. A model names its form for classes too, if it has one."""
 
     path: str
@@ -29,53 +29,59 @@ class NamedChain(NamedTuple):
 
 
 STEPS = {
-    "crop": Row("preprocess.Crop", "Keep or drop ranges of the axis"),
-    "absorbance": Row("preprocess.Absorbance", "log10(1/T), from transmittance or reflectance"),
-    "snv": Row("preprocess.SNV", "Standard normal variate"),
-    "msc": Row("preprocess.MSC", "Multiplicative scatter correction"),
-    "emsc": Row("preprocess.EMSC", "Extended MSC, with a polynomial offset"),
-    "detrend": Row("preprocess.Detrend", "Subtract a polynomial"),
-    "savgol": Row("preprocess.SavitzkyGolay", "Savitzky-Golay smoothing or derivative"),
-    "gap-segment": Row("preprocess.GapSegment", "Norris-Williams derivative"),
-    "moving-average": Row("preprocess.MovingAverage", "Mean of neighbouring points"),
-    "normalise": Row("preprocess.Normalisation", "Scale each spectrum to a size of 1"),
-    "autoscale": Row("preprocess.Autoscale", "Scale each column to unit variance"),
-    "baseline": Row("preprocess.Baseline", "Subtract a line that runs under the peaks"),
-    "resample": Row("preprocess.Resample", "Interpolate onto even steps"),
-    "wpt": Row("preprocess.WaveletPacket", "Wavelet packet denoising"),
-    "pca": Row("preprocess.PCA", "Principal component scores"),
-    "noise-filter": Row("preprocess.NoiseFilter", "Drop points where repeat scans disagree"),
-    "mean-scans": Row("preprocess.MeanScans", "Fit later steps to each sample's mean spectrum"),
-    "ipls": Row("selection.IPLS", "The best interval of an even split"),
-    "sipls": Row("selection.SiPLS", "The best combination of intervals"),
-    "anova": Row("selection.ANOVA", "Points that differ between high and low, or classes"),
-    "firefly": Row("selection.Firefly", "A swarm search for the best set of points"),
-    "spa": Row("selection.SPA", "Successive projections: a few unlike points"),
-    "cars": Row("selection.CARS", "Competitive adaptive reweighted sampling"),
-    "vip": Row("selection.VIP", "Variable importance in projection"),
-    "uve": Row("selection.UVE", "Uninformative variable elimination"),
-    "pls": Row("models.PLS", "Partial least squares; PLS-DA for classes", "models.PLSDA"),
-    "pcr": Row("models.PCR", "Principal component regression", "models.PCRClassifier"),
-    "graded-pls-da": Row("models.GradedPLSDA", "For classes with an order", "models.GradedPLSDA"),
-    "ridge": Row("models.Ridge", "Ridge regression", "models.RidgeClassifier"),
-    "smlr": Row("models.SMLR", "Stepwise regression: a short equation", "models.SMLRClassifier"),
-    "peak": Row("models.Peak", "A straight line on one band, with its detection limit"),
-    "pls-ann": Row(
+    "crop": StepRow("preprocess.Crop", "Keep or drop ranges of the axis"),
+    "absorbance": StepRow("preprocess.Absorbance", "log10(1/T), from transmittance or reflectance"),
+    "snv": StepRow("preprocess.SNV", "Standard normal variate"),
+    "msc": StepRow("preprocess.MSC", "Multiplicative scatter correction"),
+    "emsc": StepRow("preprocess.EMSC", "Extended MSC, with a polynomial offset"),
+    "detrend": StepRow("preprocess.Detrend", "Subtract a polynomial"),
+    "savgol": StepRow("preprocess.SavitzkyGolay", "Savitzky-Golay smoothing or derivative"),
+    "gap-segment": StepRow("preprocess.GapSegment", "Norris-Williams derivative"),
+    "moving-average": StepRow("preprocess.MovingAverage", "Mean of neighbouring points"),
+    "normalise": StepRow("preprocess.Normalisation", "Scale each spectrum to a size of 1"),
+    "autoscale": StepRow("preprocess.Autoscale", "Scale each column to unit variance"),
+    "baseline": StepRow("preprocess.Baseline", "Subtract a line that runs under the peaks"),
+    "resample": StepRow("preprocess.Resample", "Interpolate onto even steps"),
+    "wpt": StepRow("preprocess.WaveletPacket", "Wavelet packet denoising"),
+    "pca": StepRow("preprocess.PCA", "Principal component scores"),
+    "noise-filter": StepRow("preprocess.NoiseFilter", "Drop points where repeat scans disagree"),
+    "mean-scans": StepRow("preprocess.MeanScans", "Fit later steps to each sample's mean spectrum"),
+    "ipls": StepRow("selection.IPLS", "The best interval of an even split"),
+    "sipls": StepRow("selection.SiPLS", "The best combination of intervals"),
+    "anova": StepRow("selection.ANOVA", "Points that differ between high and low, or classes"),
+    "firefly": StepRow("selection.Firefly", "A swarm search for the best set of points"),
+    "spa": StepRow("selection.SPA", "Successive projections: a few unlike points"),
+    "cars": StepRow("selection.CARS", "Competitive adaptive reweighted sampling"),
+    "vip": StepRow("selection.VIP", "Variable importance in projection"),
+    "uve": StepRow("selection.UVE", "Uninformative variable elimination"),
+    "pls": StepRow("models.PLS", "Partial least squares; PLS-DA for classes", "models.PLSDA"),
+    "pcr": StepRow("models.PCR", "Principal component regression", "models.PCRClassifier"),
+    "graded-pls-da": StepRow(
+        "models.GradedPLSDA", "For classes with an order", "models.GradedPLSDA"
+    ),
+    "ridge": StepRow("models.Ridge", "Ridge regression", "models.RidgeClassifier"),
+    "smlr": StepRow(
+        "models.SMLR", "Stepwise regression: a short equation", "models.SMLRClassifier"
+    ),
+    "peak": StepRow("models.Peak", "A straight line on one band, with its detection limit"),
+    "pls-ann": StepRow(
         "models.PLSANN", "PLS plus a network on its residuals", "models.PLSANNClassifier"
     ),
-    "bpann": Row(
+    "bpann": StepRow(
         "models.BPANN", "PCA and a network, by gradient descent", "models.BPANNClassifier"
     ),
-    "bpnn": Row(
+    "bpnn": StepRow(
         "models.BPNN", "PCA and a network, by Levenberg-Marquardt", "models.BPNNClassifier"
     ),
-    "grnn": Row("models.GRNN", "General regression neural network", "models.GRNNClassifier"),
-    "elm": Row("models.ELM", "Extreme learning machine", "models.ELMClassifier"),
-    "svm": Row("models.SVM", "Support vector machine, RBF kernel", "models.SVMClassifier"),
-    "ls-svm": Row("models.LSSVM", "Least-squares SVM, RBF kernel", "models.LSSVMClassifier"),
-    "dd-simca": Row("models.DDSIMCA", "One-class screening, for --authentic", "models.DDSIMCA"),
-    "gp": Row("models.GP", "Gaussian process that weighs the bands", "models.GPClassifier"),
-    "auto": Row("methods.Auto", "The default: many models, weighed", "methods.AutoClassifier"),
+    "grnn": StepRow("models.GRNN", "General regression neural network", "models.GRNNClassifier"),
+    "elm": StepRow("models.ELM", "Extreme learning machine", "models.ELMClassifier"),
+    "svm": StepRow("models.SVM", "Support vector machine, RBF kernel", "models.SVMClassifier"),
+    "ls-svm": StepRow("models.LSSVM", "Least-squares SVM, RBF kernel", "models.LSSVMClassifier"),
+    "dd-simca": StepRow(
+        "models.DDSIMCA", "One-class screening, of the authentic class", "models.DDSIMCA"
+    ),
+    "gp": StepRow("models.GP", "Gaussian process that weighs the bands", "models.GPClassifier"),
+    "auto": StepRow("methods.Auto", "The default: many models, weighed", "methods.AutoClassifier"),
 }
 
 _DERIVATIVES = "savgol(window=7|15|25,deriv=1|2)"

@@ -3,14 +3,15 @@ from typing import Any
 import numpy as np
 
 from overtone.arrays import Floats
+from overtone.data.training import Training
 from overtone.engines.pca import principal
 from overtone.engines.ridge import nested_predictions
 from overtone.estimator import Classifier, GridTuned, Regressor
-from overtone.estimator.settings import each, positive, setting, several, whole, with_settings
+from overtone.estimator.settings import each, setting, several, with_settings
+from overtone.options.rules import positive, whole
 from overtone.parallel import spread
 from overtone.runtime.expansions import Activation
-from overtone.runtime.operations import Affine, Operation, Series
-from overtone.validation.training import Training
+from overtone.runtime.operations import Affine, Composition, Operation
 
 
 @with_settings
@@ -36,10 +37,10 @@ class BaseELM(GridTuned):
         scores, folds, alphas = pca.scores(whiten=True)(data.X), self._folds(data), each(self.alpha)
         drawn = np.random.default_rng(self.random_state).normal(size=(max(counts) + 1, sizes[-1]))
 
-        def layer(count: int, size: int) -> Series:
+        def layer(count: int, size: int) -> Composition:
             # Scaled so that each unit's input has a variance of about 1.
             weights = Affine(drawn[1 : count + 1, :size] / np.sqrt(count), drawn[0, :size].copy())
-            return Series((weights, Activation("sigmoid")))
+            return Composition((weights, Activation("sigmoid")))
 
         def errors_of(count: int) -> Floats:
             features = layer(count, sizes[-1])(scores[:, :count])
@@ -57,7 +58,7 @@ class BaseELM(GridTuned):
         centred = features - features.mean(axis=0)
         weights = np.linalg.solve(centred.T @ centred + alpha * np.eye(size), centred.T @ data.Y)
         output = Affine.centred(features.mean(axis=0), weights, data.Y.mean(axis=0))
-        return Series((pca.scores(whiten=True, count=count), layer(count, size), output))
+        return Composition((pca.scores(whiten=True, count=count), layer(count, size), output))
 
 
 class ELM(Regressor, BaseELM):

@@ -1,13 +1,14 @@
 import numpy as np
 
+from overtone.data.finding import Finding
+from overtone.data.spectra import sample_means
+from overtone.data.training import Training
 from overtone.engines import process
 from overtone.engines.interval_search import interval_edges
 from overtone.estimator import Classifier, Regressor, Step
-from overtone.estimator.settings import setting, whole, with_settings
-from overtone.finding import Finding
-from overtone.runtime.operations import Operation, Series
-from overtone.spectra import sample_means
-from overtone.validation.training import Training
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import whole
+from overtone.runtime.operations import Composition, Operation
 
 
 @with_settings
@@ -33,7 +34,7 @@ class BaseGP(Step):
         fitted = process.learn(X[rows], Y[rows], edges)
         self.weights_ = fitted.fit.weights
         if len(rows) < len(X):
-            return fitted.predictor_on_all(Series(), X, Y, robust=False)
+            return fitted.predictor_on_all(Composition(), X, Y, robust=False)
         return fitted.predictor()
 
     def findings(self) -> list[Finding]:

@@ -6,13 +6,14 @@ import pandas as pd
 from sklearn.utils import Tags
 
 from overtone.arrays import Indices
+from overtone.data.training import Training
 from overtone.errors import OvertoneError, listed
 from overtone.estimator import Classifier
-from overtone.estimator.settings import Rule, each, setting, with_settings
+from overtone.estimator.settings import each, setting, with_settings
 from overtone.models.pls import BasePLS
+from overtone.options.rules import Rule
 from overtone.runtime.expansions import Activation
-from overtone.runtime.operations import Affine, Operation, Series
-from overtone.validation.training import Training
+from overtone.runtime.operations import Affine, Composition, Operation
 
 _SHARPNESS = 4
 
@@ -49,7 +50,7 @@ class GradedPLSDA(Classifier, BasePLS):
         grade = super()._learn(replace(data, y=codes[data.y] * 1.0, classes=np.empty(0)))
         # −(grade − code)², less the term that all classes share, is linear in the grade.
         nearness = Affine(_SHARPNESS * 2.0 * codes[None], -_SHARPNESS * 1.0 * codes**2)
-        return Series((grade, nearness, Activation("softmax")))
+        return Composition((grade, nearness, Activation("softmax")))
 
     def summary(self) -> str:
         return f"{super().summary()}; {' < '.join(map(str, self.order_))}"

@@ -3,13 +3,14 @@ from typing import Any
 import numpy as np
 
 from overtone.arrays import Floats
+from overtone.data.training import Training
 from overtone.engines.pca import principal
 from overtone.estimator import Classifier, GridTuned, Regressor
-from overtone.estimator.settings import each, positive, setting, several, whole, with_settings
+from overtone.estimator.settings import each, setting, several, with_settings
+from overtone.options.rules import positive, whole
 from overtone.parallel import spread
 from overtone.runtime.expansions import Kernel
-from overtone.runtime.operations import Operation, Series
-from overtone.validation.training import Training
+from overtone.runtime.operations import Composition, Operation
 
 _CELLS = 2**18
 _FAINTEST = -60  # a log weight; below it single precision slows down, and it adds nothing
@@ -59,7 +60,7 @@ class BaseGRNN(GridTuned):
         count, sigma = self._choose(data.rmse_of(residuals), n_components=counts, sigma=sigmas)
         terms = (("nearness", float(sigma), 1.0),)
         mean = Kernel(scores[:, :count].copy(), terms, data.Y - centre, centre)
-        return Series((pca.scores(whiten=True, count=count), mean))
+        return Composition((pca.scores(whiten=True, count=count), mean))
 
 
 class GRNN(Regressor, BaseGRNN):

@@ -5,12 +5,13 @@ from abc import abstractmethod
 import numpy as np
 
 from overtone.arrays import Floats
+from overtone.data.finding import Finding
+from overtone.data.training import Training
 from overtone.errors import OvertoneError, counted
 from overtone.estimator import Tuned
-from overtone.estimator.settings import setting, whole, with_settings
-from overtone.finding import Finding
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import whole
 from overtone.runtime.operations import Affine, Operation
-from overtone.validation.training import Training
 
 RANKS = whole(1, 200)
 

@@ -6,25 +6,16 @@ from typing import Any
 import numpy as np
 
 from overtone.arrays import Floats, Indices, Mask
+from overtone.data.training import Training
 from overtone.engines import network
 from overtone.engines.network import Networks
 from overtone.engines.pca import principal
 from overtone.estimator import Classifier, GridTuned, Regressor
-from overtone.estimator.settings import (
-    FOLDS,
-    Rule,
-    each,
-    one_of,
-    positive,
-    setting,
-    several,
-    whole,
-    with_settings,
-)
+from overtone.estimator.settings import each, setting, several, with_settings
+from overtone.options.rules import FOLDS, Rule, one_of, positive, whole
 from overtone.parallel import spread
 from overtone.runtime.expansions import Activation
-from overtone.runtime.operations import Affine, Operation, Series
-from overtone.validation.training import Training
+from overtone.runtime.operations import Affine, Composition, Operation
 
 MOMENTUM = Rule("a number from 0 to 0.99", lambda value: value == 0 or positive(0.99).allows(value))
 _OPTIMISER = one_of("momentum", "lm")
@@ -96,7 +87,7 @@ class BaseBPANN(GridTuned):
         misses = np.square(nets.forward(network.with_ones(scores[:, :width]))[1] - targets)
         nets = nets.like(nets.flat()[np.argsort(misses.sum(axis=(1, 2)))[: self.n_networks]])
         unscale = Affine(reach * np.eye(len(targets)), centre)
-        return Series((pca.scores(whiten=True, count=width), frozen(nets), unscale))
+        return Composition((pca.scores(whiten=True, count=width), frozen(nets), unscale))
 
     def _train(
         self,
@@ -141,7 +132,7 @@ def frozen(nets: Networks) -> Operation:
         Activation("sigmoid" if nets.sigmoid else "tanh"),
         Affine(second.T.copy(), nets.second[:, :, -1].mean(axis=0)),
     )
-    return Series(layers + (Activation("sigmoid"),) * nets.sigmoid)
+    return Composition(layers + (Activation("sigmoid"),) * nets.sigmoid)
 
 
 class BPANN(Regressor, BaseBPANN):

@@ -1,13 +1,14 @@
 import numpy as np
 from sklearn.utils import Tags
 
-from overtone.axis import span_text
+from overtone.data.axis import span_text
+from overtone.data.training import Training
 from overtone.errors import OvertoneError
 from overtone.estimator import Regressor
 from overtone.estimator.base import need_points
-from overtone.estimator.settings import Rule, positive, setting, with_settings
-from overtone.runtime.operations import Affine, Operation, Pick, Series
-from overtone.validation.training import Training
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import Rule, positive
+from overtone.runtime.operations import Affine, Composition, Operation, Pick
 
 _POSITION = Rule("a position on the axis", lambda value: value == 0 or positive().allows(value))
 
@@ -65,7 +66,7 @@ class Peak(Regressor):
             data.X[:, columns].mean(0), self.slope_ * signs[:, None], data.y.mean()
         )
         self.intercept_ = float(line.offset[0])
-        return Series((Pick(np.array(columns)), line))
+        return Composition((Pick(np.array(columns)), line))
 
     def summary(self) -> str:
         height = " − ".join(f"x({position:g})" for position in self.axis_)

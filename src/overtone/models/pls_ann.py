@@ -1,16 +1,17 @@
 import numpy as np
 
-from overtone.axis import ranges, span_text
+from overtone.data.axis import ranges, span_text
+from overtone.data.finding import Finding
+from overtone.data.training import Training
 from overtone.engines import network
 from overtone.errors import listed
 from overtone.estimator import Classifier, Regressor
-from overtone.estimator.settings import positive, setting, whole, with_settings
-from overtone.finding import Finding
+from overtone.estimator.settings import setting, with_settings
 from overtone.models.networks import MOMENTUM, frozen
 from overtone.models.pls import BasePLS
+from overtone.options.rules import positive, whole
 from overtone.runtime.expansions import Sum
-from overtone.runtime.operations import Operation, Pick, Scale, Series
-from overtone.validation.training import Training
+from overtone.runtime.operations import Composition, Operation, Pick, Scale
 
 
 @with_settings
@@ -65,7 +66,9 @@ class BasePLSANN(BasePLS):
             goal=self.goal,
         )
         unscale = Scale(np.full(1, 0.5), np.full(1, reach))
-        return Sum((linear, Series((Pick(columns), scale, frozen(trained), unscale))), (1.0, 1.0))
+        return Sum(
+            (linear, Composition((Pick(columns), scale, frozen(trained), unscale))), (1.0, 1.0)
+        )
 
     def summary(self) -> str:
         spans = listed(span_text(*span, None) for span in self._spans)

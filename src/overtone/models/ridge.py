@@ -6,14 +6,15 @@ import numpy as np
 from sklearn.kernel_approximation import Nystroem
 
 from overtone.arrays import Floats
+from overtone.data.training import Training
 from overtone.engines import ridge
 from overtone.engines.kernels import MOST_EXACT_ROWS, typical_distance
 from overtone.estimator import Classifier, GridTuned, Regressor
-from overtone.estimator.settings import each, positive, setting, several, with_settings
+from overtone.estimator.settings import each, setting, several, with_settings
+from overtone.options.rules import positive
 from overtone.parallel import spread
 from overtone.runtime.expansions import KERNELS, Kernel, squared_distances
-from overtone.runtime.operations import Affine, Operation, Scale, Series
-from overtone.validation.training import Training
+from overtone.runtime.operations import Affine, Composition, Operation, Scale
 
 _LANDMARKS = 1000
 
@@ -95,7 +96,7 @@ class BaseLSSVM(GridTuned):
                 landmarks.normalization_.T @ model.matrix,
                 model.offset,
             )
-        return Series((centre, Kernel(X, (("rbf", width * unit, 1.0),), weights, offset)))
+        return Composition((centre, Kernel(X, (("rbf", width * unit, 1.0),), weights, offset)))
 
 
 def _linear(X: Floats, Y: Floats, duals: Floats) -> Affine:

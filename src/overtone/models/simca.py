@@ -5,15 +5,16 @@ from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin
 
 from overtone.arrays import Floats, Indices
+from overtone.assessment.domain import held_out_terms
+from overtone.assessment.intervals import upper_quantile
+from overtone.data.spectra import sample_means
+from overtone.data.training import Training
 from overtone.errors import counted
 from overtone.estimator import Tuned
-from overtone.estimator.settings import positive, setting, whole, with_settings
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import positive, whole
 from overtone.runtime.domain import Conformity
-from overtone.runtime.operations import Operation, Series
-from overtone.spectra import sample_means
-from overtone.validation.domain import held_out_terms
-from overtone.validation.intervals import upper_quantile
-from overtone.validation.training import Training
+from overtone.runtime.operations import Composition, Operation
 
 _VARIANCE_KEPT = 0.99
 
@@ -42,7 +43,7 @@ class DDSIMCA(OutlierMixin, Tuned):
         data = data.rows(data.y == 0)
         most = self.n_components or min(10, max(1, data.sample_count // 5))
         kept = np.inf if self.n_components else _VARIANCE_KEPT
-        subspace, by_scan = held_out_terms(Series(), data.X, self._folds(data), most, kept)
+        subspace, by_scan = held_out_terms(Composition(), data.X, self._folds(data), most, kept)
         terms = sample_means(by_scan, data.samples)
         means = np.maximum(terms.mean(axis=0), (1e-12, 1e-10 * subspace.variances.sum()))
         self.freedoms_ = (2 * means**2 / np.maximum(terms.var(axis=0, ddof=1), 1e-300)).clip(1, 250)

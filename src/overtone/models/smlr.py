@@ -3,13 +3,14 @@ from scipy.special import fdtrc
 
 from overtone import progress
 from overtone.arrays import Floats
+from overtone.data.finding import Finding
+from overtone.data.training import Training
 from overtone.engines.pls import response_basis
 from overtone.errors import OvertoneError
 from overtone.estimator import Classifier, Regressor, Step
-from overtone.estimator.settings import positive, setting, whole, with_settings
-from overtone.finding import Finding
-from overtone.runtime.operations import Affine, Operation, Pick, Series
-from overtone.validation.training import Training
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import positive, whole
+from overtone.runtime.operations import Affine, Composition, Operation, Pick
 
 _ROUNDING = 1e-14
 _SAMPLES_FOR_A_TERM = 5
@@ -56,7 +57,7 @@ class BaseSMLR(Step):
         model = Affine.centred(mean[self.columns_], coefficients, centre)
         self.coef_, self.intercept_ = coefficients.T, model.offset
         self.axis_, self._labels = data.axis[self.columns_], list(map(str, data.classes))
-        return Series((Pick(np.array(self.columns_)), model))
+        return Composition((Pick(np.array(self.columns_)), model))
 
     def _step_through(self, X: Floats, Y: Floats) -> list[int]:
         rows, responses = Y.shape

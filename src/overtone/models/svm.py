@@ -11,14 +11,15 @@ from sklearn import svm
 
 from overtone import progress
 from overtone.arrays import Floats, Values
+from overtone.data.training import Training
 from overtone.engines.kernels import median_distance
 from overtone.errors import OvertoneError
 from overtone.estimator import Classifier, GridTuned, Regressor
-from overtone.estimator.settings import FOLDS, each, positive, setting, several, with_settings
+from overtone.estimator.settings import each, setting, several, with_settings
+from overtone.options.rules import FOLDS, positive
 from overtone.parallel import spread
 from overtone.runtime.expansions import KERNELS, Activation, Kernel, squared_distances
-from overtone.runtime.operations import Affine, Operation, Scale, Series
-from overtone.validation.training import Training
+from overtone.runtime.operations import Affine, Composition, Operation, Scale
 
 MOST_SPECTRA = 10_000
 
@@ -69,7 +70,7 @@ class BaseSVM(GridTuned):
                 for place, cost in enumerate(costs):
                     progress.checkpoint()
                     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-                        predicted[place, out] = Series(
+                        predicted[place, out] = Composition(
                             self._solve(own, data.y[~out], cost, outputs)
                         )(across)
             return data.rmse_of(predicted - data.Y)
@@ -80,7 +81,7 @@ class BaseSVM(GridTuned):
         expansion, finish = self._solve(kernel, data.y, cost, outputs)
         support, terms = expansion.matrix.any(axis=1), (("rbf", width * unit, 1.0),)
         machine = Kernel(X[support], terms, expansion.matrix[support], expansion.offset)
-        return Series((centre, machine, finish))
+        return Composition((centre, machine, finish))
 
 
 @with_settings
@@ -98,7 +99,7 @@ class SVM(Regressor, BaseSVM):
         fit.fit(kernel, (y - y.mean()) / scale)
         weights = np.zeros((len(y), 1))
         weights[fit.support_] = scale * fit.dual_coef_.T
-        return Affine(weights, scale * fit.intercept_ + y.mean()), Series()
+        return Affine(weights, scale * fit.intercept_ + y.mean()), Composition()
 
 
 class SVMClassifier(Classifier, BaseSVM):
@@ -124,5 +125,5 @@ class SVMClassifier(Classifier, BaseSVM):
         both_ways = Affine(np.hstack([np.eye(len(pairs)), -np.eye(len(pairs))]), np.zeros(1))
         absent = np.where(np.isin(np.arange(outputs), present), 0.0, -50.0)
         losses = Affine(-4 * losers.reshape(-1, outputs), absent)
-        tally = Series((both_ways, Activation("relu"), losses, Activation("softmax")))
+        tally = Composition((both_ways, Activation("relu"), losses, Activation("softmax")))
         return Affine(weights, offset), tally

@@ -1,21 +1,5 @@
 """Steps that change spectra without looking at lab values."""
 
-from overtone.lazy import exports
+from lazy_loader import attach_stub
 
-__getattr__, __all__ = exports(
-    __name__,
-    {
-        "absorbance": ["Absorbance"],
-        "autoscale": ["Autoscale"],
-        "baseline": ["Baseline"],
-        "crop": ["Crop"],
-        "gap_segment": ["GapSegment"],
-        "normalise": ["SNV", "Normalisation"],
-        "pca": ["PCA"],
-        "resample": ["Resample"],
-        "savgol": ["MovingAverage", "SavitzkyGolay"],
-        "scans": ["MeanScans", "NoiseFilter"],
-        "wavelet": ["WaveletPacket"],
-        "scatter": ["EMSC", "MSC", "Detrend"],
-    },
-)
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -2,11 +2,12 @@ from typing import ClassVar
 
 from sklearn.utils import Tags
 
+from overtone.data.training import Training
 from overtone.errors import OvertoneError
 from overtone.estimator import Transformer
-from overtone.estimator.settings import positive, setting, with_settings
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import positive
 from overtone.runtime.operations import Absorb, Operation
-from overtone.validation.training import Training
 
 _FLOOR = 1e-6
 

@@ -1,6 +1,6 @@
+from overtone.data.training import Training
 from overtone.estimator import Transformer
 from overtone.runtime.operations import Operation, Scale
-from overtone.validation.training import Training
 
 
 class Autoscale(Transformer):

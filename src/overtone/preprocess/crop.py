@@ -3,11 +3,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from overtone.arrays import Indices, Mask
-from overtone.axis import UNITS, convert, span_text
+from overtone.data.axis import UNITS, convert, span_text
+from overtone.data.training import Training
 from overtone.errors import OvertoneError
 from overtone.estimator import Selector
-from overtone.estimator.settings import SPANS, one_of, setting, with_settings
-from overtone.validation.training import Training
+from overtone.estimator.settings import SPANS, setting, with_settings
+from overtone.options.rules import one_of
 
 
 @with_settings
@@ -30,7 +31,7 @@ class Crop(Selector):
         if self.unit and not data.unit:
             raise OvertoneError(
                 f"The ranges are in {self.unit}, but the spectra's unit is unknown. "
-                "Give it with --unit."
+                "Give it with `--unit`."
             )
         kept = np.ones(len(data.axis), bool) if self.keep is None else self._inside(self.keep, data)
         if self.drop is not None:

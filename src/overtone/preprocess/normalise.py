@@ -1,9 +1,10 @@
 from typing import ClassVar
 
+from overtone.data.training import Training
 from overtone.estimator import Transformer
-from overtone.estimator.settings import one_of, setting, with_settings
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import one_of
 from overtone.runtime.operations import Normalise, Operation
-from overtone.validation.training import Training
 
 
 class SNV(Transformer):

@@ -1,12 +1,13 @@
 import numpy as np
 
+from overtone.data.finding import Finding
+from overtone.data.training import Training
 from overtone.engines.pca import principal
 from overtone.errors import counted
 from overtone.estimator import Transformer
-from overtone.estimator.settings import FLAG, setting, whole, with_settings
-from overtone.finding import Finding
+from overtone.estimator.settings import FLAG, setting, with_settings
+from overtone.options.rules import whole
 from overtone.runtime.operations import Operation
-from overtone.validation.training import Training
 
 
 @with_settings

@@ -2,14 +2,15 @@ from typing import ClassVar
 
 import numpy as np
 
+from overtone.data.training import Training
 from overtone.errors import OvertoneError
 from overtone.estimator import Transformer
 from overtone.estimator.base import need_points
-from overtone.estimator.settings import positive, setting, whole, with_settings
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import positive, whole
 from overtone.runtime.matching import covered_by
 from overtone.runtime.operations import Operation
 from overtone.runtime.polynomials import interpolation
-from overtone.validation.training import Training
 
 _MOST_POINTS = 100_000
 

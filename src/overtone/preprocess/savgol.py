@@ -3,13 +3,14 @@ from typing import ClassVar
 
 import numpy as np
 
+from overtone.data.training import Training
 from overtone.errors import OvertoneError
 from overtone.estimator import Transformer
 from overtone.estimator.base import need_points
-from overtone.estimator.settings import Rule, setting, whole, with_settings
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import Rule, whole
 from overtone.runtime.operations import Filter, Operation
 from overtone.runtime.polynomials import local_polynomials
-from overtone.validation.training import Training
 
 _WINDOW = Rule("an odd whole number up to 1001", lambda v: whole(1, 1001).allows(v) and v % 2 == 1)
 

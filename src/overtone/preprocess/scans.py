@@ -3,19 +3,19 @@
 import numpy as np
 
 from overtone.arrays import Indices
+from overtone.data.finding import Finding
+from overtone.data.spectra import sample_means
+from overtone.data.training import Training
 from overtone.errors import OvertoneError
 from overtone.estimator import Selector, Transformer
-from overtone.finding import Finding
-from overtone.runtime.operations import Operation, Series
-from overtone.spectra import sample_means
-from overtone.validation.training import Training
+from overtone.runtime.operations import Composition, Operation
 
 
 class MeanScans(Transformer):
     """In a chain, later steps are fitted to each sample's mean spectrum. It changes no value."""
 
     def _learn(self, data: Training) -> Operation:
-        return Series()
+        return Composition()
 
     def pass_on(self, data: Training) -> Training:
         return data.per_sample()

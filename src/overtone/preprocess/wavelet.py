@@ -2,11 +2,12 @@ from typing import ClassVar
 
 import pywt
 
+from overtone.data.training import Training
 from overtone.estimator import Transformer
-from overtone.estimator.settings import Rule, setting, whole, with_settings
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import Rule, whole
 from overtone.runtime.curves import ShrinkWavelets
 from overtone.runtime.operations import Operation
-from overtone.validation.training import Training
 
 _WAVELET = Rule("a discrete wavelet such as sym6", lambda v: v in pywt.wavelist(kind="discrete"))
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats
-from overtone.axis import gaps
+from overtone.data.axis import gaps
 
 _AXIS_TITLES = {
     "nm": "Wavelength (nm)",

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from overtone.arrays import Floats
-from overtone.axis import gaps, runs
+from overtone.data.axis import gaps, runs
 from overtone.runtime.operations import Operation
 
 _MAD_OF_A_NORMAL = 0.6745

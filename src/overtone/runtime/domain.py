@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from overtone.arrays import Floats, Mask
-from overtone.runtime.operations import Operation, Series
+from overtone.runtime.operations import Composition, Operation
 from overtone.runtime.record import Record
 
 # Beyond this many times the limit, a spectrum is of another material or signal.
@@ -58,7 +58,9 @@ class Domain(Record):
     subspaces: tuple[Subspace, ...]
     weights: Floats  # of the subspaces' terms
     least_likeness: float | None = None  # to the mean, in the last view
-    entry: Series = field(default_factory=Series)  # from another instrument's spectra to these
+    entry: Composition = field(
+        default_factory=Composition
+    )  # from another instrument's spectra to these
 
     def distances(self, X: Floats, covered: Mask | None = None) -> Floats:
         """One for each row. `covered` marks the points that were measured, if not all were."""

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from overtone.arrays import Floats, Mask
-from overtone.axis import convert, gaps, ranges, runs, span_text
-from overtone.errors import OvertoneError, listed, note
-from overtone.runtime.operations import Operation, Pick, Series
+from overtone.data.axis import convert, gaps, ranges, runs, span_text
+from overtone.errors import OvertoneError, listed
+from overtone.notes import note
+from overtone.runtime.operations import Composition, Operation, Pick
 from overtone.runtime.polynomials import interpolation
 
 # Rounded headers may stop just short of an end. This much of a step is extrapolated.
@@ -46,7 +47,7 @@ def match(
         f"The spectra run over {span_text(given[0], given[-1], given_unit)} and lack "
         f"{listed(span_text(*span, unit) for span in missing)}, which the model uses. "
         "Scan that range too, or calibrate again with a crop step that leaves it out."
-        + ("" if given_unit else " If their axis is in another unit, give it with --unit.")
+        + ("" if given_unit else " If their axis is in another unit, give it with `--unit`.")
     )
 
 
@@ -72,7 +73,7 @@ def _match(positions: Floats, wanted: Floats) -> Match:
     covered = exact | covered_by(axis, wanted)
     if (exact == covered).all():
         return Match(Pick(order[nearest[covered]]), covered, positions, interpolates=False)
-    operation = Series((Pick(order), interpolation(axis, wanted[covered])))
+    operation = Composition((Pick(order), interpolation(axis, wanted[covered])))
     return Match(operation, covered, positions, interpolates=True)
 
 

@@ -12,15 +12,16 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats, Indices, Mask, Values
-from overtone.errors import OvertoneError, listed, note, suggestion
+from overtone.data.spectra import Spectra, first_rows
+from overtone.errors import OvertoneError, listed, suggestion
 from overtone.files import PathLike
+from overtone.notes import note
 from overtone.parallel import spread
 from overtone.runtime.matching import Match, match
 from overtone.runtime.operations import CHUNK_CELLS
 from overtone.runtime.polynomials import interpolation
 from overtone.runtime.record import Record, encode
 from overtone.runtime.target import Target, scans_to_use
-from overtone.spectra import Spectra, first_rows
 
 _OWN_COLUMNS = {
     "sample",
@@ -244,7 +245,7 @@ def check_signal(given: str | None, wanted: str | None) -> None:
     if given and wanted and given != wanted:
         raise OvertoneError(
             f"The spectra hold {given}, and the calibration holds {wanted}. Export them as "
-            f"{wanted}, or correct the label with --signal."
+            f"{wanted}, or correct the label with `--signal`."
         )
 
 

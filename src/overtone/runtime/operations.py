@@ -57,7 +57,7 @@ class _Pointwise(Operation):
 
 
 @dataclass(frozen=True, eq=False)
-class Series(Operation):
+class Composition(Operation):
     """One operation after another."""
 
     operations: tuple[Operation, ...] = ()
@@ -74,7 +74,7 @@ class Series(Operation):
     def needs(self, wanted: Mask, example: Floats) -> Mask:
         if not self.operations:
             return wanted
-        first, rest = self.operations[0], Series(self.operations[1:])
+        first, rest = self.operations[0], Composition(self.operations[1:])
         return first.needs(rest.needs(wanted, first(example)), example)
 
 

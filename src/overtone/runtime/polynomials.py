@@ -5,7 +5,7 @@ from math import perm
 import numpy as np
 
 from overtone.arrays import Floats
-from overtone.axis import gaps, runs
+from overtone.data.axis import gaps, runs
 from overtone.runtime.operations import Filter
 
 

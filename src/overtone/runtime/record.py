@@ -45,7 +45,7 @@ def decode(data: Any, arrays: list[Values]) -> Any:
     if data["kind"] == "facts":
         return data["facts"]
     members = {name: decode(member, arrays) for name, member in data.items() if name != "kind"}
-    return Record.KINDS[data["kind"]](**members)
+    return Record.KINDS[data["kind"].replace("Series", "Composition")](**members)
 
 
 def plain(value: Any) -> Any:

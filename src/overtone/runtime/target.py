@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from overtone.arrays import Floats, Indices, Mask, Values
+from overtone.data.spectra import sample_means
 from overtone.runtime.domain import FOREIGN, Domain
 from overtone.runtime.expansions import softmax
-from overtone.runtime.operations import Operation, Series
+from overtone.runtime.operations import Composition, Operation
 from overtone.runtime.record import Record
-from overtone.spectra import sample_means
 
 Z_95 = 1.959964
 _EDGE, _BEYOND = "the spectrum is at the edge of the calibration", "beyond the calibrated range"
@@ -65,9 +65,9 @@ class Target(Record):
     facts: dict[str, Any] = field(default_factory=dict)  # method, figures of merit and verdict
 
     @cached_property
-    def operation(self) -> Series:
+    def operation(self) -> Composition:
         """From spectra to one column of values, or to one column of scores for each class."""
-        return Series(tuple(stage.operation for stage in self.stages))
+        return Composition(tuple(stage.operation for stage in self.stages))
 
     @cached_property
     def span(self) -> tuple[float, float]:

@@ -1,15 +1,5 @@
 """Steps that keep the wavelengths which matter for the lab values."""
 
-from overtone.lazy import exports
+from lazy_loader import attach_stub
 
-__getattr__, __all__ = exports(
-    __name__,
-    {
-        "anova": ["ANOVA"],
-        "cars": ["CARS"],
-        "firefly": ["Firefly"],
-        "importance": ["UVE", "VIP"],
-        "intervals": ["IPLS", "SiPLS"],
-        "spa": ["SPA"],
-    },
-)
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -2,10 +2,11 @@ import numpy as np
 from scipy.special import fdtrc, fdtri
 
 from overtone.arrays import Floats, Indices
+from overtone.data.finding import Finding
+from overtone.data.training import Training
 from overtone.estimator import Selector
-from overtone.estimator.settings import positive, setting, whole, with_settings
-from overtone.finding import Finding
-from overtone.validation.training import Training
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import positive, whole
 
 
 @with_settings

@@ -1,11 +1,12 @@
 import numpy as np
 
 from overtone.arrays import Indices
+from overtone.data.finding import Finding
+from overtone.data.training import Training
 from overtone.engines.pls import AllFolds
 from overtone.estimator import Selector, Tuned
-from overtone.estimator.settings import setting, whole, with_settings
-from overtone.finding import Finding
-from overtone.validation.training import Training
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import whole
 
 
 @with_settings

@@ -2,13 +2,14 @@ import numpy as np
 from scipy.special import fdtri
 
 from overtone.arrays import Indices
+from overtone.data.finding import Finding
+from overtone.data.training import Training
 from overtone.engines.pls import AllFolds
 from overtone.engines.projections import successive_projections
 from overtone.errors import OvertoneError
 from overtone.estimator import Selector, Tuned
-from overtone.estimator.settings import positive, setting, whole, with_settings
-from overtone.finding import Finding
-from overtone.validation.training import Training
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import positive, whole
 
 MOST_POINTS = 8000
 

@@ -1,5 +1,5 @@
 """From terahertz time traces to optical constants."""
 
-from overtone.lazy import exports
+from lazy_loader import attach_stub
 
-__getattr__, __all__ = exports(__name__, {"traces": ["Measurement", "Trace"]})
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from overtone.arrays import Floats, Indices, Mask
-from overtone.axis import runs
+from overtone.data.axis import runs
 from overtone.terahertz.slab import Complexes, logarithm, single
 
 # Amplitudes over the noise's root mean square. Noise alone passes the first at one point in

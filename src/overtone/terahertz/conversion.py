@@ -168,7 +168,7 @@ def _check_delay(one: Measurement, delay: float) -> None:
         raise OvertoneError(
             f"{place}: the pulse arrives {-delay:.3g} ps before that of the blank ({blank}), "
             "which gives an index below 1. Are sample and blank swapped? If the blank is a "
-            "reference pellet, give --blank-thickness and --blank-index."
+            "reference pellet, give `--blank-thickness` and `--blank-index`."
         )
     fits = [
         f"In {unit} it would be {1 + extra / size:.2f}: give the thickness as "

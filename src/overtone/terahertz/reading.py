@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from overtone.errors import OvertoneError, listed, note
+from overtone.data.spectra import as_text
+from overtone.errors import OvertoneError, listed
 from overtone.io.table import read_columns, read_sheet
-from overtone.spectra import as_text
+from overtone.notes import note
 from overtone.terahertz.dotthz import read_dotthz
 from overtone.terahertz.traces import Measurement, Trace
 from overtone.terahertz.units import MILLIMETRES, millimetres, picoseconds, stated

@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 from overtone.arrays import Floats
-from overtone.errors import OvertoneError, note
+from overtone.errors import OvertoneError
+from overtone.notes import note
 from overtone.terahertz.traces import STEPS
 
 PICOSECONDS = {"ps": 1.0, "fs": 1e-3, "ns": 1e3, "s": 1e12}

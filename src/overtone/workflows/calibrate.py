@@ -7,19 +7,20 @@ from typing import Any
 import numpy as np
 
 from overtone import resources
-from overtone.errors import OvertoneError, counted, note, suggestion
+from overtone.assessment import suspects
+from overtone.assessment.domain import FittedDomain, fit_domain
+from overtone.assessment.figures import figures_of
+from overtone.assessment.intervals import fit_interval, fit_sharpness
+from overtone.assessment.verdict import judge
+from overtone.data.spectra import Spectra, as_text, first_rows, sample_means
+from overtone.errors import OvertoneError, counted, suggestion
 from overtone.files import PathLike
 from overtone.methods.building import expanded, with_mean_scans
 from overtone.methods.table import DEFAULT, DEFAULT_ONE_CLASS
+from overtone.notes import note
 from overtone.runtime.model import Model, parse_limit
 from overtone.runtime.record import plain
 from overtone.runtime.target import Target
-from overtone.spectra import Spectra, as_text, first_rows, sample_means
-from overtone.validation import suspects
-from overtone.validation.domain import FittedDomain, fit_domain
-from overtone.validation.figures import figures_of
-from overtone.validation.intervals import fit_interval, fit_sharpness
-from overtone.validation.verdict import judge
 from overtone.workflows.calibration import Calibration, Fit
 from overtone.workflows.describe import needed_text
 from overtone.workflows.evaluation import Evaluation, evaluate, prepare

@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError
 from overtone.files import PathLike
 from overtone.report import Report, Reported
 from overtone.runtime.model import Model
-from overtone.spectra import Spectra
 from overtone.workflows.describe import describe_target
 
 if TYPE_CHECKING:
+    from overtone.assessment.domain import FittedDomain
     from overtone.methods.chain import Chain
-    from overtone.validation.domain import FittedDomain
     from overtone.workflows.study import Study
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from overtone.errors import OvertoneError
 from overtone.runtime.model import Model
-from overtone.runtime.operations import Series, Unmix
+from overtone.runtime.operations import Composition, Unmix
 from overtone.runtime.target import Target
 
 
@@ -28,7 +28,7 @@ def _tables(model: Model, target: Target) -> list[pd.DataFrame]:
         )
     start = max((i + 1 for i, s in enumerate(stages) if not s.operation.linear), default=0)
     axis = stages[start - 1].axis if start else model.axis
-    linear = Series(tuple(stage.operation for stage in stages[start:]))
+    linear = Composition(tuple(stage.operation for stage in stages[start:]))
     intercepts = linear(np.zeros((1, len(axis))))
     slabs = (np.eye(min(512, len(axis) - at), len(axis), at) for at in range(0, len(axis), 512))
     slopes = np.vstack([linear(slab) - intercepts for slab in slabs])

@@ -11,15 +11,16 @@ import pandas as pd
 
 from overtone import progress, resources
 from overtone.arrays import Mask
-from overtone.errors import OvertoneError, note
+from overtone.assessment.paired import sign_flip_p
+from overtone.data.lab_values import lab_values
+from overtone.data.spectra import Spectra, as_text, first_rows
+from overtone.errors import OvertoneError
 from overtone.methods.building import expanded, with_mean_scans, without_step
 from overtone.methods.papers import Paper, paper_named
+from overtone.notes import note
 from overtone.runtime.record import plain
-from overtone.spectra import Spectra, as_text, first_rows
-from overtone.validation.paired import sign_flip_p
 from overtone.workflows.comparison import Comparison
 from overtone.workflows.evaluation import Evaluation, evaluate, prepare
-from overtone.workflows.lab_values import lab_values
 from overtone.workflows.provenance import made_from
 from overtone.workflows.study import FEWEST_SAMPLES, Study, TestSpec, plan
 

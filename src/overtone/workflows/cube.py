@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats
+from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError
 from overtone.files import PathLike, check_output, file_stem, replacing
 from overtone.io.envi import cube_shape, write_envi
@@ -15,7 +16,6 @@ from overtone.io.reading import read_chunks
 from overtone.io.writing import write_table
 from overtone.report.picture import map_picture
 from overtone.runtime.model import Model
-from overtone.spectra import Spectra
 from overtone.workflows.scoring import opened
 
 FLAGS = ("", "unusual", "foreign")

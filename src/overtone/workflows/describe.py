@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from overtone.axis import ranges, span_text
+from overtone.data.axis import ranges, span_text
 from overtone.errors import counted, listed
 from overtone.runtime.model import Model
 

@@ -8,17 +8,17 @@ import pandas as pd
 
 from overtone import resources
 from overtone.arrays import Floats
+from overtone.assessment.figures import Figures, figures_of
+from overtone.assessment.validator import validate
+from overtone.assessment.verdict import judge
+from overtone.data.spectra import first_rows, sample_means
+from overtone.data.training import fingerprints, sample_prints
 from overtone.errors import OvertoneError
 from overtone.methods.building import build, expanded
 from overtone.methods.chain import Chain
 from overtone.methods.table import STEPS
 from overtone.runtime.model import Model
 from overtone.runtime.target import Target
-from overtone.spectra import first_rows, sample_means
-from overtone.validation.figures import Figures, figures_of
-from overtone.validation.training import fingerprints, sample_prints
-from overtone.validation.validator import validate
-from overtone.validation.verdict import judge
 from overtone.workflows.study import Study
 
 

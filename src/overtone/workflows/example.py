@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from overtone.data.spectra import Spectra
 from overtone.io.reading import read
-from overtone.spectra import Spectra
 
 EXAMPLE = Path(__file__).parents[1] / "data" / "tecator.csv"
 

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from overtone.arrays import Floats, Values
-from overtone.axis import span_text
+from overtone.data.axis import span_text
+from overtone.data.spectra import Spectra
 from overtone.errors import counted, listed
 from overtone.report import Report, Reported
-from overtone.spectra import Spectra
 from overtone.workflows.describe import Rows, aligned, number, wrapped
 from overtone.workflows.reports.shared import size_text
 from overtone.workflows.study import FEWEST_SAMPLES
 
 if TYPE_CHECKING:
+    from overtone.assessment.domain import FittedDomain
     from overtone.engines.pca import Principal
-    from overtone.validation.domain import FittedDomain
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,20 +7,20 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats, Indices, Mask, Values
-from overtone.axis import ranges
+from overtone.assessment.domain import fit_domain
+from overtone.assessment.splits import kennard_stone
+from overtone.assessment.suspects import SUSPECT_DISTANCE
+from overtone.data.axis import ranges
+from overtone.data.lab_values import lab_values
+from overtone.data.spectra import Spectra, as_text, first_rows, numbered, sample_means
+from overtone.data.training import Training, fingerprints, linked
 from overtone.engines.pca import principal
 from overtone.errors import OvertoneError, counted
-from overtone.estimator.settings import whole
+from overtone.options.rules import whole
 from overtone.runtime.operations import Normalise
 from overtone.runtime.record import plain
-from overtone.spectra import Spectra, as_text, first_rows, numbered, sample_means
-from overtone.validation.domain import fit_domain
-from overtone.validation.splits import kennard_stone
-from overtone.validation.suspects import SUSPECT_DISTANCE
-from overtone.validation.training import Training, fingerprints, linked
 from overtone.workflows import quality
 from overtone.workflows.exploration import Exploration
-from overtone.workflows.lab_values import lab_values
 from overtone.workflows.provenance import stamp
 from overtone.workflows.study import FEWEST_SAMPLES
 

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from overtone.errors import OvertoneError, counted, note
+from overtone.assessment import control
+from overtone.data.dates import parse_dates
+from overtone.data.spectra import Spectra, as_text
+from overtone.errors import OvertoneError, counted
 from overtone.files import PathLike
-from overtone.io.dates import parse_dates
+from overtone.notes import note
 from overtone.report import Report, Reported
 from overtone.runtime.model import Model
 from overtone.runtime.record import plain
-from overtone.spectra import Spectra, as_text
-from overtone.validation import control
 from overtone.workflows.describe import Rows, aligned, number, wrapped
 from overtone.workflows.reports.upkeep import monitoring_report
 from overtone.workflows.scoring import expected_figures, opened, scored

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from overtone.arrays import Floats, Values
-from overtone.axis import ranges, span_text
+from overtone.data.axis import ranges, span_text
+from overtone.data.spectra import Spectra, first_rows, sample_means
 from overtone.errors import OvertoneError, listed
 from overtone.runtime.matching import Match, match
 from overtone.runtime.model import Model, check_signal
-from overtone.runtime.operations import Filter, Operation, Scale, Series
-from overtone.spectra import Spectra, first_rows, sample_means
+from overtone.runtime.operations import Composition, Filter, Operation, Scale
 
 FEWEST_PAIRS = 5
 
@@ -70,4 +70,4 @@ def _regrid(found: Match, filling: Floats) -> Operation:
     if covered.all():
         return found.operation
     spaced = Filter((covered.cumsum() - 1).clip(0), covered[:, None] * 1.0)
-    return Series((found.operation, spaced, Scale(-filling * ~covered, np.ones(1))))
+    return Composition((found.operation, spaced, Scale(-filling * ~covered, np.ones(1))))

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats, Indices, Mask
-from overtone.errors import OvertoneError, note
-from overtone.io.dates import parse_dates
-from overtone.spectra import as_text, first_rows, numbered
-from overtone.validation.validator import out_of_fold
+from overtone.assessment.validator import out_of_fold
+from overtone.data.dates import parse_dates
+from overtone.data.spectra import as_text, first_rows, numbered
+from overtone.errors import OvertoneError
+from overtone.notes import note
 from overtone.workflows.evaluation import prepare
 from overtone.workflows.study import FEWEST_SAMPLES, Study
 

@@ -7,9 +7,9 @@ from tempfile import TemporaryFile
 import numpy as np
 import pandas as pd
 
+from overtone.data.spectra import Spectra, numbered
 from overtone.files import PathLike
 from overtone.runtime.model import Model
-from overtone.spectra import Spectra, numbered
 from overtone.workflows.scoring import opened
 
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.ndimage import binary_closing, binary_opening, median_filter
 
 from overtone.arrays import MAD_TO_SD, Floats, Indices, Mask
-from overtone.axis import gaps, runs
-from overtone.spectra import sample_means
+from overtone.data.axis import gaps, runs
+from overtone.data.spectra import sample_means
 
 _ORDER, _GAIN = 4, np.sqrt(70)  # a fourth difference magnifies white noise by √70
 _NOISY = 5  # times the median noise

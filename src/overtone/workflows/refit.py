@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.base import clone
 
 from overtone.arrays import Floats, Mask
+from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError
 from overtone.methods.building import build
 from overtone.runtime.model import Model
 from overtone.runtime.target import Stage, Target
-from overtone.spectra import Spectra
 from overtone.workflows.pairs import Pairs
 from overtone.workflows.study import plan, repeatable_settings
 

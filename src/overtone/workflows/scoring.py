@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from overtone.data.lab_values import lab_values
+from overtone.data.spectra import Spectra, first_rows
 from overtone.files import PathLike
 from overtone.runtime.model import Model
 from overtone.runtime.model_file import load
 from overtone.runtime.target import Target
-from overtone.spectra import Spectra, first_rows
 from overtone.workflows.describe import needed_text
-from overtone.workflows.lab_values import lab_values
 from overtone.workflows.provenance import stamp
 
 

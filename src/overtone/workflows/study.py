@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 
 from overtone.arrays import Indices, Mask, Values
-from overtone.errors import OvertoneError, counted, listed, note, suggestion
-from overtone.estimator.settings import FOLDS, whole
+from overtone.assessment import splits
+from overtone.assessment.folds import make_folds
+from overtone.data.lab_values import OTHER, LabValues, lab_values
+from overtone.data.spectra import Spectra, as_text, first_rows, numbered
+from overtone.data.training import Training, fingerprints, linked
+from overtone.errors import OvertoneError, counted, listed, suggestion
 from overtone.files import PathLike
 from overtone.io.reading import read
+from overtone.notes import note
+from overtone.options.rules import FOLDS, whole
 from overtone.runtime.model import check_signal
 from overtone.runtime.target import Target
-from overtone.spectra import Spectra, as_text, first_rows, numbered
-from overtone.validation import splits
-from overtone.validation.folds import make_folds
-from overtone.validation.training import Training, fingerprints, linked
-from overtone.workflows.lab_values import OTHER, LabValues, lab_values
 
 FEWEST_SAMPLES = 10
 FEWEST_GROUPS = 3

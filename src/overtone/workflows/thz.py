@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Mask
-from overtone.axis import ranges, span_text
-from overtone.errors import OvertoneError, counted, listed, note, suggestion
+from overtone.data.axis import ranges, span_text
+from overtone.data.spectra import Spectra
+from overtone.errors import OvertoneError, counted, listed, suggestion
 from overtone.files import PathLike
+from overtone.notes import note
 from overtone.report import Report, Reported
-from overtone.spectra import Spectra
 from overtone.terahertz import reading
 from overtone.terahertz.conversion import Constants, convert
 from overtone.terahertz.traces import Measurement, Trace
@@ -110,7 +111,7 @@ def thz(
 
 
 def _with_thickness(found: list[Measurement], given: float | PathLike | None) -> list[Measurement]:
-    remedy = "Give --thickness, in mm or as a table of samples and thicknesses."
+    remedy = "Give `--thickness`, in mm or as a table of samples and thicknesses."
     if isinstance(given, str | os.PathLike):
         sizes = reading.read_thicknesses(Path(given), [one.name for one in found])
         found = [replace(m, thickness=d or m.thickness) for m, d in zip(found, sizes, strict=True)]
@@ -135,7 +136,7 @@ def _with_blank(
         found = [Measurement(one.name, one.trace, trace, one.thickness) for one in found]
     if missing := [one.name for one in found if one.blank is None]:
         raise OvertoneError(
-            f"There is no blank for {listed(missing)}. Give the empty beam's trace as --blank."
+            f"There is no blank for {listed(missing)}. Give the empty beam's trace as `--blank`."
         )
     measured = cache(_pellet_index)
 
@@ -150,9 +151,9 @@ def _with_blank(
             known = measured(one.blank, one.empty_beam, size)
         if size is None or known is None:
             raise OvertoneError(
-                f"{one.trace.origin}: a reference pellet needs both --blank-thickness and "
-                "--blank-index. To measure its index, convert its trace against the empty beam "
-                "with --quantity index."
+                f"{one.trace.origin}: a reference pellet needs both `--blank-thickness` and "
+                "`--blank-index`. To measure its index, convert its trace against the empty beam "
+                "with `--quantity index`."
             )
         _check_above(known, 1, "The reference pellet's index")
         return replace(one, blank_thickness=size, blank_index=known)

@@ -9,6 +9,10 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from overtone.arrays import Floats, Mask
+from overtone.assessment.figures import quantity_figures
+from overtone.assessment.intervals import upper_quantile
+from overtone.assessment.validator import in_row_order
+from overtone.data.spectra import Spectra
 from overtone.engines import standardise
 from overtone.errors import OvertoneError, suggestion
 from overtone.files import PathLike
@@ -16,13 +20,9 @@ from overtone.parallel import spread
 from overtone.report import Report, Reported
 from overtone.runtime.domain import Domain
 from overtone.runtime.model import Model
-from overtone.runtime.operations import Affine, Operation, Series
+from overtone.runtime.operations import Affine, Composition, Operation
 from overtone.runtime.record import plain
 from overtone.runtime.target import Stage, Target
-from overtone.spectra import Spectra
-from overtone.validation.figures import quantity_figures
-from overtone.validation.intervals import upper_quantile
-from overtone.validation.validator import in_row_order
 from overtone.workflows.describe import Rows, aligned, number, wrapped
 from overtone.workflows.pairs import Pairs, pair_up
 from overtone.workflows.refit import Refitter
@@ -38,7 +38,7 @@ METHODS = {
     "pds": "piecewise direct standardisation",
 }
 _MAPS = {
-    "none": lambda first, second: Series(),
+    "none": lambda first, second: Composition(),
     "ds": standardise.direct,
     "pds": standardise.piecewise,
 }
@@ -176,7 +176,7 @@ def _move(
 
     def outputs_of(method: str) -> Floats:
         return _held_out(
-            pairs, lambda known: Series(tuple(s.operation for s in fit(method, known)))
+            pairs, lambda known: Composition(tuple(s.operation for s in fit(method, known)))
         )
 
     outputs = {"none": outputs_of("none")}
@@ -192,7 +192,7 @@ def _move(
         new = _with_trust(new, pairs, chosen, errors[chosen])
     if pairs.regrid:
         assert new.domain is not None
-        domain = replace(new.domain, entry=Series((pairs.regrid, new.domain.entry)))
+        domain = replace(new.domain, entry=Composition((pairs.regrid, new.domain.entry)))
         new = replace(
             new, stages=(Stage("resample", pairs.regrid, model.axis), *new.stages), domain=domain
         )
@@ -233,7 +233,7 @@ def _with_trust(target: Target, pairs: Pairs, method: str, error: float) -> Targ
 
     def domain_of(known: Mask) -> Domain:
         return replace(
-            old, entry=Series((to_first(pairs.first[known], pairs.second[known]), old.entry))
+            old, entry=Composition((to_first(pairs.first[known], pairs.second[known]), old.entry))
         )
 
     added = (

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from overtone.assessment.figures import figures_of
+from overtone.assessment.paired import sign_flip_p
+from overtone.data.spectra import Spectra, sample_means
+from overtone.data.training import fingerprints
 from overtone.errors import counted
 from overtone.files import PathLike
 from overtone.runtime.model import Model
 from overtone.runtime.record import plain
 from overtone.runtime.target import Target
-from overtone.spectra import Spectra, sample_means
-from overtone.validation.figures import figures_of
-from overtone.validation.paired import sign_flip_p
-from overtone.validation.training import fingerprints
 from overtone.workflows.calibration import Calibration, Fit
 from overtone.workflows.scoring import descendant, opened
 from overtone.workflows.study import repeatable_settings

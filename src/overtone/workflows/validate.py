@@ -7,19 +7,20 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats
-from overtone.errors import OvertoneError, counted, listed, note
-from overtone.estimator.settings import positive
+from overtone.assessment import acceptance
+from overtone.assessment.figures import figures_of, quantity_figures
+from overtone.assessment.intervals import fit_interval
+from overtone.data.spectra import Spectra
+from overtone.data.training import fingerprints, sample_prints
+from overtone.errors import OvertoneError, counted, listed
 from overtone.files import PathLike
+from overtone.notes import note
+from overtone.options.rules import positive
 from overtone.report import Report, Reported
 from overtone.runtime.model import Model
 from overtone.runtime.operations import Affine
 from overtone.runtime.record import plain
 from overtone.runtime.target import Stage, Target
-from overtone.spectra import Spectra
-from overtone.validation import acceptance
-from overtone.validation.figures import figures_of, quantity_figures
-from overtone.validation.intervals import fit_interval
-from overtone.validation.training import fingerprints, sample_prints
 from overtone.workflows.describe import Rows, aligned, confusion_rows, number, percent, wrapped
 from overtone.workflows.reports.upkeep import validation_report
 from overtone.workflows.scoring import descendant, expected_figures, opened, scored

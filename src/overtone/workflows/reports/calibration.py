@@ -103,7 +103,7 @@ def _spectra(target: Target, fit: "Fit", count: int) -> list[Block]:
     across, shade = Axis.spectral(spectra.unit), Axis.of(target.name, target.unit).title
 
     def figure(title: str, up: str, caption: str, stages: list[Stage]) -> Figure:
-        X = operations.Series(tuple(stage.operation for stage in stages))(spectra.values[rows])
+        X = operations.Composition(tuple(stage.operation for stage in stages))(spectra.values[rows])
         axis = stages[-1].axis if stages else spectra.axis
         lines = shared.coloured_lines(axis, X, spectra.names[rows], values[rows])
         return Figure(title, across, up, lines, caption, shade_title=shade)

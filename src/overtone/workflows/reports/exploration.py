@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Values
+from overtone.data.spectra import first_rows
 from overtone.errors import counted, listed
 from overtone.report import Axis, Block, Figure, Report, Section, Series, Table
-from overtone.spectra import first_rows
 from overtone.workflows.describe import number
 from overtone.workflows.exploration import Exploration
 from overtone.workflows.reports import shared

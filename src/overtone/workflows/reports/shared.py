@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats, Indices, Values
-from overtone.axis import span_text
+from overtone.data.axis import span_text
+from overtone.data.finding import Finding
+from overtone.data.spectra import Spectra, numbered
 from overtone.errors import counted, listed
-from overtone.finding import Finding
 from overtone.report import Axis, Figure, Series, Table
-from overtone.spectra import Spectra, numbered
 from overtone.workflows.describe import Rows
 
 if TYPE_CHECKING:
-    from overtone.validation.domain import FittedDomain
+    from overtone.assessment.domain import FittedDomain
 
 MOST_SPECTRA = 40
 MOST_NAMES = 500

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from overtone.arrays import Indices
-from overtone.axis import ranges, span_text
+from overtone.data.axis import ranges, span_text
 from overtone.errors import counted, listed
 from overtone.report import Axis, Block, Figure, Report, Section, Series
 from overtone.workflows.describe import Rows, number

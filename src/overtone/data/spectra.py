@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats, Indices, Mask, Values
-from overtone.axis import span_text, unit_named
+from overtone.data.axis import span_text, unit_named
 from overtone.errors import OvertoneError, counted, listed, suggestion
 
 CLASH = " ≠ "  # between the values that a lab sheet gives for one sample
@@ -150,7 +150,7 @@ class Spectra:
         if self.signal not in ratios or signal != "absorbance":
             raise OvertoneError(
                 f"{self.signal or 'An unknown signal'} cannot be changed to {signal}. Absorbance "
-                "converts to and from reflectance or transmittance; --signal says what is stored."
+                "converts to and from reflectance or transmittance; `--signal` says what is stored."
             )
         for row in np.flatnonzero((self.values <= 0).any(axis=1))[:1]:
             raise OvertoneError(f"{self.place(row)}: {self.signal} of 0 or less has no absorbance.")

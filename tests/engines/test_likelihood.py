@@ -3,8 +3,8 @@ import pytest
 from scipy import optimize, stats
 from scipy.linalg import null_space
 
-from overtone.engines import evidence, process
-from overtone.runtime.operations import Series
+from overtone.engines import likelihood, process
+from overtone.runtime.operations import Composition
 
 EDGES = np.array([0, 4, 8, 12])
 
@@ -28,7 +28,7 @@ def test_the_misfit_is_the_likelihood_of_contrasts_and_its_gradient_is_right(out
     theta = fit.theta + np.linspace(-1, 1, 6)
 
     def at(theta):
-        return evidence.Fit(fit.problem, theta, fit.centre)
+        return likelihood.Fit(fit.problem, theta, fit.centre)
 
     def log_likelihood(theta):
         spread = at(theta).scale * contrasts.T @ covariance(fit, theta) @ contrasts
@@ -58,7 +58,7 @@ def test_predictions_and_held_out_residuals_are_those_of_kriging():
 
 def test_the_form_for_many_rows_gives_the_same_model():
     fitted, X, Y = learned(2)
-    on_all = fitted.predictor_on_all(Series(), X, Y, robust=False)
+    on_all = fitted.predictor_on_all(Composition(), X, Y, robust=False)
     np.testing.assert_allclose(on_all(X + 0.3), fitted.predictor()(X + 0.3), atol=1e-5)
 
 

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Indices, Mask, Values
-from overtone.errors import OvertoneError, counted, listed, note
-from overtone.io.cells import CENSORED, numbers, why_no_number
+from overtone.data.cells import CENSORED, numbers, why_no_number
+from overtone.data.spectra import CLASH, Spectra, as_text, first_rows
+from overtone.errors import OvertoneError, counted, listed
 from overtone.io.lab_sheet import COUNTER
-from overtone.spectra import CLASH, Spectra, as_text, first_rows
+from overtone.notes import note
 
 OTHER = "other"
 
@@ -72,7 +73,7 @@ def lab_values(
         raise OvertoneError(
             f"{spectra.place(row)}: {name} is {texts[row]}, but another scan of that sample has "
             f"{as_text(settled)[earlier]}. Give a sample one value, or different samples "
-            "different names. Repeat analyses can be averaged with --replicates mean."
+            "different names. Repeat analyses can be averaged with `--replicates mean`."
         )
     return LabValues(
         name, settled.fillna("").to_numpy(object) if classes else settled.to_numpy(float)
@@ -98,17 +99,17 @@ def _refusal(spectra: Spectra, name: str, row: int, text: str) -> OvertoneError:
     if CLASH in cell:
         fault = f"has several values: {', '.join(parts)}. Keep one"
         fault += (
-            "." if numbers(parts, ".")[1].any() else ", or average them with --replicates mean."
+            "." if numbers(parts, ".")[1].any() else ", or average them with `--replicates mean`."
         )
     elif CENSORED.fullmatch(cell):
         fault = (
             f'is "{cell}", which is not a number. Enter a value, leave such cells out with '
-            "--censored omit, or take half of a lower limit with --censored half."
+            "`--censored omit`, or take half of a lower limit with `--censored half`."
         )
     else:
         fault = (
             f'is "{cell}", which {why_no_number(cell)}. Enter a value, or leave the cell empty to '
-            "go on without that sample. If the column holds classes, say so with --classes."
+            "go on without that sample. If the column holds classes, say so with `--classes`."
         )
     return OvertoneError(f"{spectra.place(row, name)}: {name} {fault}")
 

@@ -5,8 +5,8 @@ from fastapi.testclient import TestClient
 from support import mixtures
 
 import overtone
-from overtone.app import line
-from overtone.app.guard import Access
+from overtone.line import endpoint as line
+from overtone.web.guard import Access
 
 NEW = mixtures(samples=12, scans=2, seed=1)
 BODY = {"axis": NEW.axis.tolist(), "spectra": NEW.values.tolist()}

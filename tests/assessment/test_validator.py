@@ -8,13 +8,13 @@ from sklearn import metrics
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from support import mixtures, training
 
+from overtone.assessment.figures import class_figures, quantity_figures
+from overtone.assessment.folds import make_folds
+from overtone.assessment.splits import held_out_rows, kennard_stone
+from overtone.assessment.validator import validate
+from overtone.assessment.verdict import class_verdict
+from overtone.data.training import linked
 from overtone.methods import build
-from overtone.validation.figures import class_figures, quantity_figures
-from overtone.validation.folds import make_folds
-from overtone.validation.splits import held_out_rows, kennard_stone
-from overtone.validation.training import linked
-from overtone.validation.validator import validate
-from overtone.validation.verdict import class_verdict
 
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 30)), min_size=1, max_size=25))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from overtone.arrays import Floats, Mask
-from overtone.validation.figures import Figures, quantity_figures
+from overtone.assessment.figures import Figures, quantity_figures
 
 LEVEL = 0.05
 

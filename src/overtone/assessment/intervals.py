@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import log_softmax, stdtrit
 
 from overtone.arrays import Floats, Indices
+from overtone.data.spectra import sample_means
 from overtone.runtime.target import Interval
-from overtone.spectra import sample_means
 
 # The least is above zero: a few dozen residuals cannot show that far spectra are as easy as near.
 _GROWTHS = np.array([0.5, 1, 2, 4, 8, 16])

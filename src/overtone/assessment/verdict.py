@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from overtone.arrays import Floats
-from overtone.validation.figures import Figures
+from overtone.assessment.figures import Figures
 
 # By the lab values' standard deviation over the error. At 1.4, half their variance is explained.
 _USES = (

@@ -11,7 +11,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from overtone.arrays import Floats, Indices, Mask, Values
-from overtone.spectra import first_rows, numbered, sample_means
+from overtone.data.spectra import first_rows, numbered, sample_means
 
 
 @dataclass(frozen=True, eq=False)

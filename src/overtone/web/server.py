@@ -1,10 +1,8 @@
-"""What the app and the endpoint share: plain errors, notes, and listening."""
+"""What the app and the endpoint share: plain errors, and listening."""
 
-import logging
 import socket
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import uvicorn
@@ -15,11 +13,8 @@ from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 
 from overtone import __version__
-from overtone.app.guard import Access, Guard
 from overtone.errors import OvertoneError
-from overtone.progress import using
-
-_notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
+from overtone.web.guard import Access, Guard
 
 
 class Refusal(BaseModel):
@@ -57,24 +52,6 @@ async def _refuse(request: Request, error: Exception) -> JSONResponse:
 def request_body(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:
     """Describes to OpenAPI the body of a route that reads its own."""
     return {"requestBody": {"required": True, "content": {media_type: {"schema": schema}}}}
-
-
-@contextmanager
-def collected_notes() -> Iterator[list[str]]:
-    """The notes of the work in this block, which then stay out of the server's terminal."""
-    notes: list[str] = []
-    with using(_notes, notes):
-        yield notes
-
-
-def _collect(record: logging.LogRecord) -> bool:
-    notes = _notes.get()
-    if notes is not None and record.getMessage() not in notes:
-        notes.append(record.getMessage())
-    return notes is None
-
-
-logging.getLogger("overtone").addFilter(_collect)
 
 
 def listen(app: FastAPI, host: str, port: int, ready: Callable[[str], None]) -> None:

@@ -10,8 +10,8 @@ from sklearn.base import clone
 
 from overtone import resources
 from overtone.arrays import Floats, Indices, Mask
+from overtone.data.training import Training
 from overtone.parallel import spread
-from overtone.validation.training import Training
 
 if TYPE_CHECKING:
     from overtone.estimator import Step

@@ -21,14 +21,15 @@ import numpy as np
 import pandas as pd
 
 from overtone import progress
-from overtone.errors import OvertoneError, note
+from overtone.data.cells import plain_text
+from overtone.data.spectra import Spectra
+from overtone.errors import OvertoneError
 from overtone.files import check_output, replacing
 from overtone.io import envi
-from overtone.io.cells import plain_text
 from overtone.io.formats import is_candidate
 from overtone.io.writing import csv_text
+from overtone.notes import note
 from overtone.runtime.model import Model
-from overtone.spectra import Spectra
 
 # In seconds: between looks, for a file to lie still, and for one that seems to be cut short.
 POLL, SETTLE, PATIENCE = 0.25, 1.0, 10.0

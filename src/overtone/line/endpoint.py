@@ -15,15 +15,16 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams, UploadFile
 from starlette.routing import Route
 
-from overtone.app import uploads
-from overtone.app.guard import Access
-from overtone.app.server import collected_notes, guarded_app, request_body
-from overtone.errors import OvertoneError, counted, note, suggestion
+from overtone.data.spectra import Spectra
+from overtone.errors import OvertoneError, counted, suggestion
 from overtone.io.reading import read
+from overtone.notes import collected_notes, note
 from overtone.runtime.model import Model
 from overtone.runtime.model_file import load
 from overtone.runtime.record import plain
-from overtone.spectra import Spectra
+from overtone.web import uploads
+from overtone.web.guard import Access
+from overtone.web.server import guarded_app, request_body
 
 MOST_BYTES = 100 * 10**6
 _QUICK_BYTES = 200_000  # below this, handing the work to a thread costs more than doing it
@@ -77,7 +78,7 @@ def line_app(paths: Iterable[Path], access: Access) -> FastAPI:
         if name not in models:
             raise HTTPException(404, f"Name a model with ?model=NAME. {suggestion(name, models)}")
         model = models[name]
-        with collected_notes() as notes:
+        with collected_notes(quiet=True) as notes:
             columns = predict(model, switches)
         rows = zip(*(cells.tolist() for cells in columns.values()), strict=True)
         body = {
@@ -160,7 +161,7 @@ def _from_json(body: bytes, model: Model, switches: Switches) -> dict[str, Any]:
 def _from_files(files: list[UploadFile], model: Model, switches: Switches) -> dict[str, Any]:
     if not files:
         raise OvertoneError('No files came. Send them as multipart form data, named "files".')
-    with TemporaryDirectory() as scratch, collected_notes() as notes:
+    with TemporaryDirectory() as scratch, collected_notes(quiet=True) as notes:
         try:
             columns = _predicted(model, read(uploads.keep(files, Path(scratch))), switches)
         except OvertoneError as error:

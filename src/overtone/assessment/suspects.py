@@ -4,13 +4,13 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from overtone.arrays import MAD_TO_SD, Floats, Values
+from overtone.assessment.folds import make_folds
+from overtone.data.spectra import numbered
+from overtone.data.training import Training
 from overtone.engines.pls import AllFolds
 from overtone.runtime.expansions import softmax
 from overtone.runtime.operations import Normalise
 from overtone.runtime.polynomials import local_polynomials
-from overtone.spectra import numbered
-from overtone.validation.folds import make_folds
-from overtone.validation.training import Training
 
 SUSPECT_DISTANCE = 2.0
 _SUSPECT_ERRORS = 4

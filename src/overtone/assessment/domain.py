@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from overtone.arrays import Floats, Indices
+from overtone.assessment.folds import make_folds
+from overtone.assessment.intervals import upper_quantile
+from overtone.data.training import Training
 from overtone.engines.pca import compressed, principal
 from overtone.parallel import spread
 from overtone.runtime.domain import FOREIGN, Domain, Subspace
-from overtone.runtime.operations import Filter, Normalise, Operation, Series
+from overtone.runtime.operations import Composition, Filter, Normalise, Operation
 from overtone.runtime.polynomials import local_polynomials
-from overtone.validation.folds import make_folds
-from overtone.validation.intervals import upper_quantile
-from overtone.validation.training import Training
 
 FALSE_ALARMS = 0.03
 _VARIANCE_KEPT = 0.9999
@@ -70,10 +70,10 @@ def _fit(data: Training, seed: int) -> FittedDomain:
 def _views(axis: Floats) -> list[Operation]:
     """The spectrum's level, its shape, and the shape of its bands."""
     if len(axis) < 10:
-        return [Series()]
+        return [Composition()]
     step = max(1, len(axis) // _BANDS)
     slopes: Filter = local_polynomials(axis, axis[::step], 2 * max(step, 2) + 1, 1, 1)
-    return [Series(), Normalise("snv"), Series((slopes, Normalise("snv")))]
+    return [Composition(), Normalise("snv"), Composition((slopes, Normalise("snv")))]
 
 
 def held_out_terms(
@@ -99,7 +99,7 @@ def held_out_terms(
             np.flatnonzero(folds == fold),
         )
         if step == 1:
-            terms[rows] = replace(others, view=Series()).terms(small[rows])[:, :2]
+            terms[rows] = replace(others, view=Composition()).terms(small[rows])[:, :2]
         else:
             for some in np.array_split(rows, step):
                 terms[some] = others.terms(X[some])[:, :2]

@@ -5,8 +5,8 @@ from datetime import datetime
 
 import pandas as pd
 
+from overtone.data.spectra import as_text
 from overtone.errors import OvertoneError
-from overtone.spectra import as_text
 
 ORDERS = ("day-first", "month-first")
 DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}|[A-Za-z]{3,}.*\d{4}")
@@ -42,7 +42,7 @@ def _order(name: object, texts: list[str]) -> str:
     if not (day or month) and (doubtful := [text for a, b, text in short if a != b]):
         raise OvertoneError(
             f'In the column "{name}", {doubtful[0]} may have the day first or the month first. Say '
-            "which with --date-order day-first or month-first, or type dates as 2024-02-01."
+            "which with `--date-order day-first` or month-first, or type dates as 2024-02-01."
         )
     return ORDERS[bool(month)]
 

@@ -12,7 +12,7 @@ from support import mixtures
 
 import overtone
 from overtone import OvertoneError, progress
-from overtone.workflows import watch as watching
+from overtone.line import watch as watching
 
 SPECTRA = mixtures(seed=1)
 

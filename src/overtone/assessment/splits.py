@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from overtone.arrays import Floats, Indices, Mask
+from overtone.data.spectra import sample_means
+from overtone.data.training import Training
 from overtone.errors import OvertoneError
-from overtone.spectra import sample_means
-from overtone.validation.training import Training
 
 RULE = re.compile(r"\s*(ks|random|last)\s*:(.*)", re.IGNORECASE)
 _BATCH = 256
@@ -34,7 +34,7 @@ def held_out_rows(rule: str, data: Training, seed: int) -> Mask:
             members = random.permutation(members)
         held_out[members[:kept]] = False
     if not held_out.any():
-        raise OvertoneError(f"--test {rule} leaves no sample to test on. Give a larger share.")
+        raise OvertoneError(f"`--test {rule}` leaves no sample to test on. Give a larger share.")
     return held_out[data.groups]
 
 
@@ -42,7 +42,9 @@ def _parse(rule: str) -> tuple[str, float]:
     found = RULE.fullmatch(rule)
     if found and re.fullmatch(r"\s*0?\.\d+\s*", found[2]):
         return found[1].lower(), float(found[2])
-    raise OvertoneError(f"--test {rule}: give the test set's share between 0 and 1, as in ks:0.25.")
+    raise OvertoneError(
+        f"`--test {rule}`: give the test set's share between 0 and 1, as in ks:0.25."
+    )
 
 
 def kennard_stone(X: Floats, count: int) -> Indices:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from overtone.arrays import Indices
+from overtone.data.spectra import sample_means
+from overtone.data.training import Training
 from overtone.errors import OvertoneError
-from overtone.spectra import sample_means
-from overtone.validation.training import Training
 
 # From this many samples on, a fifth held out hardly changes the error, and halves the work.
 _FIVE_FOLDS_FROM = 500

@@ -1,0 +1,1 @@
+"""The production line: the endpoint and the folder watch."""

@@ -1,0 +1,1 @@
+"""The options of every job. They import no numerics, so that help appears at once."""

@@ -1,0 +1,116 @@
+"""An option is one field of a frozen dataclass. Every surface derives its own form from that."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
+from types import NoneType
+from typing import Any, TypeVar, cast, get_args, get_origin
+
+from overtone.errors import OvertoneError
+from overtone.options.rules import Rule, one_of
+
+Entered = str | int | float | bool | Sequence[str]  # an option's value, as a form or file holds it
+Part = TypeVar("Part", bound="Options")
+
+
+@dataclass(frozen=True)
+class Option:
+    """What the command, the app, the report and `help` know of one field."""
+
+    label: str  # of its field in the app, and of its row in a report
+    help: str
+    metavar: str = ""  # FILE and MODEL are paths, and COLUMN is a header in the data
+    choices: tuple[str, ...] = ()
+    example: str = ""
+    rule: Rule | None = None
+    flags: tuple[str, ...] = ()  # where the command's spelling is not the field's name
+    name: str = ""
+    kind: type = str  # or bool, int, float, or tuple for several texts
+    default: object = None
+
+    @property
+    def flag(self) -> str:
+        return self.flags[0] if self.flags else f"--{self.name.replace('_', '-')}"
+
+    @property
+    def is_path(self) -> bool:
+        return self.metavar in ("FILE", "MODEL")
+
+    def settled(self, value: object) -> object:
+        """The value as it is kept: checked, with numbers for numbers and a tuple for several."""
+        if value is None:
+            return self.default
+        if self.kind is tuple:
+            several = isinstance(value, Iterable) and not isinstance(value, str)
+            members = cast(Iterable[object], value) if several else [value]
+            return tuple("" if member is None else str(member) for member in members)
+        if isinstance(value, list | tuple | set):
+            raise OvertoneError(f"`{self.flag}` takes one value, and was given {len(value)}.")
+        rule = one_of(*self.choices) if self.choices else self.rule
+        if rule and isinstance(value, str):
+            value = _number_or_word(value)
+        if rule and not rule.allows(value):
+            raise OvertoneError(f"`{self.flag}` must be {rule.wants}, not {value!r}.")
+        if self.kind in (bool, int, float) and not isinstance(value, str):
+            return self.kind(value)  # NumPy's numbers cannot be saved
+        return value
+
+
+def option(default: object, label: str, help: str, **more: Any) -> Any:
+    """A field of `Options`. `more` holds the other attributes of `Option`."""
+    return field(default=default, metadata={"option": Option(label, help, **more)})
+
+
+@dataclass(frozen=True)
+class Options:
+    """Checked once, when it is made. A field that holds its default was not given."""
+
+    def __post_init__(self) -> None:
+        for one in self.options():
+            object.__setattr__(self, one.name, one.settled(getattr(self, one.name)))
+
+    @classmethod
+    @cache
+    def options(cls) -> tuple[Option, ...]:
+        """One for each field, in the order of the signature."""
+        return tuple(
+            replace(
+                one.metadata["option"], name=one.name, kind=_kind(one.type), default=one.default
+            )
+            for one in sorted(fields(cls), key=lambda one: one.kw_only is True)
+        )
+
+    def given(self) -> list[tuple[Option, object]]:
+        """The options that differ from their defaults, with their values."""
+        values = ((one, getattr(self, one.name)) for one in self.options())
+        return [(one, value) for one, value in values if value != one.default]
+
+    def part(self, kind: type[Part]) -> Part:
+        """The options that belong to one of this class's bases."""
+        return kind(**{one.name: getattr(self, one.name) for one in kind.options()})
+
+    def words(self) -> list[str]:
+        """The given options, as the command takes them."""
+        words = []
+        for one, value in self.given():
+            if value is True:
+                words.append(one.flag)
+            elif value is not False:
+                for member in value if isinstance(value, tuple) else [value]:
+                    words += [one.flag, str(member)]
+        return words
+
+
+def _kind(annotation: object) -> type:
+    if get_origin(annotation) is Sequence:
+        return tuple
+    members = [member for member in get_args(annotation) or [annotation] if member is not NoneType]
+    return next((kind for kind in (bool, int, float) if kind in members), str)
+
+
+def _number_or_word(text: str) -> int | float | str:
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return text.strip()

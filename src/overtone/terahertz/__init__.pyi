@@ -1,0 +1,2 @@
+from .traces import Measurement as Measurement
+from .traces import Trace as Trace

@@ -1,1 +1,0 @@
-"""Folds, test splits, figures of merit and the one validator."""
