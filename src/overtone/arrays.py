@@ -1,4 +1,4 @@
-"""Names for the kinds of array that pass between modules, and a constant they share."""
+"""Names for the kinds of array that pass between modules, and constants they share."""
 
 from typing import Any
 
@@ -11,3 +11,6 @@ Mask = NDArray[np.bool_]
 Values = NDArray[Any]  # lab values: numbers for a quantity, labels for a class
 
 MAD_TO_SD = 1.4826  # of a normal distribution: its standard deviation over its median deviation
+
+
+LEVEL = 0.05  # at which a difference is significant

@@ -13,6 +13,11 @@ class OvertoneError(ValueError):
         super().__init__(spelled(message))
 
 
+def reason_of(error: Exception) -> str:
+    """A mistake's message, or else all that is known of a fault."""
+    return str(error) if isinstance(error, OvertoneError) else repr(error)
+
+
 def listed(names: Iterable[object], most: int = 8) -> str:
     """Names for a message, cut short if there are many."""
     texts = [str(name) for name in names]

@@ -17,6 +17,10 @@ def file_stem(name: str) -> str:
     return re.sub(r"[^\w-]+", "_", name)
 
 
+def model_file_name(targets: Iterable[str]) -> str:
+    return f"{file_stem('-'.join(targets))[:60]}.overtone"
+
+
 def check_output(path: PathLike, inputs: Iterable[PathLike] = (), overwrite: bool = True) -> None:
     """Refuse, before any long work, an output that cannot or must not be written."""
     path = Path(path)

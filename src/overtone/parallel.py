@@ -16,7 +16,6 @@ from typing import Any, TypeVar
 from threadpoolctl import ThreadpoolController
 
 from overtone import context, progress
-from overtone.errors import OvertoneError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -61,8 +60,6 @@ one_blas_thread = _OneBlasThread()
 @contextmanager
 def limited(jobs: int | None) -> Iterator[None]:
     """Work inside this block uses at most `jobs` cores. None or −1 leaves the budget as it is."""
-    if jobs is not None and jobs != -1 and not (isinstance(jobs, int) and 1 <= jobs <= 1024):
-        raise OvertoneError(f"`--jobs` must be a whole number from 1 to 1024, not {jobs!r}.")
     with one_blas_thread, context.holding(_cores, jobs if jobs and jobs > 0 else _cores.get()):
         yield
 

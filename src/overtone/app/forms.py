@@ -1,95 +1,90 @@
-"""What each form holds. A field is named as the option and the argument that it becomes."""
+"""The app's forms. Their fields are the library's options, less those that name a file."""
 
-from typing import Annotated, Any, Literal
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from starlette.datastructures import FormData
 
+from overtone.errors import OvertoneError
+from overtone.options.base import Entered, Option, Options
+from overtone.runtime.record import Json
+from overtone.spelling import Speller, as_option
+from overtone.web.uploads import FILES_SCHEMA
 
-def _split(given: list[str]) -> list[str]:
-    return [part.strip() for text in given for part in text.split(";") if part.strip()]
+Form = dict[str, Entered]  # what was filled in, by the names of the fields
+Wanted = TypeVar("Wanted", bound=Options)
 
-
-Several = Annotated[list[str], BeforeValidator(_split)]  # typed with semicolons between them
-
-
-class Form(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-    def given(self, *names: str) -> dict[str, Any]:
-        """Those of these fields that were filled in."""
-        return {name: getattr(self, name) for name in names if name in self.model_fields_set}
-
-
-class Reading(Form):
-    """How spectra are read. A field's description is its label."""
-
-    where: Several = Field([], description="Use only these rows", examples=["set=cal"])
-    scan_pattern: str | None = Field(
-        None, description="The ending that counts scans", examples=[r"_\d+"]
-    )
-    replicates: Literal["mean"] | None = Field(None, description="Repeat analyses")
-    censored: Literal["omit", "half"] | None = Field(None, description="Values such as <0.5")
-    dataset: str | None = Field(None, description="The sheet or data set")
-    layout: Literal["rows", "columns"] | None = Field(None, description="Spectra run along")
-    date_order: Literal["day-first", "month-first"] | None = Field(None, description="Dates")
-    unit: Literal["nm", "cm-1", "THz", "channels"] | None = Field(None, description="Axis unit")
-    signal: str | None = Field(None, description="The spectra hold", examples=["absorbance"])
+# The fields that are the app's own: an earlier run's number, or a model's path in the work folder.
+_OWN_FIELDS: dict[str, type] = {"spectra": int, "again": int, "example": bool, "model": str}
+_TICKED_OFF = ("false", "off", "0", "no")
 
 
-class Read(Reading):
-    example: bool = False
-    again: int | None = Field(None, description="An earlier run, for the files that are not sent.")
+def form_fields(kinds: Iterable[type[Options]]) -> dict[str, Option]:
+    """By their names, which are those of the command's options. A file has to be sent."""
+    options = (one for kind in kinds for one in kind.options() if not one.is_path)
+    return {one.field: one for one in options}
 
 
-class Study(Form):
-    """What calibrating and comparing share."""
-
-    spectra: int = Field(description="The number of the run that read them.")
-    target: list[str] = []
-    method: list[str] = []
-    test: str | None = Field(None, pattern=r"^(ks|random|last):[\d.]+$|=")  # never a file
-    group: str | None = None
-    cv: int | Literal["loo"] | None = None
-    classes: bool | None = None
-    mean_scans: bool = False
-    exclude: list[str] = []
-    seed: int = Field(0, ge=0, lt=2**32)
-
-
-class Calibrate(Study):
-    target_unit: Several = []
-    spec: Several = []
-    authentic: str | None = None
-    period: str | None = None
-
-
-class Compare(Study):
-    paper: str | None = None
-    differentiated: bool = False
+def entered(sent: FormData, kinds: Sequence[type[Options]], own: Iterable[str]) -> Form:
+    """The fields that are not empty. It refuses values that the options do not take."""
+    types = {name: _OWN_FIELDS[name] for name in own} | {
+        name: one.kind for name, one in form_fields(kinds).items()
+    }
+    form: Form = {}
+    for name, kind in types.items():
+        texts = [one.strip() for one in sent.getlist(name) if isinstance(one, str) and one.strip()]
+        if not texts:
+            continue
+        if kind is bool:
+            form[name] = texts[-1].lower() not in _TICKED_OFF
+        elif kind is int and texts[-1].isdecimal():
+            form[name] = int(texts[-1])
+        elif kind is not tuple and (len(texts) == 1 or name == "method"):
+            form[name] = texts[-1]  # a chain of the user's own comes after the list's choice
+        else:
+            form[name] = texts
+    for options in kinds:
+        filled(options, form)
+    return form
 
 
-class Use(Reading):
-    """What the forms that take a model share."""
-
-    model: str | None = Field(None, description="Its path in the work folder, unless it is sent.")
-
-
-class Predict(Use):
-    per_scan: bool = False
-    force: bool = False
-
-
-class Validate(Use):
-    target: str | None = None
-    max_error: float | None = None
-    lab_error: float | None = None
-    correct: Literal["bias", "slope"] | None = None
+def filled(kind: type[Wanted], form: Form) -> Wanted:
+    """The options that a form gives."""
+    given: dict[str, object] = {}
+    for name, one in form_fields([kind]).items():
+        value = form.get(name)
+        if one.example and isinstance(value, list):  # typed in one field, between semicolons
+            value = [part.strip() for text in value for part in text.split(";") if part.strip()]
+        given[one.name] = value
+    test = given.get("test")
+    if isinstance(test, str) and (Path(test).exists() or not re.search(r"^\w+:[\d.]+$|=", test)):
+        raise OvertoneError(
+            "`--test` takes COLUMN=VALUE or a rule such as ks:0.25 here, and no file."
+        )
+    return kind(**given)
 
 
-class Monitor(Use):
-    target: str | None = None
-    time: str | None = None
+def form_schema(kinds: Iterable[type[Options]], own: Iterable[str], files: Iterable[str]) -> Json:
+    """For OpenAPI."""
+    types = {bool: "boolean", int: "integer", float: "number", tuple: "array", str: "string"}
+    properties: Json = {name: {"type": types[_OWN_FIELDS[name]]} for name in own}
+    for name, one in form_fields(kinds).items():
+        properties[name] = {"type": types[one.kind], "description": one.description}
+        if one.kind is tuple:
+            properties[name]["items"] = {"type": "string"}
+    return {"type": "object", "properties": properties | dict.fromkeys(files, FILES_SCHEMA)}
 
 
-class Transfer(Use):
-    pass
+def as_label(kinds: Iterable[type[Options]]) -> Speller:
+    """Messages name a field by its label. A setting that has no field is the command's."""
+    known = form_fields(kinds)
+
+    def spell(name: str, value: str) -> str:
+        one = known.get(name.replace("-", "_"))
+        if one is None:
+            return f"the command's {as_option(name, value)}"
+        return f"“{one.label}: {value}”" if value and not value.isupper() else f"“{one.label}”"
+
+    return spell

@@ -2,9 +2,9 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, get_origin
 
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.responses import FileResponse, HTMLResponse
@@ -13,17 +13,21 @@ from jinja2 import Environment, PackageLoader
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
-from overtone.app import forms
-from overtone.app.runs import WorkFolder
+from overtone.app.forms import Form, as_label, entered, form_fields, form_schema
+from overtone.app.runs import Bar, Run, WorkFolder
 from overtone.app.tasks import TASKS, Bench
 from overtone.errors import OvertoneError
 from overtone.methods.table import DEFAULT, NAMED_CHAINS, PAPERS, STEPS
-from overtone.report.document import plotly_script
+from overtone.options.reading import Reading
+from overtone.options.recipe import Contest, Recipe
+from overtone.present.page import plotly_script
+from overtone.spelling import spelled_by
 from overtone.web import uploads
 from overtone.web.guard import Access, too_large
 from overtone.web.server import guarded_app, request_body
+from overtone.workflows.example import EXAMPLE_CREDIT
 
-MOST_BYTES = 10**9
+_MOST_BYTES = 10**9
 _RECENT = 8
 _POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
@@ -37,11 +41,19 @@ _TEMPLATES.globals |= {
     "chains": NAMED_CHAINS,
     "default_method": DEFAULT,
     "papers": PAPERS,
-    "reading_fields": forms.Reading.model_json_schema()["properties"],
-    "most_bytes": MOST_BYTES,
+    "fields": {kind.__name__: form_fields([kind]) for kind in (Reading, Recipe, Contest)},
+    "example_credit": EXAMPLE_CREDIT,
+    "most_bytes": _MOST_BYTES,
     "most_files": uploads.MOST_FILES,
-    "too_large": too_large(MOST_BYTES),
+    "too_large": too_large(_MOST_BYTES),
 }
+
+
+@dataclass(frozen=True)
+class Status:
+    state: str
+    message: str
+    bars: list[Bar]
 
 
 def local_app(folder: Path, access: Access) -> FastAPI:
@@ -53,17 +65,17 @@ def local_app(folder: Path, access: Access) -> FastAPI:
         yield
         work.close()
 
-    app = guarded_app("Overtone", access, MOST_BYTES, lifespan=lifespan)
+    app = guarded_app("Overtone", access, _MOST_BYTES, lifespan=lifespan)
     app.mount("/static", StaticFiles(packages=[("overtone.app", "static")]))
     _add_pages(app, work)
     for kind in TASKS:
         _add_form(app, work, kind)
 
     @app.get("/runs/{number}/status")
-    def status(number: int) -> dict[str, Any]:
+    def status(number: int) -> Status:
         """`state` is running, done, failed, cancelled or interrupted."""
         run = work.run(number)
-        return {"state": run.state, "message": run.message, "bars": work.bars(number)}
+        return Status(run.state, run.message, work.bars(number))
 
     @app.post("/runs/{number}/cancel", status_code=204)
     def cancel(number: int) -> None:
@@ -86,12 +98,12 @@ def local_app(folder: Path, access: Access) -> FastAPI:
 def _add_pages(app: FastAPI, work: WorkFolder) -> None:
     get = partial(app.get, include_in_schema=False)
 
-    def page(name: str, status: int = 200, **facts: Any) -> HTMLResponse:
-        html = _TEMPLATES.get_template(f"{name}.html").render(work=work, **facts)
+    def page(name: str, status: int = 200, **content: object) -> HTMLResponse:
+        html = _TEMPLATES.get_template(f"{name}.html").render(work=work, **content)
         headers = {"Content-Security-Policy": _POLICY, "Cache-Control": "no-cache"}
         return HTMLResponse(html, status, headers)
 
-    def earlier(number: int) -> dict[str, Any]:
+    def earlier(number: int) -> Form:
         """What was entered for a run, to fill its form with again."""
         return work.run(number).form if number else {}
 
@@ -114,37 +126,43 @@ def _add_pages(app: FastAPI, work: WorkFolder) -> None:
             run = work.run(number)
             if run.state != "done":
                 return page("unfinished", run=run)
-            facts: dict[str, Any] = {"run": run, "result": work.result(run)}
-            facts["values"] = earlier(like)
+            result, values, names = work.result(run), earlier(like), []
             if run.kind == "calibrate":
-                facts["names"] = work.result(Bench(work, run).source())["names"]
+                names = work.result(Bench(work, run).source())["names"]
         except (OvertoneError, OSError) as error:
             return page("missing", 404, message=error)
-        return page({"read": "spectra", "predict": "predictions"}.get(run.kind, "report"), **facts)
+        name = {"read": "spectra", "predict": "predictions"}.get(run.kind, "report")
+        return page(name, run=run, result=result, values=values, names=names)
 
     @get("/{kind}")
     def with_a_model(kind: str, like: int = 0, model: str = "") -> HTMLResponse:
-        if kind not in TASKS or not issubclass(TASKS[kind].form, forms.Use):
+        if kind not in TASKS or "model" not in TASKS[kind].own_fields:
             return page("missing", 404, message="There is no such page.")
         # An operator must not find another model chosen just because someone has calibrated.
         last = next((r.form for r in work.runs() if r.kind == kind and r.state == "done"), {})
-        return page("use", kind=kind, values={"model": model or last.get("model")} | earlier(like))
+        values = {"model": model or last.get("model"), **earlier(like)}
+        return page("use", kind=kind, values=values, own=form_fields(TASKS[kind].options[:1]))
 
 
 def _add_form(app: FastAPI, work: WorkFolder, kind: str) -> None:
     task = TASKS[kind]
-    schema = task.form.model_json_schema()
-    schema["properties"] |= dict.fromkeys(task.files, uploads.FILES_SCHEMA)
+    schema = form_schema(task.options, task.own_fields, task.files)
+    speller = as_label([Reading, *task.options])
+
+    def perform(run: Run) -> object:
+        with spelled_by(speller):
+            return task.perform(Bench(work, run))
 
     def begin(sent: FormData) -> int:
-        form = task.form.model_validate(_entered(sent, task.form))
+        with spelled_by(speller):
+            form = entered(sent, task.options, task.own_fields)
         with work.new(kind, task.title) as run:
-            run.form = form.model_dump(exclude_unset=True)
+            run.form = form
             for field in task.files:
                 if given := uploads.files_in(sent, field):
                     path = uploads.keep(given, work.path / run.name / field)
                     run.inputs[field] = path.relative_to(work.path).as_posix()
-            work.start(run, partial(task.perform, Bench(work, run), form), task.is_long)
+            work.start(run, partial(perform, run), task.is_long)
         return run.number
 
     @app.post(f"/runs/{kind}", name=kind, openapi_extra=request_body("multipart/form-data", schema))
@@ -152,13 +170,3 @@ def _add_form(app: FastAPI, work: WorkFolder, kind: str) -> None:
         """Starts the work, and gives the number under which to follow it."""
         async with request.form(max_files=uploads.MOST_FILES) as sent:
             return {"number": await run_in_threadpool(begin, sent)}
-
-
-def _entered(sent: FormData, form: type[forms.Form]) -> dict[str, Any]:
-    """The form's fields that are not empty."""
-    entered: dict[str, Any] = {}
-    for name, field in form.model_fields.items():
-        texts = [one.strip() for one in sent.getlist(name) if isinstance(one, str) and one.strip()]
-        if texts:
-            entered[name] = texts if get_origin(field.annotation) is list else texts[-1]
-    return entered

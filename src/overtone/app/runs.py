@@ -6,16 +6,17 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from threading import Event, Lock, Thread
-from typing import Any
 
 from overtone import progress
+from overtone.app.forms import Form
 from overtone.errors import OvertoneError
 from overtone.files import replacing
 from overtone.notes import collected_notes
+from overtone.runtime.record import Json, plain
 from overtone.web.uploads import as_sent
 
 _NUMBERED = re.compile(r"(\d+)-[a-z]+")
@@ -30,17 +31,25 @@ class Run:
     title: str
     started: str
     state: str = "running"  # then done, failed, cancelled or interrupted
-    form: dict[str, Any] = field(default_factory=dict)
+    form: Form = field(default_factory=dict)
     inputs: dict[str, str] = field(default_factory=dict)  # by the form's field
     outputs: list[str] = field(default_factory=list)  # names within its own folder
     models: dict[str, str] = field(default_factory=dict)  # those it adds, with their labels
     command: str = ""
     message: str = ""
     notes: list[str] = field(default_factory=list)
+    notes_are_in_report: bool = False
 
     @property
     def name(self) -> str:
         return f"{self.number:04d}-{self.kind}"
+
+
+@dataclass
+class Bar:
+    label: str
+    total: int
+    done: int = 0
 
 
 class _Job:
@@ -48,17 +57,16 @@ class _Job:
 
     def __init__(self, work: Callable[["_Job"], None]) -> None:
         self.stop, self.counting = Event(), Lock()
-        self.bars: dict[object, dict[str, Any]] = {}
+        self.bars: dict[object, Bar] = {}
         self.thread = Thread(target=work, args=(self,), daemon=True)
 
     @contextmanager
     def bar(self, label: str, total: int) -> Iterator[progress.Advance]:
-        key = object()
-        bar: dict[str, Any] = {"label": label, "done": 0, "total": total}
+        key, bar = object(), Bar(label, total)
 
         def advance(done: int) -> None:
             with self.counting:
-                bar["done"] += int(done)
+                bar.done += int(done)
 
         self.bars[key] = bar
         try:
@@ -101,7 +109,7 @@ class WorkFolder:
             run.state, run.message = "interrupted", "The app was closed before this was finished."
         return run if run.name == folder.name else None
 
-    def result(self, run: Run) -> dict[str, Any]:
+    def result(self, run: Run) -> Json:
         """What its page shows."""
         return json.loads((self.path / run.name / "result.json").read_bytes())
 
@@ -124,27 +132,31 @@ class WorkFolder:
             shutil.rmtree(self.path / run.name)
             raise
 
-    def start(self, run: Run, work: Callable[[], dict[str, Any]], is_long: bool) -> None:
+    def start(self, run: Run, work: Callable[[], object], is_long: bool) -> None:
         """Does the work in the background. Long jobs take turns, since each uses every core."""
 
         def perform(job: _Job) -> None:
             with collected_notes(quiet=True) as notes:
                 run.state, message = self._attempt(run, work, job, is_long)
-            uploads = [path for path in self.path.glob("*/*") if path.is_dir()]
-            run.message, *run.notes = (
-                as_sent(text, [*uploads, self.path]) for text in (message, *notes)
-            )
+            run.message, *run.notes = map(self.as_sent, (message, *notes))
             try:
-                self._save(run, "run.json", asdict(run))
+                self._save(run, "run.json", run)
             finally:
                 del self._jobs[run.number]
 
         job = self._jobs[run.number] = _Job(perform)
-        self._save(run, "run.json", asdict(run))
+        self._save(run, "run.json", run)
         job.thread.start()
 
+    def as_sent(self, message: str) -> str:
+        """A message with the files named as their sender knows them."""
+        uploads = re.findall(
+            rf"{re.escape(str(self.path))}[/\\]\d+-[a-z]+[/\\][a-z_]+(?![\w.])", message
+        )
+        return as_sent(message, [*map(Path, uploads), self.path])
+
     def _attempt(
-        self, run: Run, work: Callable[[], dict[str, Any]], job: _Job, is_long: bool
+        self, run: Run, work: Callable[[], object], job: _Job, is_long: bool
     ) -> tuple[str, str]:
         try:
             with (
@@ -174,11 +186,11 @@ class WorkFolder:
         finally:
             self._cores.release()
 
-    def _save(self, run: Run, name: str, facts: dict[str, Any]) -> None:
+    def _save(self, run: Run, name: str, record: object) -> None:
         with replacing(self.path / run.name / name) as draft:
-            draft.write_text(json.dumps(facts, indent=1 if name == "run.json" else None))
+            draft.write_text(json.dumps(plain(record), indent=1 if name == "run.json" else None))
 
-    def bars(self, number: int) -> list[dict[str, Any]]:
+    def bars(self, number: int) -> list[Bar]:
         """The outermost first."""
         job = self._jobs.get(number)
         return list(job.bars.values()) if job else []

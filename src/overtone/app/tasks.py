@@ -1,28 +1,40 @@
-"""From a filled form to one call of a workflow, its files, and the command that repeats it."""
+"""From a filled form to one call of the library, its files, and the command that repeats it."""
 
 import shlex
-import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 import overtone
-from overtone.app import forms
+from overtone.api.result import Result
+from overtone.app.forms import filled
 from overtone.app.runs import Run, WorkFolder
-from overtone.app.summaries import predicted, summary
 from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError, counted, listed
-from overtone.files import file_stem
+from overtone.files import model_file_name
 from overtone.io.writing import write_table
 from overtone.methods.table import DEFAULT, DEFAULT_ONE_CLASS
+from overtone.options.base import Options
+from overtone.options.jobs import MonitorOptions, PredictOptions, TransferOptions, ValidateOptions
+from overtone.options.reading import Reading
+from overtone.options.recipe import Contest, Recipe
+from overtone.present.summaries import (
+    PredictionSummary,
+    SpectraSummary,
+    prediction_summary,
+    spectra_summary,
+)
 from overtone.runtime.model import Model
-from overtone.workflows.example import EXAMPLE
+from overtone.workflows.example import copy_example
 
-Result = dict[str, Any]
-_STUDY = ("test", "group", "cv", "classes", "mean_scans", "exclude", "seed")
+
+@dataclass(frozen=True)
+class Reported:
+    """What a page needs beside its report: each suspect sample's reasons."""
+
+    suspects: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass
@@ -32,15 +44,16 @@ class Bench:
     work: WorkFolder
     run: Run
 
-    def reading(self) -> dict[str, Any]:
-        """The arguments of `read`, with the lab sheet's path as the command has it."""
-        source = self.source()
-        options = {k: v for k, v in source.form.items() if k in forms.Reading.model_fields}
-        return options | {k: v for k, v in source.inputs.items() if k == "reference"}
-
     def source(self) -> Run:
         """The run to which the spectra were sent."""
-        return self.work.run(self.run.form["spectra"]) if "spectra" in self.run.form else self.run
+        number = self.run.form.get("spectra")
+        return self.work.run(number) if isinstance(number, int) else self.run
+
+    @cached_property
+    def reading(self) -> Reading:
+        """With the lab sheet's path as the command has it."""
+        source = self.source()
+        return replace(filled(Reading, source.form), reference=source.inputs.get("reference"))
 
     def path(self, field: str) -> str:
         if field not in self.source().inputs:
@@ -48,25 +61,26 @@ class Bench:
             raise OvertoneError(f"Choose the spectra{whose.get(field, '')}, or drop them in.")
         return self.source().inputs[field]
 
-    def read(self, field: str = "data", without: str = "") -> Spectra:
-        options = {name: value for name, value in self.reading().items() if name != without}
-        if "reference" in options:
-            options["reference"] = self.work.path / options["reference"]
-        return overtone.read(self.work.path / self.path(field), **options)
+    def read(self, field: str = "data", reading: Reading | None = None) -> Spectra:
+        reading = reading or self.reading
+        sheet = reading.reference and self.work.path / reading.reference
+        spectra = overtone.read(
+            self.work.path / self.path(field), **vars(replace(reading, reference=sheet))
+        )
+        return replace(spectra, notes=tuple(map(self.work.as_sent, spectra.notes)), reading=reading)
 
     def model(self) -> tuple[Model, str]:
         """The model that was sent or chosen, and its path."""
-        sent, chosen = self.run.inputs.get("model_file"), self.run.form.get("model")
+        sent, chosen = self.run.inputs.get("model_file"), str(self.run.form.get("model"))
         if not sent and chosen not in self.work.models():
             raise OvertoneError("Choose a model, or bring a model file.")
-        path = sent or str(chosen)
-        model = overtone.load(self.work.path / path)
+        model = overtone.load(self.work.path / (sent or chosen))
         if sent:
             self.run.form["model"] = sent
             self.offer(sent, Path(sent).name)
         about = self.run.form.get("target") or listed(target.name for target in model.targets)
         self.run.title += f" of {about}"
-        return model, path
+        return model, sent or chosen
 
     def output(self, name: str) -> Path:
         self.run.outputs.append(name)
@@ -79,124 +93,120 @@ class Bench:
         model.save(self.output(name))
         self.offer(f"{self.run.name}/{name}", f"{listed(t.name for t in model.targets)}, {how}")
 
-    def command(self, *words: str, **options: Any) -> None:
+    def command(self, words: list[str], options: Options | None = None, output: str = "") -> None:
         """Records the command line for these arguments and options, and those of reading."""
-        line = ["overtone", *words]
-        for name, given in (self.reading() | options).items():
-            flag = "-o" if name == "output" else f"--{name.replace('_', '-')}"
-            for value in given if isinstance(given, list) else [given]:
-                if value is not None and value is not False:
-                    line += [flag] if value is True else [flag, str(value)]
-        self.run.command = shlex.join(line)
+        words = [*words, *self.reading.words(), *(options.words() if options else ())]
+        self.run.command = shlex.join(["overtone", *words, *(["-o", output] if output else ())])
 
-    def report(self, result: Any) -> Result:
+    def report(self, result: Result) -> Reported:
         result.save_report(self.output("report.html"), command=self.run.command)
-        return {}
+        self.run.notes_are_in_report = True
+        return Reported()
 
 
-def read(bench: Bench, form: forms.Read) -> Result:
+def _read(bench: Bench) -> SpectraSummary:
     run = bench.run
-    if form.example:
-        for file in EXAMPLE.parent.glob(f"{EXAMPLE.stem}.*"):
-            shutil.copyfile(file, bench.output(file.name))
-        run.inputs = {"data": f"{run.name}/{EXAMPLE.name}"}
-    elif form.again:
-        run.inputs = bench.work.run(form.again).inputs | run.inputs
-    bench.command("convert", bench.path("data"), output="spectra.csv")
+    if run.form.get("example"):
+        run.outputs = [file.name for file in copy_example(bench.work.path / run.name)]
+        run.inputs = {"data": f"{run.name}/{run.outputs[0]}"}
+    elif isinstance(earlier := run.form.get("again"), int):
+        run.inputs = bench.work.run(earlier).inputs | run.inputs
+    bench.command(["convert", bench.path("data")], output="spectra.csv")
     spectra = bench.read()
     files = listed((Path(source).name for source in spectra.sources), 2)
-    run.title = f"{counted(len(np.unique(spectra.samples)), 'sample')} from {files}"
-    return summary(spectra)
+    run.title = f"{counted(len(set(spectra.names)), 'sample')} from {files}"
+    return spectra_summary(spectra)
 
 
-def calibrate(bench: Bench, form: forms.Calibrate) -> Result:
-    if not form.target:
+def _calibrate(bench: Bench) -> Reported:
+    recipe = filled(Recipe, bench.run.form)
+    if not recipe.target:
         raise OvertoneError("Tick what the model should predict.")
-    options = form.given(*_STUDY, "target_unit", "spec", "authentic", "period")
-    method = (form.method or [DEFAULT])[-1]  # a chain of the user's own comes after the list's
-    if form.authentic and method == DEFAULT:
-        method = DEFAULT_ONE_CLASS
-    name = f"{file_stem('-'.join(form.target))[:60]}.overtone"
-    bench.run.title = f"Calibration of {listed(form.target)}"
-    data = bench.path("data")
-    bench.command("calibrate", data, target=form.target, method=method, **options, output=name)
-    calibration = overtone.calibrate(bench.read(), form.target, method=method, **options)
-    bench.save(calibration.model, name, f"by {method}")
-    suspects: dict[str, list[str]] = {}
+    if recipe.authentic and recipe.method in (None, DEFAULT):
+        recipe = replace(recipe, method=DEFAULT_ONE_CLASS)
+    name = model_file_name(recipe.target)
+    bench.run.title = f"Calibration of {listed(recipe.target)}"
+    bench.command(["calibrate", bench.path("data")], recipe, name)
+    calibration = overtone.calibrate(bench.read(), **vars(recipe))
+    bench.save(calibration.model, name, f"by {recipe.method or DEFAULT}")
+    page = bench.report(calibration)
     for target in calibration.model.targets:
-        for one in target.facts["suspects"]:
-            suspects.setdefault(one["sample"], []).append(f"{target.name}: {one['reason']}")
-    return bench.report(calibration) | {"suspects": suspects}
+        for one in target.evidence.suspects:
+            page.suspects.setdefault(one.sample, []).append(f"{target.name}: {one.reason}")
+    return page
 
 
-def compare(bench: Bench, form: forms.Compare) -> Result:
-    if len(form.target) != 1:
-        raise OvertoneError("Methods are compared on one thing to predict. Tick just one.")
-    options = form.given(*_STUDY, "paper", "differentiated")
-    bench.run.title = f"Comparison for {form.target[0]}"
-    bench.command("compare", bench.path("data"), target=form.target, method=form.method, **options)
-    return bench.report(overtone.compare(bench.read(), form.target[0], form.method, **options))
+def _compare(bench: Bench) -> Reported:
+    contest = filled(Contest, bench.run.form)
+    bench.run.title = f"Comparison for {contest.target}"
+    bench.command(["compare", bench.path("data")], contest)
+    return bench.report(overtone.compare(bench.read(), **vars(contest)))
 
 
-def predict(bench: Bench, form: forms.Predict) -> Result:
-    (model, path), options = bench.model(), form.given("per_scan", "force")
-    bench.command("predict", path, bench.path("data"), **options, output="predictions.xlsx")
-    table = model.predict(bench.read(), **options)
+def _predict(bench: Bench) -> PredictionSummary:
+    (model, path), options = bench.model(), filled(PredictOptions, bench.run.form)
+    bench.command(["predict", path, bench.path("data")], options, "predictions.xlsx")
+    table = model.predict(bench.read(), **vars(options))
     for name in ("predictions.xlsx", "predictions.csv"):
         write_table(table, bench.output(name))
-    return predicted(model, table) | {"warnings": model.warnings}
+    return prediction_summary(model, table)
 
 
-def validate(bench: Bench, form: forms.Validate) -> Result:
-    model, path = bench.model()
-    options = form.given("target", "max_error", "lab_error", "correct")
-    name = f"{Path(path).stem}-corrected.overtone" if form.correct else None
-    bench.command("validate", path, bench.path("data"), **options, output=name)
-    validation = overtone.validate(model, bench.read(), **options)
-    if name:
-        bench.save(validation.corrected, name, f"corrected for {form.correct}")
+def _validate(bench: Bench) -> Reported:
+    (model, path), options = bench.model(), filled(ValidateOptions, bench.run.form)
+    name = f"{Path(path).stem}-corrected.overtone" if options.correct else ""
+    bench.command(["validate", path, bench.path("data")], options, name)
+    validation = overtone.validate(model, bench.read(), **vars(options))
+    if validation.corrected:
+        bench.save(validation.corrected, name, f"corrected for {options.correct}")
     return bench.report(validation)
 
 
-def monitor(bench: Bench, form: forms.Monitor) -> Result:
-    (model, path), options = bench.model(), form.given("target", "time")
-    bench.command("monitor", path, bench.path("data"), **options)
-    return bench.report(overtone.monitor(model, bench.read(), **options))
+def _monitor(bench: Bench) -> Reported:
+    (model, path), options = bench.model(), filled(MonitorOptions, bench.run.form)
+    bench.command(["monitor", path, bench.path("data")], options)
+    return bench.report(overtone.monitor(model, bench.read(), **vars(options)))
 
 
-def transfer(bench: Bench, form: forms.Transfer) -> Result:
-    model, path = bench.model()
-    name = f"{Path(path).stem}-transferred.overtone"
-    fields = ["from", "to", *({"calibration"} & set(bench.run.inputs))]
-    bench.command("transfer", path, **{one: bench.path(one) for one in fields}, output=name)
-    # The lab sheet is for the calibration's samples, and a choice of rows for the others.
-    sets = [bench.read(one, "where" if one == "calibration" else "reference") for one in fields]
-    result = overtone.transfer(model, *sets)
+def _transfer(bench: Bench) -> Reported:
+    (model, path), options = bench.model(), filled(TransferOptions, bench.run.form)
+    name, has_data = f"{Path(path).stem}-transferred.overtone", "calibration" in bench.run.inputs
+    sides = ["from", "to", "calibration"] if has_data else ["from", "to"]
+    bench.command(
+        ["transfer", path, *(word for side in sides for word in (f"--{side}", bench.path(side)))],
+        options,
+        name,
+    )
+    first, second = (bench.read(side, bench.reading.of_standards()) for side in ("from", "to"))
+    known = bench.read("calibration", bench.reading.of_all_rows()) if has_data else None
+    result = overtone.transfer(model, first, second, known, **vars(options))
     bench.save(result.model, name, "transferred")
     return bench.report(result)
 
 
 class Task(NamedTuple):
     title: str
-    form: type[forms.Form]
-    perform: Callable[[Bench, Any], Result]
-    files: tuple[str, ...] = ()  # the form's fields that take uploads
+    perform: Callable[[Bench], object]  # it gives the dataclass that its page shows
+    options: tuple[type[Options], ...]
+    own_fields: tuple[str, ...] = ("model",)
+    files: tuple[str, ...] = ("model_file", "data", "reference")  # the fields that take uploads
     is_long: bool = False
 
 
-_WITH_A_MODEL = ("model_file", "data", "reference")
 TASKS = {
-    "read": Task("Reading spectra", forms.Read, read, ("data", "reference")),
-    "calibrate": Task("Calibration", forms.Calibrate, calibrate, is_long=True),
-    "compare": Task("Comparison", forms.Compare, compare, is_long=True),
-    "predict": Task("Predictions", forms.Predict, predict, ("model_file", "data")),
-    "validate": Task("Validation", forms.Validate, validate, _WITH_A_MODEL),
-    "monitor": Task("Monitoring", forms.Monitor, monitor, _WITH_A_MODEL),
+    "read": Task("Reading spectra", _read, (Reading,), ("example", "again"), ("data", "reference")),
+    "calibrate": Task("Calibration", _calibrate, (Recipe,), ("spectra",), (), is_long=True),
+    "compare": Task("Comparison", _compare, (Contest,), ("spectra",), (), is_long=True),
+    "predict": Task(
+        "Predictions", _predict, (PredictOptions, Reading), files=("model_file", "data")
+    ),
+    "validate": Task("Validation", _validate, (ValidateOptions, Reading)),
+    "monitor": Task("Monitoring", _monitor, (MonitorOptions, Reading)),
     "transfer": Task(
         "Transfer",
-        forms.Transfer,
-        transfer,
-        ("model_file", "from", "to", "calibration", "reference"),
+        _transfer,
+        (TransferOptions, Reading),
+        files=("model_file", "from", "to", "calibration", "reference"),
         is_long=True,
     ),
 }

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import median_filter
 
-from overtone.arrays import MAD_TO_SD, Floats, Values
+from overtone.arrays import MAD_TO_SD, Floats, Indices, Values
 from overtone.assessment.folds import make_folds
 from overtone.data.spectra import numbered
 from overtone.data.training import Training
@@ -62,14 +62,24 @@ def suspect_labels(data: Training, scores: Floats, sharpness: float) -> dict[int
     }
 
 
+def suspect_spectra(distances: Floats, samples: Indices) -> dict[int, str]:
+    """Samples with a scan that lies far from the others when it is held out."""
+    farthest = np.zeros(samples.max() + 1)
+    np.maximum.at(farthest, samples, distances)
+    return {
+        int(sample): f"a spectrum of it lies {farthest[sample]:.1f} times as far as the limit"
+        for sample in np.flatnonzero(farthest > SUSPECT_DISTANCE)
+    }
+
+
 def conflicting_copies(data: Training, prints: Values, names: Values) -> dict[int, str]:
     """Samples that share a spectrum with one whose lab value differs. `data` has one row a scan."""
     copies, reasons = numbered(prints), {}
     for copy in np.flatnonzero(np.bincount(copies) > 1):
         rows = np.flatnonzero(copies == copy)
         for row in rows:
-            for other in rows[data.y[rows] != data.y[row]][:1]:
-                twin = names[data.samples[other]]
+            if len(others := rows[data.y[rows] != data.y[row]]):
+                twin = names[data.samples[others[0]]]
                 reasons[int(data.samples[row])] = (
                     f"it has the spectrum of {twin}, but another lab value"
                 )

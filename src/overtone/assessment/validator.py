@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Protocol, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -12,28 +12,38 @@ from overtone import resources
 from overtone.arrays import Floats, Indices, Mask
 from overtone.data.training import Training
 from overtone.parallel import spread
+from overtone.runtime.operations import Operation
 
-if TYPE_CHECKING:
-    from overtone.estimator import Step
+
+class Fittable(Protocol):
+    """What the validator asks of a step."""
+
+    operation_: Operation
+
+    def fit_to(self, data: Training) -> Self: ...
+
+    def share_work(self, data: Training) -> tuple["Fittable", Training]: ...
+
+    def memory(self, data: Training) -> int: ...
 
 
 @dataclass(frozen=True)
-class Validated:
+class CrossValidated:
     """A method fitted on all rows, and what it predicts for each row when it has not seen it."""
 
-    fitted: "Step"
+    fitted: Fittable
     out_of_fold: Floats
 
 
-def validate(method: "Step", data: Training, folds: Indices) -> Validated:
+def cross_validate(method: Fittable, data: Training, folds: Indices) -> CrossValidated:
     """Refits the whole method, selection and tuning included, inside each fold and on all rows."""
     # The fit on all rows is the longest, so it starts first.
     fitted, *held_out = _run(method, data, folds, range(-1, folds.max() + 1), "Cross-validating")
-    return Validated(fitted, in_row_order(held_out, folds))
+    return CrossValidated(fitted, in_row_order(held_out, folds))
 
 
 def out_of_fold(
-    method: "Step",
+    method: Fittable,
     data: Training,
     folds: Indices,
     label: str | None = None,
@@ -48,19 +58,19 @@ def out_of_fold(
 
 
 def _run(
-    method: "Step", data: Training, folds: Indices, which: Sequence[int], label: str | None
+    method: Fittable, data: Training, folds: Indices, which: Sequence[int], label: str | None
 ) -> list:
     if resources.on_cluster():
         return resources.scatter(partial(_fit, method, folds), data, which, label)
     most, (rest, shared) = resources.fits_at_once(method.memory(data)), method.share_work(data)
 
-    def fit(fold: int) -> "Floats | Step":
+    def fit(fold: int) -> Floats | Fittable:
         return _fit(method, folds, data, fold) if fold < 0 else _fit(rest, folds, shared, fold)
 
     return spread(fit, which, label, most)
 
 
-def _fit(method: "Step", folds: Indices, data: Training, fold: int) -> "Floats | Step":
+def _fit(method: Fittable, folds: Indices, data: Training, fold: int) -> Floats | Fittable:
     """A fold's held-out outputs or, for fold −1, the method fitted on all rows."""
     if fold < 0:
         return clone(method).fit_to(data)

@@ -4,35 +4,40 @@ Commands import the library inside their bodies, so that help appears at once.
 """
 
 import sys
-from importlib import import_module
 
 import typer
 
 from overtone import __version__
+from overtone.cli import calibrating, exploring, maintaining, serving, terahertz, using
+from overtone.cli.arguments import StrictCommand, with_options
 from overtone.errors import OvertoneError
 from overtone.spelling import as_option, spelled_by
 
-# The modules whose `COMMANDS` are offered, in the order that help lists them.
-MODULES = (
-    "calibrating",
-    "using",
-    "maintaining",
-    "converting",
-    "exploring",
-    "terahertz",
-    "serving",
-)
-
-app = typer.Typer(
+program = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in MODULES:
-    for command in import_module(f"overtone.cli.{module}").COMMANDS:
-        app.command()(command)
+for command in (
+    calibrating.demo,
+    calibrating.calibrate,
+    calibrating.compare,
+    using.predict,
+    using.inspect,
+    using.methods,
+    maintaining.validate,
+    maintaining.monitor,
+    maintaining.transfer,
+    maintaining.specify,
+    exploring.convert,
+    exploring.explore,
+    terahertz.thz,
+    serving.app,
+    serving.serve,
+):
+    program.command(cls=StrictCommand)(with_options(command))
 
 
 def _show_version(asked: bool) -> None:
@@ -41,7 +46,7 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@program.callback()
 def _overtone(
     version: bool = typer.Option(
         False, "--version", callback=_show_version, is_eager=True, help="Show the version."
@@ -57,7 +62,7 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(encoding="utf-8")  # Windows would give a pipe its own code page
     try:
         with spelled_by(as_option):
-            app(arguments, prog_name="overtone")
+            program(arguments, prog_name="overtone")
     except (OvertoneError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

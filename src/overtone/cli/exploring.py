@@ -1,54 +1,68 @@
-"""The command for looking at spectra before any model."""
+"""Commands for spectra before any model."""
 
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Option as Flag
 
 import overtone
-from overtone.cli import options
-from overtone.cli.reading import Reader, reading
-from overtone.cli.reporting import Report, write_report
-from overtone.cli.terminal import show_result, tell, working
-from overtone.errors import OvertoneError
+from overtone.cli.arguments import AsJson, DataPaths, Overwrite, ReportPath, read_data
+from overtone.cli.reporting import write_report
+from overtone.cli.terminal import show_result, tell_saved, working
+from overtone.errors import OvertoneError, counted
 from overtone.files import check_output
+from overtone.options.jobs import ExploreOptions
+from overtone.options.reading import Reading
 
 
-@reading
 def explore(
-    read: Reader,
-    data: options.Data,
-    colour: Annotated[
-        list[str] | None,
-        Option("--colour", "--color", metavar="COLUMN", help="Colour by this. Repeatable."),
-    ] = None,
-    pick: Annotated[
-        int | None, Option(metavar="N", help="Choose the N best samples for wet chemistry.")
-    ] = None,
+    data: DataPaths,
+    options: ExploreOptions,
+    reading: Reading,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="A table to write the chosen samples to.")
+        Path | None, Flag("--output", "-o", help="A table to write the chosen samples to.")
     ] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing table.")] = False,
-    report: Report = Path("explore.html"),
-    json: options.Json = False,
+    overwrite: Overwrite = False,
+    report: ReportPath = Path("explore.html"),
+    json: AsJson = False,
 ) -> None:
     """Look at spectra and lab values before any model."""
     from overtone.io.writing import check_table_name, write_table
 
-    if output and pick is None:
-        raise OvertoneError("-o lists the samples that --pick N chooses. For a page, use --report.")
+    if output and options.pick is None:
+        raise OvertoneError(
+            "-o lists the samples that `--pick N` chooses. For a page, use --report."
+        )
     with working():
-        spectra = read(data)
+        spectra = read_data(data, reading)
         if output:
             check_table_name(output)
             # The lab may since have typed its values into an earlier list.
             check_output(output, spectra.sources, overwrite)
-        found = overtone.explore(spectra, colour=colour or (), pick=pick)
+        found = overtone.explore(spectra, **vars(options))
     show_result(found, json)
     if output:
         write_table(found.picked, output)
-        tell(f"Saved the chosen samples as {output}.")
+        tell_saved("the chosen samples", output)
     write_report(found, report, spectra.sources)
 
 
-COMMANDS = (explore,)
+def convert(
+    data: DataPaths,
+    output: Annotated[Path, Flag("--output", "-o", help="A .csv, .xlsx or .json file.")],
+    reading: Reading,
+    to: Annotated[
+        str | None,
+        Flag(metavar="SIGNAL", help="Change to absorbance, reflectance or transmittance."),
+    ] = None,
+) -> None:
+    """Write spectra, and their lab values, as one wide table."""
+    from overtone.data.lab_values import check_lab_sheet
+    from overtone.io.writing import check_table_name
+
+    check_table_name(output)
+    check_output(output, data)
+    spectra = read_data(data, reading)
+    check_lab_sheet(spectra)
+    overtone.write(spectra.as_signal(to) if to else spectra, output)
+    tell_saved(counted(len(spectra), "spectrum", "spectra"), output)

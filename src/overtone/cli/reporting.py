@@ -4,24 +4,17 @@ import shlex
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Option
-
-from overtone.cli.terminal import tell
-from overtone.errors import OvertoneError
+from overtone.cli.terminal import tell, tell_saved
+from overtone.errors import OvertoneError, reason_of
 from overtone.files import PathLike, check_output
 
 if TYPE_CHECKING:
-    from overtone.report import Reported
-
-Report = Annotated[
-    Path | None,
-    Option("--report", metavar="PATH|none", help="Where to write the HTML report, or none."),
-]
+    from overtone.api.result import Result
 
 
-def write_report(result: "Reported", path: PathLike | None, inputs: Iterable[PathLike]) -> None:
+def write_report(result: "Result", path: PathLike | None, inputs: Iterable[PathLike]) -> None:
     """Writes nothing if the path is None or "none". A failure is only a note."""
     if path is None or str(path).casefold() == "none":
         return
@@ -29,15 +22,14 @@ def write_report(result: "Reported", path: PathLike | None, inputs: Iterable[Pat
         check_report(path, inputs)
         result.save_report(path, _command_line())
     except Exception as error:  # whatever it is, it must not cost the result
-        reason = str(error) if isinstance(error, OvertoneError) else repr(error)
-        tell(f"The report was not written, but the result stands. {reason}")
+        tell(f"The report was not written, but the result stands. {reason_of(error)}")
     else:
-        tell(f"Saved the report as {path}.")
+        tell_saved("the report", path)
 
 
 def check_report(path: PathLike, inputs: Iterable[PathLike]) -> None:
     """A report replaces only an earlier report, since its name is often not the user's choice."""
-    from overtone.report.document import GENERATOR
+    from overtone.present.page import GENERATOR
 
     check_output(path, inputs)
     if Path(path).is_file():

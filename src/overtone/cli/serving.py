@@ -52,6 +52,3 @@ def serve(
         tell(f"Serving at {address} (see /openapi.json). Stop with Ctrl-C.")
 
     listen(line_app(models, Access(host, token)), host, port, ready)
-
-
-COMMANDS = (app, serve)

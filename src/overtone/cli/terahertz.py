@@ -6,8 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 import overtone
-from overtone.cli.reporting import Report, write_report
-from overtone.cli.terminal import tell, working
+from overtone.cli.arguments import ReportPath
+from overtone.cli.reporting import write_report
+from overtone.cli.terminal import tell, tell_saved, working
+from overtone.errors import counted
 from overtone.files import check_output
 
 
@@ -32,7 +34,7 @@ def thz(
     blank_index: Annotated[
         float | None, Option(metavar="N", help="The refractive index of a reference pellet.")
     ] = None,
-    report: Report = None,
+    report: ReportPath = None,
 ) -> None:
     """Turn terahertz time traces into a table of spectra."""
     check_output(output, traces)
@@ -46,8 +48,6 @@ def thz(
             blank_index=blank_index,
         )
         overtone.write(result.spectra, output)
-    tell(f"Saved {result}, as {output}.")
+    tell(str(result))
+    tell_saved(counted(len(result.spectra), "spectrum", "spectra"), output)
     write_report(result, report or output.with_suffix(".html"), result.spectra.sources)
-
-
-COMMANDS = (thz,)

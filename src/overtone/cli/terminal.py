@@ -6,9 +6,12 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from typing import TYPE_CHECKING
 
 from overtone import progress
+
+if TYPE_CHECKING:
+    from overtone.api.result import Result
 
 _SECONDS_BEFORE_A_BAR = 0.5
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -19,12 +22,12 @@ def show(text: object) -> None:
     print(_CONTROL.sub("�", str(text)))
 
 
-def show_json(facts: Any) -> None:
-    print(json.dumps(facts, indent=2, allow_nan=False))
+def show_json(data: object) -> None:
+    print(json.dumps(data, indent=2, allow_nan=False))
 
 
-def show_result(result: Any, as_json: bool) -> None:
-    """Prints a workflow's result, in words or as its facts."""
+def show_result(result: "Result", as_json: bool) -> None:
+    """Prints a result, in words or as data."""
     if as_json:
         show_json(result.to_dict())
     else:
@@ -34,6 +37,10 @@ def show_result(result: Any, as_json: bool) -> None:
 def tell(text: str) -> None:
     """Prints a note."""
     print(_CONTROL.sub("�", text), file=sys.stderr)
+
+
+def tell_saved(what: str, path: object) -> None:
+    tell(f"Saved {what} as {path}.")
 
 
 @contextmanager

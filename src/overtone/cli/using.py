@@ -1,34 +1,37 @@
 """Commands that use a saved model, or describe one."""
 
+from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 import overtone
-from overtone.cli import options
-from overtone.cli.reading import Reader, reading
-from overtone.cli.terminal import show, show_json, tell, working
-from overtone.errors import OvertoneError
+from overtone import progress
+from overtone.cli.arguments import AsJson, DataPaths, ModelPath, read_data
+from overtone.cli.terminal import show, show_json, tell, tell_saved, working
+from overtone.errors import OvertoneError, listed
 from overtone.files import check_output
 from overtone.methods.table import NAMED_CHAINS, STEPS
+from overtone.options.jobs import PredictOptions
+from overtone.options.reading import Reading
+from overtone.options.recipe import Cores
 
 
-@reading
 def predict(
-    read: Reader,
-    model: options.ModelFile,
-    data: options.Data,
+    model: ModelPath,
+    data: DataPaths,
+    options: PredictOptions,
+    reading: Reading,
+    cores: Cores,
     output: Annotated[
         Path | None, Option("--output", "-o", help="A file to write, in place of printing CSV.")
     ] = None,
-    per_scan: Annotated[bool, Option("--per-scan", help="One row a scan, not a sample.")] = False,
-    force: Annotated[bool, Option("--force", help="Give foreign spectra a value too.")] = False,
     watch: Annotated[
         bool, Option("--watch", help="Keep appending a row for each new file in the folder.")
     ] = False,
-    jobs: options.Jobs = None,
 ) -> None:
     """Run a model on new spectra, or on a cube."""
     from overtone import parallel
@@ -41,53 +44,72 @@ def predict(
     for warning in loaded.warnings:
         tell(f"{model}: {warning}")
     # Ctrl-C is how a watch ends, and by then it has written its rows.
-    with parallel.limited(jobs) if jobs else nullcontext(), nullcontext() if watch else working():
+    with (
+        parallel.limited(cores.jobs) if cores.jobs else nullcontext(),
+        nullcontext() if watch else working(),
+    ):
         if watch:
-            from overtone.line.watch import watch as watch_folder
+            from overtone.line.watch import watch_folder
 
             if output is None or len(data) > 1:
                 raise OvertoneError(
                     "--watch takes one folder, and a CSV file to append to with -o."
                 )
-            watch_folder(loaded, data[0], output, read, per_scan=per_scan, force=force)
-            return
-        if len(data) == 1 and cube_shape(data[0]):
-            cube = overtone.predict_cube(loaded, data[0], read.chunks(data, None), force=force)
+            watch_folder(loaded, data[0], output, partial(read_data, reading=reading), options)
+        elif len(data) == 1 and cube_shape(data[0]):
+            cube = overtone.predict_cube(
+                loaded, data[0], _pieces(data, reading), force=options.force
+            )
             files = cube.save(output or Path(f"{data[0].stem}-{model.stem}.hdr"))
-            tell(f"Saved the map and its picture as {', '.join(map(str, files))}.")
-            return
-        pieces = read.chunks(data, output)
-        tables = overtone.predict_pieces(loaded, pieces, per_scan=per_scan, force=force)
-        if output:
+            tell_saved("the map and its picture", listed(files, 100))
+        elif output:
             check_table_name(output)
-            write_tables(tables, output)
+            write_tables(
+                overtone.predict_pieces(loaded, _pieces(data, reading, output), **vars(options)),
+                output,
+            )
         else:
+            tables = overtone.predict_pieces(loaded, _pieces(data, reading), **vars(options))
             for number, table in enumerate(tables):
                 show(csv_text(table, header=number == 0).rstrip("\n"))
 
 
+def _pieces(
+    paths: list[Path], reading: Reading, output: Path | None = None
+) -> Iterator["overtone.Spectra"]:
+    """The spectra in pieces, none of whose files may be the output."""
+    with progress.task("Reading and predicting", 0) as advance:
+        for spectra in overtone.read_chunks(paths, **vars(reading)):
+            if output:
+                check_output(output, spectra.sources)
+            yield spectra
+            advance(len(spectra))
+
+
 def inspect(
-    model: options.ModelFile,
+    model: ModelPath,
     output: Annotated[
         Path | None,
         Option("--output", "-o", help="Export a linear model's preprocessing and coefficients."),
     ] = None,
-    json: options.Json = False,
+    json: AsJson = False,
 ) -> None:
     """Say how a model was made, and how good it is."""
     from overtone.io.writing import write_table
+    from overtone.present.model_json import model_json
+    from overtone.present.text import as_plain_text
+    from overtone.present.views.model import model_view
     from overtone.workflows.coefficients import coefficients
-    from overtone.workflows.describe import describe_model
 
     loaded = overtone.load(model)
     if output:
         check_output(output, [model])
         write_table(coefficients(loaded), output)
-        tell(f"Saved the preprocessing and coefficients as {output}.")
+        tell_saved("the preprocessing and coefficients", output)
     if json:
-        show_json({"targets": [target.facts for target in loaded.targets], "made": loaded.made})
+        show_json(model_json(loaded))
     else:
-        show(describe_model(loaded))
+        show(as_plain_text(model_view(loaded)))
 
 
 def methods() -> None:
@@ -103,6 +125,3 @@ def methods() -> None:
     ]
     show("\n\n".join("\n".join([heading, *lines]) for heading, lines in sections.items()))
     show('\nJoin steps with +, and offer choices with |: "snv+savgol(window=7|11,deriv=1)+sipls"')
-
-
-COMMANDS = (predict, inspect, methods)

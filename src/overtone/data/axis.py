@@ -46,6 +46,19 @@ def convert(positions: ArrayLike, source: str, target: str) -> Floats:
         return values / _WAVENUMBERS_PER_THZ if target == "THz" else values
 
 
+def ascending(values: Floats, axis: Floats) -> tuple[Floats, Floats]:
+    """Spectra and their axis, from the lowest position to the highest."""
+    if not np.isfinite(axis).all():
+        raise OvertoneError("The axis holds a value that is not a finite number.")
+    if (axis[1:] > axis[:-1]).all():
+        return values, axis
+    order = np.argsort(axis)
+    repeated = axis[order][1:][np.diff(axis[order]) == 0]
+    if repeated.size:
+        raise OvertoneError(f"The axis holds {repeated[0]:g} twice. Remove one.")
+    return values.take(order, axis=1), axis[order]
+
+
 def gaps(axis: Floats) -> Mask:
     """For each step of an ascending axis, whether points are missing there.
 

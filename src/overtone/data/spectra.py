@@ -1,6 +1,5 @@
 """Spectra with their axis, and one table of sample names and lab values."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats, Indices, Mask, Values
-from overtone.data.axis import span_text, unit_named
+from overtone.data.axis import ascending, span_text, unit_named
 from overtone.errors import OvertoneError, counted, listed, suggestion
+from overtone.options.reading import Reading
 
 CLASH = " ≠ "  # between the values that a lab sheet gives for one sample
-_DATE_HEADER = re.compile(r"(?<![a-z])(date|day|datum|timestamp)(?![a-z])", re.I)
-_CLOCK = re.compile(r"(T|\b)\d\d?:\d\d([:.]\d+)*( ?[ap]m)?(Z| ?[-+]\d\d:?\d\d)?", re.I)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,8 +31,12 @@ class Spectra:
         Such as "nm" and "absorbance". None is unknown: neither is ever guessed.
     origins : array of str, or None
         Where each row came from, such as "may.csv, row 14", for messages.
+    files : array of str, or None
+        Each row's file, from the folder that holds them all.
     sources : tuple of str
         The files that were read, the lab sheet among them.
+    paths, reading, notes
+        What `read` was given, its options, and what it had to say.
     lab_places : dict
         For each column of the lab sheet and each sample, where the value stands.
     lab_errors : dict
@@ -50,6 +52,10 @@ class Spectra:
     sources: tuple[str, ...] = ()
     lab_places: dict[str, dict[str, str]] = field(default_factory=dict)
     lab_errors: dict[str, float] = field(default_factory=dict)
+    files: Values | None = None
+    paths: tuple[str, ...] = ()
+    reading: Reading | None = None
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         values = np.ascontiguousarray(np.atleast_2d(self.values), dtype=float)
@@ -59,9 +65,10 @@ class Spectra:
                 f"Values of shape {values.shape} do not fit an axis of {axis.size} points. "
                 "Give one spectrum to a row, and at least one."
             )
-        if not (np.diff(axis) > 0).all():
-            order = np.argsort(axis)
-            values, axis = values.take(order, axis=1), axis[order]
+        try:
+            values, axis = ascending(values, axis)
+        except OvertoneError as error:
+            raise OvertoneError(f"{listed(self.sources, 3) or 'Spectra'}: {error}") from None
         settled = {
             "values": values,
             "axis": axis,
@@ -74,12 +81,6 @@ class Spectra:
         self._check_numbers()
 
     def _check_numbers(self) -> None:
-        source = f"{listed(self.sources, 3)}: " if self.sources else ""
-        if not np.isfinite(self.axis).all():
-            raise OvertoneError(f"{source}The axis holds a value that is not a finite number.")
-        repeated = self.axis[1:][np.diff(self.axis) == 0]
-        if repeated.size:
-            raise OvertoneError(f"{source}The axis holds {repeated[0]:g} twice. Remove one.")
         finite = np.isfinite(self.values)
         if not finite.all():
             row, point = divmod(int(finite.argmin()), len(self.axis))
@@ -103,8 +104,9 @@ class Spectra:
     def __getitem__(self, rows: Any) -> "Spectra":
         """The rows picked by a mask, a slice or positions."""
         rows = np.atleast_1d(np.arange(len(self))[rows])
-        origins = None if self.origins is None else self.origins[rows]
-        return replace(self, values=self.values[rows], table=self.table.iloc[rows], origins=origins)
+        origins, files = (None if own is None else own[rows] for own in (self.origins, self.files))
+        values, table = self.values[rows], self.table.iloc[rows]
+        return replace(self, values=values, table=table, origins=origins, files=files)
 
     @property
     def names(self) -> Values:
@@ -120,25 +122,14 @@ class Spectra:
         """The same spectra, with columns added to the table or replaced."""
         return replace(self, table=self.table.assign(**columns))
 
-    def date_columns(self) -> list[str]:
-        """The time of measurement if it is known, or else the columns headed as dates."""
-        headers = [str(header) for header in self.table]
-        return ["measured"] if "measured" in headers else list(filter(_DATE_HEADER.search, headers))
-
-    def by_day(self) -> Indices:
-        """As `samples`, but scans of one name from different days are different samples.
-
-        Days are compared as they are written, so their order of day and month does not matter.
-        """
-        return numbered(self.day_keys())
-
-    def day_keys(self) -> Values:
-        """Each row's name and day, as one text."""
-        keys = self.names
-        for name in self.date_columns():
-            codes, texts = pd.factorize(as_text(self.table[name]))
-            keys = keys + np.array([f"\n{_day(text)}" for text in texts], dtype=object)[codes]
-        return keys
+    def facts(self) -> dict[str, Values]:
+        """The table's columns, and each row's `file` if it came from one."""
+        facts = {str(header): cells.to_numpy() for header, cells in self.table.items()}
+        if self.files is not None:
+            if "file" in facts:
+                facts["file (given)"] = facts.pop("file")
+            facts["file"] = self.files
+        return facts
 
     def as_signal(self, signal: str) -> "Spectra":
         """Absorbance from reflectance or transmittance, as fractions or percent, or the reverse."""
@@ -152,8 +143,9 @@ class Spectra:
                 f"{self.signal or 'An unknown signal'} cannot be changed to {signal}. Absorbance "
                 "converts to and from reflectance or transmittance; `--signal` says what is stored."
             )
-        for row in np.flatnonzero((self.values <= 0).any(axis=1))[:1]:
-            raise OvertoneError(f"{self.place(row)}: {self.signal} of 0 or less has no absorbance.")
+        if (dark := (self.values <= 0).any(axis=1)).any():
+            place = self.place(int(dark.argmax()))
+            raise OvertoneError(f"{place}: {self.signal} of 0 or less has no absorbance.")
         whole = 100 if np.quantile(self.values, 0.9) > 2 else 1
         return replace(self, values=np.log10(whole / self.values), signal=signal)
 
@@ -237,10 +229,17 @@ def as_text(column: pd.Series) -> pd.Series:
     return pd.Series(texts, index=column.index, name=column.name, dtype=object)
 
 
-def _day(text: str) -> str:
-    """A date without its time of day, its punctuation or its leading zeros."""
-    text = re.sub(r"^(\d{5})\.\d+$", r"\1", _CLOCK.sub(" ", text))  # Excel counts days
-    return " ".join(word.lstrip("0") for word in re.findall(r"[^\W_]+", text.casefold()))
+def nameless(row: int) -> OvertoneError:
+    return OvertoneError(f"Spectrum {row + 1} has no sample name.")
+
+
+def check_spectra(given: object) -> None:
+    """Refuses values that come without their axis."""
+    if not isinstance(given, Spectra):
+        raise OvertoneError(
+            "Spectra need their axis as well as their values. Pass overtone.read(path), or "
+            "overtone.Spectra(values, axis, table)."
+        )
 
 
 def _folded(text: str) -> str:
@@ -254,6 +253,6 @@ def _named(table: pd.DataFrame, rows: int) -> pd.DataFrame:
         raise OvertoneError(f"The table has {len(table)} rows, but there are {rows} spectra.")
     names = as_text(table.pop("sample") if "sample" in table else pd.Series(range(1, rows + 1)))
     if (names == "").any():
-        raise OvertoneError(f"Spectrum {(names == '').argmax() + 1} has no sample name.")
+        raise nameless(int((names == "").argmax()))
     table.insert(0, "sample", names)
     return table

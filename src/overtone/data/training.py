@@ -59,7 +59,7 @@ class Training:
 
     def distinct(self) -> Indices:
         """Each row's number, which scans of a sample and copies of a spectrum share."""
-        return linked(self.samples, fingerprints(self.X))
+        return linked(self.samples, spectrum_prints(self.X))
 
     def rmse(self, outputs: Floats) -> float:
         """The error that tuning minimises: over samples, with the classes' squares summed."""
@@ -73,7 +73,7 @@ class Training:
         return np.sqrt(np.square(residuals).sum(axis=(-2, -1)) / self.sample_count)
 
 
-def fingerprints(X: Floats) -> Indices:
+def spectrum_prints(X: Floats) -> Indices:
     """A 64-bit number for each row, which identical spectra share."""
     # Adding zero turns −0.0 into 0.0.
     return _hashed((row + 0.0).astype("<f8", copy=False).data for row in X)

@@ -44,6 +44,13 @@ class Step(BaseEstimator, ABC):
 
     supervised: ClassVar[bool] = False  # it learns from lab values
     row_wise: ClassVar[bool] = False  # it learns nothing, so folds can share its result
+    # What a workflow or a report must know of a step. Neither asks for its name.
+    one_class: ClassVar[bool] = False  # it learns from the authentic class alone
+    single_band: ClassVar[bool] = False  # it is a line on one band, and has a detection limit
+    blends: ClassVar[bool] = False  # it averages models, so plain PLS is shown beside it
+    treats_spectra: ClassVar[bool] = True  # its output is worth drawing beside its input
+    keeps_axis: ClassVar[bool] = True  # its columns are still points of a spectrum
+    gives_signal: ClassVar[str | None] = None  # to which it converts the spectra
 
     def fit(
         self,
@@ -172,6 +179,10 @@ class Step(BaseEstimator, ABC):
 
     def summary(self) -> str:
         """What the fit chose, in a few words."""
+        return ""
+
+    def leading_preprocessing(self) -> str:
+        """Of those that it blends, the chain with the most say. Empty for the raw spectra."""
         return ""
 
     def findings(self) -> list[Finding]:

@@ -3,13 +3,15 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
-from overtone.data.dates import DATE, ORDERS, parse_dates
+import numpy as np
+
+from overtone.data.dates import DATE, parse_dates
 from overtone.data.spectra import Spectra, as_text
 from overtone.errors import OvertoneError, counted, listed
 from overtone.files import PathLike
@@ -18,79 +20,42 @@ from overtone.io.formats import is_candidate, read_file
 from overtone.io.lab_sheet import LabSheet, join, read_lab_sheet, settled, uncensored
 from overtone.io.names import FOLDER, by_pattern
 from overtone.io.parts import NoSpectraError, Part, combine
-from overtone.notes import note
+from overtone.notes import collected_notes, note
+from overtone.options.calls import taking
+from overtone.options.reading import Reading, ReadingInPieces
 
 Paths = PathLike | Iterable[PathLike]
-_CHOICES = {
-    "replicates": ("mean",),
-    "censored": ("omit", "half"),
-    "layout": ("rows", "columns"),
-    "date_order": ORDERS,
-}
 
 
-def read(
-    paths: Paths,
-    *,
-    reference: PathLike | None = None,
-    dataset: str | None = None,
-    scan_pattern: str | None = None,
-    replicates: str | None = None,
-    censored: str | None = None,
-    unit: str | None = None,
-    signal: str | None = None,
-    where: str | Iterable[str] = (),
-    layout: str | None = None,
-    date_order: str | None = None,
-) -> Spectra:
-    """Reads tables, instrument files and folders of them.
-
-    Parameters
-    ----------
-    reference : path
-        A sheet of lab values, joined by sample name.
-    dataset : str
-        Which data set or worksheet to read, from a file that holds several.
-    scan_pattern : str
-        A regular expression for the end of a name that counts scans, such as `_\\d+`.
-    replicates : "mean"
-        Averages a sample's repeat analyses.
-    censored : "omit" or "half"
-        What becomes of a lab value such as `<0.5`.
-    unit, signal : str
-        Labels for the spectra. They convert nothing.
-    where : str or list of str
-        Keeps the rows that meet `COLUMN=VALUE`.
-    layout : "rows" or "columns"
-        Which way the spectra run, in a table that has two readings.
-    date_order : "day-first" or "month-first"
-        How to read dates such as 01/02/2024.
-    """
-    job = _Job(
-        reference, dataset, scan_pattern, replicates, censored, unit, signal, layout, date_order
-    )
-    parts = [part for file in job.files(paths, None) for part in file]
-    return job.spectra(parts, is_whole=True).where(where)
+@taking(Reading)
+def read(paths: Paths, options: Reading) -> Spectra:
+    """Reads tables, instrument files and folders of them."""
+    reader = _Reader(_each(paths), options)
+    with collected_notes() as notes:
+        parts = [part for file in reader.files(None) for part in file]
+        spectra = reader.spectra(parts, is_whole=True)
+    return replace(spectra.where(options.where), notes=tuple(notes))
 
 
-def read_chunks(
-    paths: Paths, rows: int = 10_000, *, where: str | Iterable[str] = (), **options: Any
-) -> Iterator[Spectra]:
+@taking(ReadingInPieces)
+def read_chunks(paths: Paths, options: ReadingInPieces) -> Iterator[Spectra]:
     """As `read`, but a wide text table or a cube of more than `rows` spectra comes in pieces.
 
     Pieces keep the input's order, and the files between large ones form one piece. A sample's
     scans may fall in different pieces.
     """
-    job = _Job(**options)
-    where = [where] if isinstance(where, str) else list(where)
-    any_kept = False
-    for parts, is_whole in _pieces(job.files(paths, rows)):
-        spectra = job.spectra(parts, is_whole)
-        if (kept := spectra.meeting(where)).any():
+    reader, any_kept = _Reader(_each(paths), options), False
+    for parts, is_whole in _pieces(reader.files(options.rows)):
+        spectra = reader.spectra(parts, is_whole)
+        if (kept := spectra.meeting(options.where)).any():
             any_kept = True
             yield spectra if kept.all() else spectra[kept]
     if not any_kept:
-        spectra.where(where)  # which says why
+        spectra.where(options.where)  # which says why
+
+
+def _each(paths: Paths) -> list[Path]:
+    return [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 def _pieces(files: Iterator[Iterator[Part]]) -> Iterator[tuple[list[Part], bool]]:
@@ -113,35 +78,31 @@ def _pieces(files: Iterator[Iterator[Part]]) -> Iterator[tuple[list[Part], bool]
 
 
 @dataclass
-class _Job:
-    """The options of one reading."""
+class _Reader:
+    """One reading of some files and folders."""
 
-    reference: PathLike | None = None
-    dataset: str | None = None
-    scan_pattern: str | None = None
-    replicates: str | None = None
-    censored: str | None = None
-    unit: str | None = None
-    signal: str | None = None
-    layout: str | None = None
-    date_order: str | None = None
-
-    def __post_init__(self) -> None:
-        for name, choices in _CHOICES.items():
-            if (given := getattr(self, name)) not in (None, *choices):
-                option = name.replace("_", "-")
-                raise OvertoneError(f'--{option} is {" or ".join(choices)}, and not "{given}".')
+    paths: list[Path]
+    options: Reading
 
     @cached_property
     def sheet(self) -> LabSheet:
-        return read_lab_sheet(Path(self.reference or ""), self.replicates, self.censored)
+        return read_lab_sheet(
+            Path(self.options.reference or ""), self.options.replicates, self.options.censored
+        )
 
-    def files(self, paths: Paths, rows: int | None) -> Iterator[Iterator[Part]]:
+    @cached_property
+    def root(self) -> str:
+        """The folder that holds every file."""
+        folders = [(path if path.is_dir() else path.parent).absolute() for path in self.paths]
+        with suppress(ValueError):  # there is none for two drives
+            return os.path.commonpath(folders).rstrip(os.sep) + os.sep
+        return ""
+
+    def files(self, rows: int | None) -> Iterator[Iterator[Part]]:
         """The parts of each file that holds spectra. A file that is named twice is read once."""
-        given = [Path(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
         seen, skipped, any_read = set(), [], False
-        sheet = _identity(Path(self.reference)) if self.reference else None
-        for path in given:
+        sheet = _identity(Path(self.options.reference)) if self.options.reference else None
+        for path in self.paths:
             in_folder = path.is_dir()
             for file in _walk(path) if in_folder else [envi.header_of(path) or path]:
                 if (identity := _identity(file)) in seen:
@@ -149,7 +110,7 @@ class _Job:
                 try:
                     if in_folder and (identity == sheet or not is_candidate(file)):
                         raise NoSpectraError
-                    parts = read_file(file, self.dataset, self.layout, rows)
+                    parts = read_file(file, self.options.dataset, self.options.layout, rows)
                     first = list(islice(parts, 1))
                 except NoSpectraError:
                     if not in_folder:
@@ -161,36 +122,43 @@ class _Job:
                     yield chain(first, parts)
         strays = f"Skipped {counted(len(skipped), 'file')} with no spectra: {listed(skipped)}."
         if not any_read:
-            raise OvertoneError(
-                f"There are no spectra in {listed(given) or 'no files'}. {strays * bool(skipped)}"
-            )
+            absence = f"There are no spectra in {listed(self.paths) or 'no files'}."
+            raise OvertoneError(f"{absence} {strays}" if skipped else absence)
         if skipped:
             note(strays)
 
     def spectra(self, parts: list[Part], is_whole: bool) -> Spectra:
         """The parts as one set, with their samples' names and lab values."""
-        if self.scan_pattern:
+        if self.options.scan_pattern:
             for part in parts:
-                part.facts["sample"] = by_pattern(map(str, part.facts["sample"]), self.scan_pattern)
+                part.facts["sample"] = by_pattern(
+                    map(str, part.facts["sample"]), self.options.scan_pattern
+                )
         _tell_folders_apart(parts)
-        spectra = combine(parts, self.unit, self.signal)
+        spectra = combine(parts, self.options.unit, self.options.signal)
         cubes = [str(envi.data_of(Path(s))) for s in spectra.sources if s.lower().endswith(".hdr")]
-        if cubes:
-            spectra = replace(spectra, sources=(*spectra.sources, *cubes))
-        if self.censored or (self.replicates and not self.reference):
+        files = [str(p.path.absolute()).removeprefix(self.root).replace(os.sep, "/") for p in parts]
+        spectra = replace(
+            spectra,
+            sources=(*spectra.sources, *cubes),
+            files=np.array(files, dtype=object).repeat([len(part.values) for part in parts]),
+            paths=tuple(map(str, self.paths)),
+            reading=self.options.part(Reading),
+        )
+        if self.options.censored or (self.options.replicates and not self.options.reference):
             spectra = self._with_own_values_settled(spectra)
-        if self.reference:
-            spectra = join(spectra, self.sheet, not self.scan_pattern, is_whole)
-        return self._with_dates_in_order(spectra) if self.date_order else spectra
+        if self.options.reference:
+            spectra = join(spectra, self.sheet, not self.options.scan_pattern, is_whole)
+        return self._with_dates_in_order(spectra) if self.options.date_order else spectra
 
     def _with_own_values_settled(self, spectra: Spectra) -> Spectra:
         table, errors = spectra.table.copy(), {}
         for name in table.columns[1:]:
-            cells = table[name] = uncensored(table[name], self.censored)
-            if self.replicates and not self.reference and cells.dtype.kind == "f":
+            cells = table[name] = uncensored(table[name], self.options.censored)
+            if self.options.replicates and not self.options.reference and cells.dtype.kind == "f":
                 # A value that stands beside several scans is still one analysis.
                 once = (cells.notna() & ~table.duplicated(["sample", name])).to_numpy()
-                means, error = settled(cells[once], spectra.names[once], self.replicates)
+                means, error = settled(cells[once], spectra.names[once], self.options.replicates)
                 if error is not None:
                     table[name], errors[name] = means.reindex(spectra.names).to_numpy(), error
         return replace(spectra, table=table, lab_errors=errors)
@@ -200,7 +168,7 @@ class _Job:
         for name in table.columns[1:]:
             texts = as_text(table[name])
             if texts.any() and all(DATE.match(t) and t[0].isdigit() for t in texts.unique() if t):
-                dates = parse_dates(table[name], self.date_order)
+                dates = parse_dates(table[name], self.options.date_order)
                 table[name] = as_text(dates).str.removesuffix(" 00:00:00").replace("", None)
         return replace(spectra, table=table)
 

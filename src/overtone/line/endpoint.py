@@ -1,13 +1,12 @@
 """The endpoint for a production line: spectra in; values, intervals and flags out."""
 
-from collections.abc import Iterable
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from fastapi import FastAPI, HTTPException, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
@@ -15,13 +14,18 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams, UploadFile
 from starlette.routing import Route
 
-from overtone.data.spectra import Spectra
+from overtone.data.axis import ascending, unit_named
+from overtone.data.spectra import nameless
 from overtone.errors import OvertoneError, counted, suggestion
 from overtone.io.reading import read
 from overtone.notes import collected_notes, note
+from overtone.options.jobs import PredictOptions
+from overtone.present.verdicts import target_verdict
+from overtone.runtime.loading import load
 from overtone.runtime.model import Model
-from overtone.runtime.model_file import load
-from overtone.runtime.record import plain
+from overtone.runtime.record import Json, plain
+from overtone.runtime.target import Columns
+from overtone.spelling import as_option, spelled_by
 from overtone.web import uploads
 from overtone.web.guard import Access
 from overtone.web.server import guarded_app, request_body
@@ -36,8 +40,12 @@ class Switches(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     model: str = Field("", description="The model file's name, if several are served.")
-    per_scan: bool = Field(False, description="One row a scan, not a sample.")
-    force: bool = Field(False, description="Give foreign spectra a value too.")
+    per_scan: bool = False
+    force: bool = False
+
+    @cached_property
+    def options(self) -> PredictOptions:
+        return PredictOptions(per_scan=self.per_scan, force=self.force)
 
 
 class Scans(BaseModel):
@@ -72,14 +80,14 @@ def line_app(paths: Iterable[Path], access: Access) -> FastAPI:
             note(f"{path}: {warning}")
     app = guarded_app("Overtone line endpoint", access, MOST_BYTES)
 
-    def answer(request: Request, predict: Any) -> Response:
+    def answer(request: Request, predict: Callable[[Model, PredictOptions], Columns]) -> Response:
         switches = _switches(request.scope["query_string"])
         name = switches.model or (next(iter(models)) if len(models) == 1 else "")
         if name not in models:
             raise HTTPException(404, f"Name a model with ?model=NAME. {suggestion(name, models)}")
         model = models[name]
-        with collected_notes(quiet=True) as notes:
-            columns = predict(model, switches)
+        with collected_notes(quiet=True) as notes, spelled_by(as_option):
+            columns = predict(model, switches.options)
         rows = zip(*(cells.tolist() for cells in columns.values()), strict=True)
         body = {
             "model": name,
@@ -95,7 +103,7 @@ def line_app(paths: Iterable[Path], access: Access) -> FastAPI:
         for name, schema in Switches.model_json_schema()["properties"].items()
     ]
 
-    def route(path: str, media_type: str, schema: dict[str, Any]) -> Any:
+    def route(path: str, media_type: str, schema: Json) -> Any:
         extra = request_body(media_type, schema) | {"parameters": query}
         return app.post(path, response_model=Answer, openapi_extra=extra)
 
@@ -118,7 +126,7 @@ def line_app(paths: Iterable[Path], access: Access) -> FastAPI:
             return await run_in_threadpool(answer, request, work)
 
     @app.get("/models")
-    def list_models() -> list[dict[str, Any]]:
+    def list_models() -> list[Json]:
         """What each model takes and gives."""
         return [_described(name, model) for name, model in models.items()]
 
@@ -130,7 +138,7 @@ def _switches(query: bytes) -> Switches:
     return Switches.model_validate(dict(QueryParams(query)))
 
 
-def _from_json(body: bytes, model: Model, switches: Switches) -> dict[str, Any]:
+def _from_json(body: bytes, model: Model, options: PredictOptions) -> Columns:
     scans = Scans.model_validate_json(body)
     for number, values in enumerate(scans.spectra, start=1):
         if len(values) != len(scans.axis):
@@ -145,25 +153,28 @@ def _from_json(body: bytes, model: Model, switches: Switches) -> dict[str, Any]:
             f"There are {counted(len(names), 'name')} in samples, and "
             f"{counted(len(X), 'spectrum', 'spectra')}. Give one name for each spectrum."
         )
-    if (
-        len(set(names) - {""}) == len(X)
-        and scans.unit in (None, model.unit)
-        and scans.signal in (None, model.signal)
-        and np.array_equal(scans.axis, model.axis)
-    ):  # the usual request has nothing to align or average, and is several times faster so
-        columns, _ = model.assess(X, None, np.arange(len(X)), switches.force)
-        return {"sample": np.array(names, dtype=object)} | columns
-    table = pd.DataFrame({"sample": names})
-    spectra = Spectra(X, np.array(scans.axis), table, scans.unit, scans.signal)
-    return _predicted(model, spectra, switches)
+    if not all(names):
+        raise nameless(names.index(""))
+    X, axis = ascending(X, np.array(scans.axis))
+    aligned = model.intake.aligned_values(
+        X,
+        axis,
+        scans.unit and unit_named(scans.unit),
+        scans.signal and scans.signal.strip().casefold(),
+    )
+    return model.tabulate(
+        {"sample": np.array(names, dtype=object)}, model.measure(*aligned), options
+    )
 
 
-def _from_files(files: list[UploadFile], model: Model, switches: Switches) -> dict[str, Any]:
+def _from_files(files: list[UploadFile], model: Model, options: PredictOptions) -> Columns:
     if not files:
         raise OvertoneError('No files came. Send them as multipart form data, named "files".')
     with TemporaryDirectory() as scratch, collected_notes(quiet=True) as notes:
         try:
-            columns = _predicted(model, read(uploads.keep(files, Path(scratch))), switches)
+            spectra = read(uploads.keep(files, Path(scratch)))
+            measured = model.measure(*model.intake.aligned(spectra))
+            columns = model.tabulate(spectra.facts(), measured, options)
         except OvertoneError as error:
             raise OvertoneError(uploads.as_sent(str(error), [Path(scratch)])) from None
     for text in notes:
@@ -171,14 +182,16 @@ def _from_files(files: list[UploadFile], model: Model, switches: Switches) -> di
     return columns
 
 
-def _predicted(model: Model, spectra: Spectra, switches: Switches) -> dict[str, Any]:
-    return dict(model.predict(spectra, per_scan=switches.per_scan, force=switches.force).items())
-
-
-def _described(name: str, model: Model) -> dict[str, Any]:
+def _described(name: str, model: Model) -> Json:
     targets = [
-        {key: getattr(target, key) for key in ("name", "unit", "classes", "specification")}
-        | {"method": target.facts["method"], "verdict": target.facts["verdict"]["text"]}
+        {
+            "name": target.name,
+            "unit": target.unit,
+            "classes": target.classes,
+            "specification": (target.specification.least, target.specification.most),
+            "method": model.recipe.method,
+            "verdict": target_verdict(target).text,
+        }
         for target in model.targets
     ]
     takes = {"unit": model.unit, "signal": model.signal, "axis": model.axis}

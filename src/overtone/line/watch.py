@@ -8,20 +8,21 @@ import csv
 import hashlib
 import os
 import re
-import sqlite3
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from filelock import FileLock, Timeout
 
 from overtone import progress
 from overtone.data.cells import plain_text
+from overtone.data.samples import by_day
 from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError
 from overtone.files import check_output, replacing
@@ -29,6 +30,7 @@ from overtone.io import envi
 from overtone.io.formats import is_candidate
 from overtone.io.writing import csv_text
 from overtone.notes import note
+from overtone.options.jobs import PredictOptions
 from overtone.runtime.model import Model
 
 # In seconds: between looks, for a file to lie still, and for one that seems to be cut short.
@@ -39,14 +41,12 @@ _CHECKSUM_LENGTH = 17
 Stamp = tuple[int, int]  # when a file was last written, in nanoseconds, and its size
 
 
-def watch(
+def watch_folder(
     model: Model,
     folder: Path,
     output: Path,
     read: Callable[[list[Path]], Spectra],
-    *,
-    per_scan: bool = False,
-    force: bool = False,
+    options: PredictOptions,
 ) -> None:
     """Appends predictions for the files in `folder`, old and new, until it is interrupted."""
     if not folder.is_dir():
@@ -54,7 +54,7 @@ def watch(
     if output.suffix.lower() != ".csv":
         raise OvertoneError(f"{output}: rows can be appended only to a file that ends in .csv.")
     check_output(output)
-    columns = ["sample", *model.assess(model.probe[None], None, np.zeros(1, dtype=np.intp))[0]]
+    columns = ["sample", *model.assess_probe()]
     with _alone(output):
         log = _Log(output, [*columns, "file", "written", "row", "model", "checksum"])
         note(f"Watching {folder}, and adding rows to {output}. Stop with Ctrl-C.")
@@ -62,7 +62,7 @@ def watch(
             name, written = file.path.relative_to(folder).as_posix(), _time(file.stamp)
             if log.had(name, written):
                 continue
-            rows, is_whole = _rows(model, file, read, per_scan, force)
+            rows, is_whole = _rows(model, file, read, options)
             if not is_whole and time.monotonic() < file.since + PATIENCE:
                 file.due = file.since + PATIENCE
             elif _stamp(file.path) == file.stamp:
@@ -76,16 +76,16 @@ def watch(
 
 
 def _rows(
-    model: Model, file: "_File", read: Callable[[list[Path]], Spectra], per_scan: bool, force: bool
+    model: Model, file: "_File", read: Callable[[list[Path]], Spectra], options: PredictOptions
 ) -> tuple[pd.DataFrame, bool]:
     """A file's rows, and whether it seems to be all there."""
     try:
         spectra = read([file.path])
-        table = model.predict(spectra, per_scan=per_scan, force=force)
+        table = model.predict(spectra, **vars(options))
     except (OvertoneError, OSError) as error:
         row = {"sample": file.path.stem, "flag": f"unreadable: {error}"}
         return pd.DataFrame([row | {"checksum": _checksum(b"%d %d" % file.stamp)}]), False
-    samples = np.arange(len(spectra)) if per_scan else spectra.by_day()
+    samples = np.arange(len(spectra)) if options.per_scan else by_day(spectra.facts())
     scans = pd.Series(samples).groupby(samples).indices
     seen: Counter[bytes] = Counter()  # a table may hold the very same scan twice
     checksums = []
@@ -188,14 +188,13 @@ def _one_line(cell: object) -> object:
 
 @contextmanager
 def _alone(output: Path) -> Iterator[None]:
-    """Keeps a second watch off the output. SQLite's lock works everywhere, and ends with a kill."""
-    lock = output.resolve().with_name(f".{output.name}.lock")
-    lock.touch()
-    with closing(sqlite3.connect(lock, timeout=SETTLE)) as holder:
-        try:
-            holder.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError:
-            raise OvertoneError(f"Another watch is writing {output}. Stop it first.") from None
+    """Keeps a second watch off the output. The lock ends with a kill."""
+    lock = FileLock(output.resolve().with_name(f".{output.name}.lock"))
+    try:
+        held = lock.acquire(timeout=SETTLE)
+    except Timeout:
+        raise OvertoneError(f"Another watch is writing {output}. Stop it first.") from None
+    with held:
         yield
 
 

@@ -4,6 +4,7 @@ No setting depends on the data set. docs/auto.md gives the reason for each part.
 """
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from overtone.preprocess.scatter import EMSC
 from overtone.runtime.expansions import Committee, Sum, softmax
 from overtone.runtime.operations import Affine, Composition, Normalise, Operation
 
+_RAW = "raw spectra"
 _INTERVALS = 24
 _WORTH_THREADS = 1.5e7
 _DERIVATIVES = ((7, 1), (15, 1), (15, 2))  # window and order
@@ -57,6 +59,8 @@ class BaseAuto(Tuned):
     importance_ : array
         Each point's share in the linear part of the prediction, averaged within its interval.
     """
+
+    blends: ClassVar[bool] = True
 
     def _learn(self, data: Training) -> Operation:
         rows, points = data.sample_count, len(data.axis)
@@ -178,6 +182,10 @@ class BaseAuto(Tuned):
             f"The bands that matter most are {bands}{f' {self.unit_}' if self.unit_ else ''}."
         )
 
+    def leading_preprocessing(self) -> str:
+        leader = max(self.shares_, key=self.shares_.__getitem__)
+        return "" if leader == _RAW else leader
+
     def findings(self) -> list[Finding]:
         shares = {"Preprocessing": list(self.shares_), "Share": list(self.shares_.values())}
         return [Finding.of("The say of each preprocessing", "bars", shares)]
@@ -186,7 +194,7 @@ class BaseAuto(Tuned):
 def _views(data: Training) -> dict[str, Operation]:
     """Scatter corrections and derivatives, each as far as there are points enough for it."""
     points, snv = len(data.axis), Normalise("snv")
-    views: dict[str, Operation] = {"raw spectra": Composition()}
+    views: dict[str, Operation] = {_RAW: Composition()}
     if points >= 10:
         views |= {"snv": snv, "emsc": EMSC().fit_to(data).operation_}
     # A second derivative of finely sampled spectra is all noise unless its window grows with them.

@@ -11,7 +11,7 @@ from overtone.estimator import Step
 from overtone.estimator.settings import check_settings
 from overtone.methods.chain import Chain, Search, blaming
 from overtone.methods.syntax import Call, Choice, Links, parse, spell
-from overtone.methods.table import ALIASES, NAMED_CHAINS, STEPS
+from overtone.methods.table import ALIASES, DEFAULT, DEFAULT_ONE_CLASS, NAMED_CHAINS, STEPS
 
 MOST_CANDIDATES = 1000
 
@@ -38,9 +38,10 @@ def build(chain: str, *, classes: bool = False, seed: int = 0) -> Chain:
     return Chain([*steps(candidates[0][:shared]), ("search", search)])
 
 
-def expanded(chain: str, model: str = "pls") -> str:
-    """The chain with its names written out, and the model that a final selector implies."""
-    return spell(_expand_chain(chain, model))
+def expanded(chain: str | None, *, one_class: bool = False) -> str:
+    """The chain, or the default one, with its names written out and the model that it implies."""
+    default, model = (DEFAULT_ONE_CLASS, "dd-simca") if one_class else (DEFAULT, "pls")
+    return spell(_expand_chain(chain or default, model))
 
 
 def with_mean_scans(chain: str) -> str:
@@ -55,9 +56,9 @@ def with_mean_scans(chain: str) -> str:
     return spell((*links[:place], Call("mean-scans"), *links[place:]))
 
 
-def without_step(chain: str, name: str) -> str:
-    """The chain, less one kind of step."""
-    return spell(_without(_expand_chain(chain), frozenset([name])))
+def for_single_scans(chain: str) -> str:
+    """The chain, less the step that cannot run without repeat scans."""
+    return spell(_without(_expand_chain(chain), frozenset(["noise-filter"])))
 
 
 def step_class(name: str, classes: bool = False) -> Any:
@@ -130,7 +131,9 @@ def _with_named_settings(call: Call) -> Call:
     if not call.settings:
         return call
     row = STEPS[call.name]
-    forms = [False] * row.takes_quantities + [True] * bool(row.classifier)
+    forms = [
+        classes for classes, has in ((False, row.takes_quantities), (True, row.classifier)) if has
+    ]
     members = [member for form in forms for member in fields(step_class(call.name, form))]
     known_keys = list(
         dict.fromkeys(m.name for m in sorted(members, key=lambda m: m.kw_only is True))
@@ -175,9 +178,9 @@ def _step(call: Call, classes: bool, seed: int) -> Step:
     kind, settings = step_class(call.name, classes), {key: only for key, (only,) in call.settings}
     keys = [member.name for member in fields(kind)]
     with blaming(str(call)):
-        for key in settings.keys() - keys:
+        if unknown := sorted(settings.keys() - keys):
             raise OvertoneError(
-                f"{key} has no meaning for {'classes' if classes else 'a quantity'}."
+                f"{unknown[0]} has no meaning for {'classes' if classes else 'a quantity'}."
             )
         step = kind(**({"random_state": seed} if "random_state" in keys else {}) | settings)
         check_settings(step)

@@ -18,10 +18,10 @@ from overtone.assessment.validator import out_of_fold
 from overtone.data.finding import Finding
 from overtone.data.training import Training
 from overtone.errors import OvertoneError
-from overtone.estimator import Step, Tuned
+from overtone.estimator import Selector, Step, Tuned
 from overtone.estimator.settings import with_settings
+from overtone.runtime.fitting import Account, Stage, StepAccount, StepTable
 from overtone.runtime.operations import Composition, Operation
-from overtone.runtime.target import Stage
 
 Steps = list[tuple[str, Step]]
 
@@ -46,6 +46,12 @@ class _Composite(Step):
     @abstractmethod
     def _model(self) -> Step:
         """The step that decides which."""
+
+    @property
+    def final_step(self) -> Step:
+        """The model at its end, before fitting."""
+        model = self._model()
+        return model.final_step if isinstance(model, _Composite) else model
 
     def _takes_as_classes(self, y: Values) -> bool:
         return is_classifier(self)
@@ -76,6 +82,24 @@ class _Composite(Step):
     def stages(self) -> tuple[Stage, ...]:
         """The fitted steps, frozen."""
         return tuple(Stage(t, s.operation_, s.axis_) for t, s in self.fitted_steps())
+
+    def account(self) -> Account:
+        """What the fitted steps chose and found."""
+        steps = []
+        for text, step in self.fitted_steps():
+            selects = isinstance(step, Selector) or len(step.axis_) < step.n_features_in_
+            kept = len(step.axis_) if selects else None
+            steps.append(
+                StepAccount(text, text.partition("(")[0], step.summary(), step.caveat_, kept)
+            )
+        tables = [
+            StepTable(
+                one.title, tuple(one.table), tuple(one.table.itertuples(index=False, name=None))
+            )
+            for one in self.findings()
+            if one.kind == "table"
+        ]
+        return Account(tuple(steps), tuple(tables), self.fitted_steps()[-1][1].single_band)
 
     def findings(self) -> list[Finding]:
         return [finding for _, step in self.steps_ for finding in step.findings()]
@@ -187,11 +211,9 @@ class Search(_Composite, Tuned):
         memory: list[tuple[Any, Step, Training]] = []
         best: Steps = []
         # A model's own error is free. It is comparable if only fixed steps differ before it.
-        own_errors = len(
-            {(c.steps[-1][0], type(c._model())) for c in self.candidates}
-        ) == 1 and not any(
-            step.supervised for candidate in self.candidates for _, step in candidate.steps[:-1]
-        )
+        models = {(one.steps[-1][0], type(one._model())) for one in self.candidates}
+        before = [step for one in self.candidates for _, step in one.steps[:-1]]
+        own_errors = len(models) == 1 and not any(step.supervised for step in before)
         for candidate in self.candidates:
             try:
                 fitted = fit_steps(candidate.steps, data, memory)

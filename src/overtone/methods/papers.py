@@ -1,15 +1,14 @@
 """Each paper's own comparison, at its settings, fitted to the data in hand."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from overtone.data.axis import convert, span_text
 from overtone.data.spectra import Spectra
-from overtone.errors import OvertoneError, suggestion
 from overtone.methods.table import PAPERS
 from overtone.notes import note
+from overtone.options.recipe import Design
 
 
 @dataclass(frozen=True)
@@ -17,7 +16,8 @@ class Paper:
     """Chains by the paper's names for them, and each way in which it validates them."""
 
     chains: dict[str, str]
-    designs: dict[str, dict[str, Any]] = field(default_factory=lambda: {"": {}})
+    designs: dict[str, Design]
+    quotes_sec: bool = False  # its table has the calibration's own SE and r
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def _cocoa(data: _Data) -> Paper:
             chains = {
                 name: c.replace(",cv=loo", "").replace("(cv=loo)", "") for name, c in chains.items()
             }
-    return Paper(chains, {"": {"test": "random:0.32"}})
+    return Paper(chains, {"": Design(test="random:0.32")})
 
 
 def _bayberry(data: _Data) -> Paper:
@@ -80,7 +80,9 @@ def _bayberry(data: _Data) -> Paper:
         "WPT": "wpt",
     }
     chains = {name: f"{crop}+{step}+pls" for name, step in steps.items()}
-    return Paper(chains | {"WPT, PLS-ANN": f"{crop}+wpt+pls-ann"}, {"": {"cv": "loo"}})
+    return Paper(
+        chains | {"WPT, PLS-ANN": f"{crop}+wpt+pls-ann"}, {"": Design(cv="loo")}, quotes_sec=True
+    )
 
 
 def _olive_oil(data: _Data) -> Paper:
@@ -96,7 +98,7 @@ def _olive_oil(data: _Data) -> Paper:
     derivative = data.derivative("savgol(window=11,degree=2,deriv=1)")
     steps = {"Raw": "none", "SNV": "snv", "MSC": "msc", "First derivative": derivative}
     chains = {name: "+".join([*start, step, "anova-smlr"]) for name, step in steps.items()}
-    return Paper(chains, {"leave-one-out": {"cv": "loo"}, "holdout": {"test": "random:0.5"}})
+    return Paper(chains, {"leave-one-out": Design(cv="loo"), "holdout": Design(test="random:0.5")})
 
 
 def _wheat_flour(data: _Data) -> Paper:
@@ -113,7 +115,7 @@ def _wheat_flour(data: _Data) -> Paper:
     sigmas = ",".join(f"{spread / 1.1774:.3g}" for spread in np.arange(0.01, 2, 0.05))
     chains["GRNN"] = f"{start}+grnn(sigma=[{sigmas}])"
     chains["BPNN"] = f"{start}+bpnn(n_components=[2,4,6,8,10],hidden=[2,5,8],goal=0.001)"
-    return Paper(chains, {"": {"test": "random:0.25"}})
+    return Paper(chains, {"": Design(test="random:0.25")})
 
 
 def _grape_seed_oil(data: _Data) -> Paper:
@@ -130,7 +132,7 @@ def _grape_seed_oil(data: _Data) -> Paper:
         "FA-SPA, SVM": f"{both}+svm",
         "FA-SPA, LS-SVM": f"{both}+ls-svm",
     }
-    return Paper({name: f"{start}+{c}" for name, c in chains.items()}, {"": {"test": "ks:0.35"}})
+    return Paper({name: f"{start}+{c}" for name, c in chains.items()}, {"": Design(test="ks:0.35")})
 
 
 _STUDIES = dict(
@@ -140,7 +142,4 @@ _STUDIES = dict(
 
 def paper_named(name: str, spectra: Spectra, classes: bool, differentiated: bool) -> Paper:
     """What does not fit the data is skipped, with a note."""
-    make = _STUDIES.get(name.strip().lower())
-    if make is None:
-        raise OvertoneError(f'There is no paper "{name}". {suggestion(name, PAPERS)}')
-    return make(_Data(spectra, classes, differentiated))
+    return _STUDIES[name](_Data(spectra, classes, differentiated))

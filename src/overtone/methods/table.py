@@ -107,3 +107,4 @@ PAPERS = {
 
 ALIASES = {"pls-da": "pls", "normalize": "normalise"}
 DEFAULT, DEFAULT_ONE_CLASS = "auto", "snv+dd-simca"
+PLAIN_PLS = "pls"

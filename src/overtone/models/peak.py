@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 import numpy as np
 from sklearn.utils import Tags
 
@@ -28,6 +30,7 @@ class Peak(Regressor):
 
     at: float | None = setting(None, _POSITION)
     lobes: float | None = setting(None, positive())
+    single_band: ClassVar[bool] = True
 
     def check(self, data: Training) -> None:
         super().check(data)

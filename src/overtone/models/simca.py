@@ -38,6 +38,7 @@ class DDSIMCA(OutlierMixin, Tuned):
     n_components: int | None = setting(None, whole(1, 200))
     alpha: float = setting(0.05, positive(0.5))
     supervised: ClassVar[bool] = False
+    one_class: ClassVar[bool] = True
 
     def _learn(self, data: Training) -> Operation:
         data = data.rows(data.y == 0)

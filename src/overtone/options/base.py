@@ -1,17 +1,19 @@
 """An option is one field of a frozen dataclass. Every surface derives its own form from that."""
 
+import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
-from types import NoneType
+from numbers import Integral, Real
 from typing import Any, TypeVar, cast, get_args, get_origin
 
-from overtone.errors import OvertoneError
+from overtone.errors import OvertoneError, listed
 from overtone.options.rules import Rule, one_of
 
+NOTHING = "none"  # as a value, it does without what would be found or inherited
 Entered = str | int | float | bool | Sequence[str]  # an option's value, as a form or file holds it
-Part = TypeVar("Part", bound="Options")
+Base = TypeVar("Base", bound="Options")
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,33 @@ class Option:
         return self.flags[0] if self.flags else f"--{self.name.replace('_', '-')}"
 
     @property
+    def field(self) -> str:
+        """Its name in a form."""
+        return self.flag.removeprefix("--").replace("-", "_")
+
+    @property
+    def description(self) -> str:
+        """Its help, with an example or its choices."""
+        sentences = [self.help]
+        if self.choices:
+            sentences.append(f"Choose from: {', '.join(self.choices)}.")
+        if self.example:
+            sentences.append(f'Such as "{self.example}".')
+        if self.kind is tuple:
+            sentences.append("Several may be given.")
+        return " ".join(sentences)
+
+    @property
     def is_path(self) -> bool:
         return self.metavar in ("FILE", "MODEL")
+
+    def shown(self, value: object) -> str:
+        """A value, in a record or a report."""
+        if isinstance(value, tuple):
+            return listed((member or NOTHING for member in value), 500) or NOTHING
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return NOTHING if value is None else str(value)
 
     def settled(self, value: object) -> object:
         """The value as it is kept: checked, with numbers for numbers and a tuple for several."""
@@ -46,15 +73,22 @@ class Option:
             members = cast(Iterable[object], value) if several else [value]
             return tuple("" if member is None else str(member) for member in members)
         if isinstance(value, list | tuple | set):
-            raise OvertoneError(f"`{self.flag}` takes one value, and was given {len(value)}.")
+            raise given_twice(self.flag, len(value))
         rule = one_of(*self.choices) if self.choices else self.rule
         if rule and isinstance(value, str):
             value = _number_or_word(value)
         if rule and not rule.allows(value):
             raise OvertoneError(f"`{self.flag}` must be {rule.wants}, not {value!r}.")
-        if self.kind in (bool, int, float) and not isinstance(value, str):
-            return self.kind(value)  # NumPy's numbers cannot be saved
-        return value
+        # NumPy's numbers and paths are kept as what a model file can hold.
+        if self.kind is bool:
+            return bool(value)
+        if isinstance(value, Real):
+            return int(value) if isinstance(value, Integral) else float(value)
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def given_twice(flag: str, count: int) -> OvertoneError:
+    return OvertoneError(f"`{flag}` takes one value, and was given {count}. Keep one.")
 
 
 def option(default: object, label: str, help: str, **more: Any) -> Any:
@@ -86,7 +120,7 @@ class Options:
         values = ((one, getattr(self, one.name)) for one in self.options())
         return [(one, value) for one, value in values if value != one.default]
 
-    def part(self, kind: type[Part]) -> Part:
+    def part(self, kind: type[Base]) -> Base:
         """The options that belong to one of this class's bases."""
         return kind(**{one.name: getattr(self, one.name) for one in kind.options()})
 
@@ -105,12 +139,12 @@ class Options:
 def _kind(annotation: object) -> type:
     if get_origin(annotation) is Sequence:
         return tuple
-    members = [member for member in get_args(annotation) or [annotation] if member is not NoneType]
-    return next((kind for kind in (bool, int, float) if kind in members), str)
+    members = get_args(annotation) or (annotation,)
+    return next((kind for kind in (str, bool, int, float) if kind in members), str)
 
 
 def _number_or_word(text: str) -> int | float | str:
     for kind in (int, float):
         with suppress(ValueError):
             return kind(text)
-    return text.strip()
+    return text.strip().lower()

@@ -1,10 +1,12 @@
 """How files are read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from overtone.files import PathLike
 from overtone.options.base import Options, option
+from overtone.options.rules import whole
 
 DATE_ORDERS = ("day-first", "month-first")
 
@@ -65,4 +67,22 @@ class Reading(Options):
         "The spectra hold",
         "A label for the values, which converts nothing.",
         example="absorbance",
+    )
+
+    def of_all_rows(self) -> Self:
+        """For a test file, or the calibration's data in a transfer."""
+        return replace(self, where=())
+
+    def of_standards(self) -> Self:
+        """For the scans of a transfer, which need no lab values."""
+        return replace(self, reference=None)
+
+
+@dataclass(frozen=True)
+class ReadingInPieces(Reading):
+    rows: int = option(
+        10_000,
+        "Spectra in a piece",
+        "The most spectra of one file in a piece.",
+        rule=whole(1, 10**12),
     )

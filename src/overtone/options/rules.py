@@ -30,3 +30,4 @@ def one_of(*choices: str) -> Rule:
 
 
 FOLDS = Rule('a number of folds from 2, or "loo"', lambda v: str(v) == "loo" or whole(2).allows(v))
+JOBS = Rule("a whole number from 1 to 1024", lambda v: v == -1 or whole(1, 1024).allows(v))

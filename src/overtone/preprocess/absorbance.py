@@ -23,6 +23,7 @@ class Absorbance(Transformer):
     """
 
     white: float = setting(1.0, positive())
+    gives_signal: ClassVar[str | None] = "absorbance"
     row_wise: ClassVar[bool] = True
 
     def check(self, data: Training) -> None:

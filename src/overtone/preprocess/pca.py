@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 import numpy as np
 
 from overtone.data.finding import Finding
@@ -28,6 +30,7 @@ class PCA(Transformer):
 
     n_components: int = setting(10, whole(1, 1000))
     whiten: bool = setting(False, FLAG)
+    keeps_axis: ClassVar[bool] = False
 
     def _learn(self, data: Training) -> Operation:
         pca = principal(data.X, self.n_components)

@@ -1,5 +1,7 @@
 """Steps that make use of repeat scans."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from overtone.arrays import Indices
@@ -13,6 +15,8 @@ from overtone.runtime.operations import Composition, Operation
 
 class MeanScans(Transformer):
     """In a chain, later steps are fitted to each sample's mean spectrum. It changes no value."""
+
+    treats_spectra: ClassVar[bool] = False
 
     def _learn(self, data: Training) -> Operation:
         return Composition()

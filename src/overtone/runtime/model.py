@@ -1,28 +1,30 @@
 """A finished calibration: all that is needed to predict, and the record of how it was made."""
 
-import hashlib
-import json
-import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats, Indices, Mask, Values
-from overtone.data.spectra import Spectra, first_rows
-from overtone.errors import OvertoneError, listed, suggestion
-from overtone.files import PathLike
+from overtone.data.samples import by_day, merged
+from overtone.data.spectra import Spectra
+from overtone.errors import listed
+from overtone.files import PathLike, check_output
 from overtone.notes import note
+from overtone.options.jobs import PredictOptions
+from overtone.options.recipe import Recipe
 from overtone.parallel import spread
-from overtone.runtime.matching import Match, match
+from overtone.runtime.archive import write_archive
+from overtone.runtime.intake import Intake, Predictor
+from overtone.runtime.limits import specifications, target_named
 from overtone.runtime.operations import CHUNK_CELLS
-from overtone.runtime.polynomials import interpolation
-from overtone.runtime.record import Record, encode
-from overtone.runtime.target import Target, scans_to_use
+from overtone.runtime.provenance import Ancestor, Provenance, each_once
+from overtone.runtime.record import Record, digest, encode
+from overtone.runtime.target import Columns, Target, scans_to_use
 
+SHORT_FINGERPRINT = 12  # characters, by which a result names its model
 _OWN_COLUMNS = {
     "sample",
     "lower",
@@ -32,8 +34,9 @@ _OWN_COLUMNS = {
     "flag",
     "distance",
     "scans",
+    "file",
+    "model",
 }
-_LIMIT = re.compile(r"\s*(.*?)\s*(>=?|≥|<=?|≤)\s*([-+]?\d*\.?\d+(?:[eE][-+]?\d\d?)?)\s*")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,73 +48,74 @@ class Model(Record):
     signal: str | None
     probe: Floats  # the mean calibration spectrum
     targets: tuple[Target, ...]
-    made: dict[str, Any] = field(default_factory=dict)  # date, versions, seed, files, fingerprint
+    recipe: Recipe
+    made: Provenance
 
     def __repr__(self) -> str:
         return f"<Model of {listed(target.name for target in self.targets)}>"
 
     @cached_property
     def fingerprint(self) -> str:
-        """A SHA-256 of all that the model holds."""
+        """A SHA-256 of all that decides its answers, whenever and wherever it was made."""
+        if self.made.first_fingerprint:
+            return self.made.first_fingerprint
         arrays: list[Values] = []
-        digest = hashlib.sha256(json.dumps(encode(self, arrays)).encode())
-        for array in arrays:
-            digest.update(array.tobytes())
-        return digest.hexdigest()
+        tree = encode((self.axis, self.unit, self.signal, self.probe, self.targets), arrays)
+        return digest(tree, arrays)
 
     @cached_property
     def warnings(self) -> list[str]:
         """What must be said beside every prediction."""
-        unusable = [t.name for t in self.targets if not t.facts["verdict"]["usable"]]
+        unusable = [target.name for target in self.targets if not target.grade.usable]
         return [f"The calibration of {name} is unusable. Do not rely on it." for name in unusable]
 
     @cached_property
-    def needed(self) -> Mask:
-        """The axis points on which a prediction depends."""
-        needs = np.zeros(len(self.axis), dtype=bool)
-        for target in self.targets:
-            needs |= target.operation.needs(
-                np.ones(target.out_of_fold.shape[1], bool), self.probe[None]
-            )
-            needs |= bool(target.domain and target.domain.entry.operations)
-        return needs
+    def intake(self) -> Intake:
+        predictors = [
+            Predictor(t.name, t.operation, t.error, needs_all=bool(t.domain.entry.operations))
+            for t in self.targets
+        ]
+        return Intake(self.axis, self.unit, self.signal, self.probe, tuple(predictors))
 
     def target(self, name: str | None = None) -> Target:
         """A target by name, which may be left out if there is only one."""
-        by_name = {target.name.casefold(): target for target in self.targets}
-        if not name and len(by_name) == 1:
-            return self.targets[0]
-        if not name or name.casefold() not in by_name:
-            known = suggestion(name or "", [target.name for target in self.targets])
-            raise OvertoneError(f"Name one of the model's targets. {known}")
-        return by_name[name.casefold()]
+        by_name = {target.name: target for target in self.targets}
+        return by_name[target_named(name, by_name)]
 
-    @property
-    def limits(self) -> list[str]:
-        """The specification limits, as `specified` takes them."""
-        return [
-            f"{target.name}{sign}{end!r}"
-            for target in self.targets
-            for sign, end in zip((">=", "<="), target.specification, strict=True)
-            if end is not None
-        ]
+    def only(self, target: Target) -> "Model":
+        """The model of one of its targets."""
+        if len(self.targets) == 1:
+            return self
+        made = replace(self.made, first_fingerprint="")
+        return replace(self, targets=(target,), recipe=recipe_for(self.recipe, [target]), made=made)
 
     def specified(self, limits: str | Iterable[str]) -> "Model":
         """A copy with specification limits, such as "ph>=4.5", in place of those targets' own."""
-        ends: dict[str, tuple[float | None, float | None]] = {}
-        for text in [limits] if isinstance(limits, str) else limits:
-            name, sign, value = parse_limit(text)
-            target = self.target(name)
-            if target.classes:
-                raise OvertoneError(f'"{text}": {target.name} holds classes, which have no limits.')
-            least, most = ends.get(target.name, (None, None))
-            ends[target.name] = least, most = (value, most) if sign == ">" else (least, value)
-            if least is not None and most is not None and least > most:
-                raise OvertoneError(f"No value of {target.name} is from {least:g} to {most:g}.")
+        texts = [limits] if isinstance(limits, str) else list(limits)
+        found = specifications(texts, {t.name: bool(t.classes) for t in self.targets})
         targets = [
-            replace(t, specification=ends.get(t.name, t.specification)) for t in self.targets
+            replace(t, specification=found.get(t.name, t.specification)) for t in self.targets
         ]
-        return replace(self, targets=tuple(targets))
+        return self.successor(f"Set the limits {', '.join(texts)}", targets, Provenance.now())
+
+    def successor(self, done: str, targets: Sequence[Target], work: Provenance) -> "Model":
+        """A changed model, which records this one as its parent, and the `work` that was done."""
+        made = replace(
+            self.made,
+            date=work.date,
+            versions=work.versions,
+            files=each_once(self.made.files + work.files),
+            notes=each_once(self.made.notes + work.notes),
+            history=self.lineage(done),
+            first_fingerprint="",
+        )
+        return replace(
+            self, targets=tuple(targets), recipe=recipe_for(self.recipe, targets), made=made
+        )
+
+    def lineage(self, done: str) -> tuple[Ancestor, ...]:
+        """The history of a model that is made from this one."""
+        return (*self.made.history, Ancestor(self.fingerprint, self.made.date, done))
 
     def predict(
         self, spectra: Spectra, *, per_scan: bool = False, force: bool = False
@@ -119,46 +123,36 @@ class Model(Record):
         """One row a sample, in input order, with its scans' predictions averaged.
 
         The columns are `sample`, the target, `lower` and `upper` (95%) or `probability`, `flag`,
-        `distance` (1 is the limit) and `scans`. A `foreign` sample gets no value, unless `force`.
+        `distance` (1 is the limit) and `scans`; then the sample's own facts, its `file`, and the
+        start of the `model`'s fingerprint. A `foreign` sample gets no value, unless `force`.
         """
-        measured = self.measure(*self.aligned(spectra))
-        samples = np.arange(len(spectra)) if per_scan else spectra.by_day()
-        return self.tabulate(spectra.names, measured, samples, force, spectra.place)
+        measured = self.measure(*self.intake.aligned(spectra))
+        options = PredictOptions(per_scan=per_scan, force=force)
+        return pd.DataFrame(self.tabulate(spectra.facts(), measured, options))
 
-    def tabulate(
-        self,
-        names: Values,
-        measured: list[Floats],
-        samples: Indices,
-        force: bool,
-        place: Callable[[int], str] | None = None,
-    ) -> pd.DataFrame:
-        """`predict`'s table, from each scan's name and what `measure` found."""
-        columns, unused = self._columns(measured, samples, force)
+    def tabulate(self, facts: Columns, measured: list[Floats], options: PredictOptions) -> Columns:
+        """`predict`'s columns, from each scan's facts and what `measure` found."""
+        names = facts["sample"]
+        samples = np.arange(len(names)) if options.per_scan else by_day(facts)
+        about = merged(facts, samples)
+        columns = {"sample": about.pop("sample"), **self.assess(measured, samples, options.force)}
+        for header, cells in about.items():
+            is_taken = header in columns or header == "model"
+            columns[f"{header} (given)" if is_taken else header] = cells
+        unused = ~np.logical_and.reduce([scans_to_use(own[:, -1], samples) for own in measured])
         if unused.any():
-            scans = listed(map(place or names.__getitem__, np.flatnonzero(unused).tolist()))
-            note(f"Left foreign scans out of their samples' means: {scans}.")
-        return pd.DataFrame({"sample": names[first_rows(samples)], **columns})
-
-    def assess(
-        self, X: Floats, covered: Mask | None, samples: Indices, force: bool = False
-    ) -> tuple[dict[str, Values], Mask]:
-        """`predict`'s columns for aligned values, and the scans that were left out."""
-        return self._columns(self.measure(X, covered), samples, force)
+            note(f"Left foreign scans out of the means of: {listed(each_once(names[unused]))}.")
+        short = self.fingerprint[:SHORT_FINGERPRINT]
+        return columns | {"model": np.full(len(columns["sample"]), short, dtype=object)}
 
     def measure(self, X: Floats, covered: Mask | None) -> list[Floats]:
         """For each target, each aligned scan's outputs and then its distance."""
 
+        @np.errstate(all="ignore")  # a foreign spectrum may overflow, and is flagged
         def of_rows(rows: Floats) -> list[Floats]:
-            distances: dict[int, Floats] = {}  # targets may share a domain
-            with np.errstate(all="ignore"):  # a foreign spectrum may overflow, and is flagged
-                for target in self.targets:
-                    if target.domain and id(target.domain) not in distances:
-                        distances[id(target.domain)] = target.domain.distances(rows, covered)
-                return [
-                    np.column_stack([t.operation(rows), distances[id(t.domain)]])
-                    for t in self.targets
-                ]
+            domains = {target.domain for target in self.targets}  # targets may share one
+            distances = {domain: domain.distances(rows, covered) for domain in domains}
+            return [np.column_stack([t.operation(rows), distances[t.domain]]) for t in self.targets]
 
         step = max(64, CHUNK_CELLS // X.shape[1])
         if len(X) <= step:
@@ -167,24 +161,29 @@ class Model(Record):
         return [np.vstack(own) for own in zip(*parts, strict=True)]
 
     @np.errstate(all="ignore")
-    def _columns(
-        self, measured: list[Floats], samples: Indices, force: bool
-    ) -> tuple[dict[str, Values], Mask]:
-        columns: dict[str, Values] = {}
-        unused, results = np.zeros(len(samples), dtype=bool), []
+    def assess(self, measured: list[Floats], samples: Indices, force: bool) -> Columns:
+        """The columns of `predict` that the model itself gives."""
+        columns: Columns = {}
+        results = []
         for target, own in zip(self.targets, measured, strict=True):
             results.append(target.assess(own[:, :-1], own[:, -1], samples, force))
-            unused |= ~scans_to_use(own[:, -1], samples)
             columns |= {self.column(target, key): value for key, value in results[-1].items()}
-        if len(results) > 1:
-            flags, farthest, scans = (
-                np.array([r[key] for r in results]) for key in ("flag", "distance", "scans")
-            )
-            # Of any flags, `foreign` sorts first.
-            worst = np.array([min(filter(None, row), default="") for row in flags.T], dtype=object)
-            del columns["scans"]  # to come last
-            columns |= {"flag": worst, "distance": farthest.max(axis=0), "scans": scans.min(axis=0)}
-        return columns, unused
+        if len(results) == 1:
+            return columns
+        flags, distances, scans = (
+            np.array([r[key] for r in results]) for key in ("flag", "distance", "scans")
+        )
+        # Of any flags, `foreign` sorts first.
+        worst = np.array([min(filter(None, row), default="") for row in flags.T], dtype=object)
+        del columns["scans"]  # to come last
+        return columns | {
+            "flag": worst,
+            "distance": distances.max(axis=0),
+            "scans": scans.min(axis=0),
+        }
+
+    def assess_probe(self) -> Columns:
+        return self.assess(self.measure(self.probe[None], None), np.zeros(1, np.intp), force=False)
 
     def column(self, target: Target, key: str = "") -> str:
         """The header in `predict` of a target's value, or of its `lower`, `flag` and so on."""
@@ -192,66 +191,27 @@ class Model(Record):
             return f"{target.name}_predicted" if target.name in _OWN_COLUMNS else target.name
         return f"{target.name}_{key}" if len(self.targets) > 1 and key != "scans" else key
 
-    def aligned(self, spectra: Spectra) -> tuple[Floats, Mask | None]:
-        """The values on this model's axis and, if unused points are absent, which are there."""
-        if not isinstance(spectra, Spectra):
-            raise OvertoneError(
-                "A model needs the axis as well as the values. Pass overtone.read(path) or "
-                "overtone.Spectra(values, axis)."
-            )
-        try:
-            check_signal(spectra.signal, self.signal)
-            same_unit = None in (spectra.unit, self.unit) or spectra.unit == self.unit
-            if same_unit and np.array_equal(spectra.axis, self.axis):
-                return spectra.values, None
-            found = match(spectra.axis, spectra.unit, self.axis, self.unit, self.needed)
-            if found.interpolates:
-                self._check_resolution(found)
-        except OvertoneError as error:
-            raise OvertoneError(f"{listed(spectra.sources, 3) or 'New spectra'}: {error}") from None
-        return self._filled(found, spectra.values), None if found.covered.all() else found.covered
-
-    def _filled(self, found: Match, values: Floats) -> Floats:
-        if found.covered.all():
-            return found.operation(values)
-        X = np.tile(self.probe, (len(values), 1))
-        X[:, found.covered] = found.operation(values)
-        return X
-
-    def _check_resolution(self, found: Match) -> None:
-        """Takes the probe to the new grid and back, to see whether that grid can carry it."""
-        inside = found.positions.clip(
-            2 * self.axis[0] - self.axis[1], 2 * self.axis[-1] - self.axis[-2]
+    def probe_outputs(self) -> Floats:
+        """What it gives for its probe, by which a saved model is checked when it is opened."""
+        # A centred linear model maps the mean spectrum to the mean value whatever its coefficients,
+        # so a slightly bent copy goes with it.
+        bent = self.probe * (1 + 1e-3 * np.cos(np.arange(len(self.probe))))
+        return np.hstack(
+            [target.operation(np.vstack([self.probe, bent])) for target in self.targets]
         )
-        returned = self._filled(found, interpolation(self.axis, inside)(self.probe[None]))
-        for target in self.targets:
-            shift = abs(target.operation(returned) - target.operation(self.probe[None])).max()
-            if shift > target.error:
-                raise OvertoneError(
-                    f"The points are too far apart for this model: resampling alone would move "
-                    f"{target.name} by {shift:.3g}, more than its error of {target.error:.3g}. "
-                    "Scan at a finer step, or calibrate again with smoothing or at this step."
-                )
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Writes the model file. An existing file is replaced only with `overwrite`."""
-        from overtone.runtime.model_file import save
-
-        save(self, path, overwrite)
-
-
-def check_signal(given: str | None, wanted: str | None) -> None:
-    """Refuses spectra that are known to measure something else."""
-    if given and wanted and given != wanted:
-        raise OvertoneError(
-            f"The spectra hold {given}, and the calibration holds {wanted}. Export them as "
-            f"{wanted}, or correct the label with `--signal`."
-        )
+        check_output(path, self.made.files, overwrite)
+        write_archive(path, self, self.probe_outputs())
 
 
-def parse_limit(text: str) -> tuple[str, str, float]:
-    """The target, ">" or "<", and the number in a limit such as "ph>=4.5"."""
-    found = _LIMIT.fullmatch(text)
-    if not found:
-        raise OvertoneError(f'"{text}" is not a limit. Write it like "ph>=4.5" or "fat<=20".')
-    return found[1], ">" if found[2][0] in ">≥" else "<", float(found[3])
+def recipe_for(recipe: Recipe, targets: Sequence[Target]) -> Recipe:
+    """The recipe with the names, units and limits that these targets have."""
+    units = [target.unit or "" for target in targets]
+    return replace(
+        recipe,
+        target=[target.name for target in targets],
+        target_unit=units if any(units) else (),
+        spec=[text for target in targets for text in target.specification.texts(target.name)],
+    )

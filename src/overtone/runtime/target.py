@@ -1,34 +1,31 @@
 """The model of one quantity or set of classes, and what it says of new samples."""
 
+import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 
 from overtone.arrays import Floats, Indices, Mask, Values
 from overtone.data.spectra import sample_means
 from overtone.runtime.domain import FOREIGN, Domain
+from overtone.runtime.evidence import ClassEvidence, Evidence, QuantityEvidence, output_error
 from overtone.runtime.expansions import softmax
-from overtone.runtime.operations import Composition, Operation
+from overtone.runtime.fitting import Account, Stage, composed, decided
+from overtone.runtime.grades import Grade, grade_of
+from overtone.runtime.limits import Specification
+from overtone.runtime.operations import Composition
 from overtone.runtime.record import Record
 
 Z_95 = 1.959964
-_EDGE, _BEYOND = "the spectrum is at the edge of the calibration", "beyond the calibrated range"
+_AT_THE_EDGE = "the spectrum is at the edge of the calibration"
+_BEYOND_THE_RANGE = "beyond the calibrated range"
 _FOREIGN = "foreign: the spectrum is unlike the calibration's"
-_FLAGS = np.array(
-    ["", f"unusual: {_EDGE}", f"unusual: {_BEYOND}", f"unusual: {_EDGE}; {_BEYOND}", _FOREIGN],
-    dtype=object,
-)
 
-
-@dataclass(frozen=True, eq=False)
-class Stage(Record):
-    """One fitted step of a chain."""
-
-    step: str  # as it is written in a chain
-    operation: Operation
-    axis: Floats  # of its output
+Columns = dict[str, Values]  # of a table, by their headers
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,100 +43,142 @@ class Interval(Record):
         return np.sqrt(self.base**2 * harder + Z_95**2 * fewer_scans)
 
 
-@dataclass(frozen=True, eq=False)
-class Target(Record):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Target(Record, ABC):
     """What predicts one column of lab values, with the evidence for it."""
 
     name: str
-    classes: tuple[str, ...]  # none for a quantity
+    unit: str | None
     stages: tuple[Stage, ...]
-    reference: Floats  # each calibration sample's lab value, or the number of its class
-    out_of_fold: Floats  # (samples, outputs), from the validator
-    fingerprints: Indices  # of the calibration spectra
-    sample_prints: Indices  # of the calibration samples' names and lab values
-    unit: str | None = None
-    domain: Domain | None = None
-    interval: Interval | None = None
-    sharpness: float = 1.0  # class scores times this are log probabilities
-    specification: tuple[float | None, float | None] = (None, None)  # the least and most allowed
-    facts: dict[str, Any] = field(default_factory=dict)  # method, figures of merit and verdict
+    account: Account
+    domain: Domain
+    typical_distance: float  # of a calibration spectrum that is held out
+    evidence: Evidence
+    specification: Specification = field(default_factory=Specification)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """Empty for a quantity."""
+        return ()
 
     @cached_property
     def operation(self) -> Composition:
         """From spectra to one column of values, or to one column of scores for each class."""
-        return Composition(tuple(stage.operation for stage in self.stages))
-
-    @cached_property
-    def span(self) -> tuple[float, float]:
-        """The calibrated range."""
-        return float(self.reference.min()), float(self.reference.max())
+        return composed(self.stages)
 
     @cached_property
     def error(self) -> float:
         """The cross-validated error of the outputs."""
-        truth = self.reference[:, None]
-        if self.classes:
-            truth = truth == np.arange(len(self.classes))
-        return float(np.sqrt(np.mean((self.out_of_fold - truth) ** 2)))
+        return output_error(self.evidence.reference, self.evidence.out_of_fold)
 
-    def decide(self, outputs: Floats) -> Values:
-        """Values or labels, from the operation's outputs."""
-        if self.classes:
-            return np.array(self.classes, dtype=object)[outputs.argmax(axis=1)]
-        return outputs[:, 0]
+    @cached_property
+    def grade(self) -> Grade:
+        return grade_of(self.evidence)
 
-    def assess(
-        self, outputs: Floats, distances: Floats, samples: Indices, force: bool
-    ) -> dict[str, Values]:
+    def assess(self, outputs: Floats, distances: Floats, samples: Indices, force: bool) -> Columns:
         """One entry a sample, from its scans' outputs and distances. The value's key is ""."""
         used, scans = scans_to_use(distances, samples), np.ones(len(samples), dtype=int)
         if samples[-1] != len(samples) - 1:  # they are numbered as they appear, so some repeat
             scans = np.bincount(samples[used])
             outputs = sample_means(outputs[used], samples[used])
             distances = sample_means(distances[used], samples[used])
-        foreign, values = distances > FOREIGN, self.decide(outputs).copy()
-        reasons = [distances > 1]
-        if self.facts.get("authentic"):
-            # To a one-class model, a foreign spectrum is a plain answer.
-            values[foreign], force = self.classes[1], True
-            known = np.sort(self.out_of_fold[self.reference == 0, 0])
-            as_far = np.searchsorted(known, np.where(foreign, -np.inf, outputs[:, 0]), "right")
-            columns = {"": values, "probability": (as_far + 1) / (len(known) + 1)}
-        elif self.classes:
-            columns = {"": values, "probability": softmax(self.sharpness * outputs).max(axis=1)}
-        else:
-            assert self.interval is not None
-            low, high = self.span
-            beyond = np.maximum(np.maximum(low - values, values - high), 0)
-            half = self.interval.half_widths(distances, scans) * (1 + 2 * beyond / (high - low))
-            columns = {"": values, "lower": values - half, "upper": values + half}
-            reasons.append(beyond > 0)
-        if not force and foreign.any():
+        foreign = distances > FOREIGN
+        columns = self._answers(outputs, distances, scans)
+        flags = _flags({_AT_THE_EDGE: distances > 1, **self._doubts(outputs)})
+        flags[foreign] = _FOREIGN
+        for sample, number in _numbers_within(samples, ~used):
+            flags[sample] = _with_reason(
+                flags[sample], f"scan {number} is foreign and was left out"
+            )
+        if not (force or self._answers_foreign) and foreign.any():
             for column in columns.values():
                 column[foreign] = None if column.dtype == object else np.nan
-        if self.specification != (None, None):
-            columns["specification"] = self._against_limits(columns["lower"], columns["upper"])
-        flags = _FLAGS[
-            np.where(foreign, -1, sum(2**bit * rows for bit, rows in enumerate(reasons)))
-        ]
-        if not used.all():
-            counts = np.bincount(samples)
-            numbers = (
-                np.argsort(np.argsort(samples, kind="stable")) - (counts.cumsum() - counts)[samples]
-            )
-            for sample, number in zip(samples[~used], numbers[~used] + 1, strict=True):
-                start = f"{flags[sample]};" if flags[sample] else "unusual:"
-                flags[sample] = f"{start} scan {number} is foreign and was left out"
+        if self.specification:
+            columns["specification"] = self.specification.marks(columns["lower"], columns["upper"])
         return columns | {"flag": flags, "distance": distances, "scans": scans}
 
-    def _against_limits(self, lower: Floats, upper: Floats) -> Values:
-        least, most = self.specification
-        low, high = -np.inf if least is None else least, np.inf if most is None else most
-        cases = [np.isnan(lower), (lower >= low) & (upper <= high), (upper < low) | (lower > high)]
-        return np.select(cases, ["", "in", "out"], "borderline").astype(object)
+    _answers_foreign: ClassVar[bool] = False
+
+    @abstractmethod
+    def _answers(self, outputs: Floats, distances: Floats, scans: Indices) -> Columns:
+        """Each sample's value or label, and how sure that is."""
+
+    def _doubts(self, outputs: Floats) -> dict[str, Mask]:
+        """The samples whose outputs are unusual, by the reason."""
+        return {}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class QuantityTarget(Target):
+    evidence: QuantityEvidence
+    interval: Interval
+
+    @property
+    def typical_interval(self) -> float:
+        """Half the width of a typical sample's 95% interval."""
+        return self.interval.base * math.sqrt(1 + self.interval.growth * self.typical_distance**2)
+
+    def _beyond(self, values: Floats) -> Floats:
+        """How far outside the calibrated range, in widths of that range."""
+        low, high = self.evidence.span
+        return np.maximum(np.maximum(low - values, values - high), 0) / (high - low)
+
+    def _answers(self, outputs: Floats, distances: Floats, scans: Indices) -> Columns:
+        values = outputs[:, 0].copy()
+        half = self.interval.half_widths(distances, scans) * (1 + 2 * self._beyond(values))
+        return {"": values, "lower": values - half, "upper": values + half}
+
+    def _doubts(self, outputs: Floats) -> dict[str, Mask]:
+        return {_BEYOND_THE_RANGE: self._beyond(outputs[:, 0]) > 0}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ClassTarget(Target):
+    evidence: ClassEvidence
+    sharpness: float  # class scores times this are log probabilities
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.evidence.classes
+
+    def _answers(self, outputs: Floats, distances: Floats, scans: Indices) -> Columns:
+        probability = softmax(self.sharpness * outputs).max(axis=1)
+        return {"": decided(outputs, self.classes), "probability": probability}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class OneClassTarget(ClassTarget):
+    _answers_foreign: ClassVar[bool] = True  # it is plainly not authentic
+
+    def _answers(self, outputs: Floats, distances: Floats, scans: Indices) -> Columns:
+        labels, foreign = decided(outputs, self.classes), distances > FOREIGN
+        labels[foreign] = self.classes[1]
+        authentic = np.sort(self.evidence.out_of_fold[self.evidence.reference == 0, 0])
+        as_far = np.searchsorted(authentic, np.where(foreign, -np.inf, outputs[:, 0]), "right")
+        return {"": labels, "probability": (as_far + 1) / (len(authentic) + 1)}
 
 
 def scans_to_use(distances: Floats, samples: Indices) -> Mask:
     """All but the foreign scans of samples that also have good ones."""
     good = distances <= FOREIGN
     return good if good.all() else good | (np.bincount(samples, good) == 0)[samples]
+
+
+def _flags(reasons: dict[str, Mask]) -> Values:
+    flags = np.full(len(next(iter(reasons.values()))), "", dtype=object)
+    for reason, rows in reasons.items():
+        if rows.any():
+            flags[rows] = [_with_reason(flag, reason) for flag in flags[rows]]
+    return flags
+
+
+def _with_reason(flag: str, reason: str) -> str:
+    return f"{flag}; {reason}" if flag else f"unusual: {reason}"
+
+
+def _numbers_within(samples: Indices, scans: Mask) -> list[tuple[int, int]]:
+    """For each of these scans, its sample and its number among that sample's scans, from 1."""
+    if not scans.any():
+        return []
+    numbers = pd.Series(samples).groupby(samples).cumcount().to_numpy() + 1
+    return list(zip(samples[scans].tolist(), numbers[scans].tolist(), strict=True))

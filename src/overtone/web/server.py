@@ -14,6 +14,7 @@ from starlette.exceptions import HTTPException
 
 from overtone import __version__
 from overtone.errors import OvertoneError
+from overtone.runtime.record import Json
 from overtone.web.guard import Access, Guard
 
 
@@ -49,7 +50,7 @@ async def _refuse(request: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"error": str(error)}, 422)
 
 
-def request_body(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:
+def request_body(media_type: str, schema: Json) -> Json:
     """Describes to OpenAPI the body of a route that reads its own."""
     return {"requestBody": {"required": True, "content": {media_type: {"schema": schema}}}}
 

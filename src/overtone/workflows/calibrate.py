@@ -1,156 +1,102 @@
 """The main job: from spectra and lab values to a validated model."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from overtone import resources
+from overtone.arrays import Floats, Mask
 from overtone.assessment import suspects
 from overtone.assessment.domain import FittedDomain, fit_domain
 from overtone.assessment.figures import figures_of
 from overtone.assessment.intervals import fit_interval, fit_sharpness
-from overtone.assessment.verdict import judge
-from overtone.data.spectra import Spectra, as_text, first_rows, sample_means
-from overtone.errors import OvertoneError, counted, suggestion
-from overtone.files import PathLike
+from overtone.data.spectra import Spectra, as_text, check_spectra, first_rows, sample_means
+from overtone.errors import OvertoneError, counted
 from overtone.methods.building import expanded, with_mean_scans
-from overtone.methods.table import DEFAULT, DEFAULT_ONE_CLASS
-from overtone.notes import note
-from overtone.runtime.model import Model, parse_limit
-from overtone.runtime.record import plain
-from overtone.runtime.target import Target
-from overtone.workflows.calibration import Calibration, Fit
-from overtone.workflows.describe import needed_text
-from overtone.workflows.evaluation import Evaluation, evaluate, prepare
+from overtone.methods.table import PLAIN_PLS
+from overtone.notes import collected_notes, note
+from overtone.options.base import NOTHING
+from overtone.options.recipe import CalibrateOptions, Recipe
+from overtone.runtime.evidence import AcrossPeriods, Evidence, Suspect, Yardstick
+from overtone.runtime.fitting import Account, decided
+from overtone.runtime.limits import Specification, specifications
+from overtone.runtime.loading import opened
+from overtone.runtime.model import Model, recipe_for
+from overtone.runtime.provenance import each_once
+from overtone.runtime.target import ClassTarget, OneClassTarget, QuantityTarget, Target
+from overtone.workflows.evaluation import Trial, evaluate, prepare
 from overtone.workflows.periods import hold_out_periods
-from overtone.workflows.provenance import made_from
-from overtone.workflows.scoring import opened
-from overtone.workflows.study import Study, TestSpec, plan
-from overtone.workflows.update import compared_with, options_like
+from overtone.workflows.study import Study, made_from, no_target, plan
+from overtone.workflows.update import inherited, on_new_samples, what_changed
 
 
-def calibrate(
-    spectra: Spectra,
-    target: str | Iterable[str] = (),
-    *,
-    method: str | None = None,
-    test: TestSpec = None,
-    group: str | None = None,
-    period: str | None = None,
-    cv: int | str | None = None,
-    classes: bool | None = None,
-    authentic: str | None = None,
-    exclude: str | Iterable[str] = (),
-    mean_scans: bool = False,
-    target_unit: str | Iterable[str] | None = None,
-    spec: str | Iterable[str] = (),
-    like: Model | PathLike | None = None,
-    seed: int | None = None,
-    jobs: int | None = None,
-    cluster: str | None = None,
-) -> Calibration:
-    """Fits a method, and measures its error on samples that no part of it has seen.
+@dataclass(frozen=True)
+class TargetFit:
+    """What a calibration knows of one target, beyond what its model holds."""
 
-    Parameters
-    ----------
-    target : str or list of str
-        The columns of lab values. Each uses every sample that has its value.
-    method : str or None
-        A chain, such as "snv+savgol(window=11,deriv=1)+sipls". None is "auto".
-    test : str, path, Spectra or None
-        Samples kept out of the calibration: "COLUMN=VALUE", "ks:0.25", "random:0.25",
-        "last:0.25", a file, or spectra.
-    group : str or None
-        A column, such as a batch or a day, whose members stay in one fold.
-    period : str or None
-        A column of seasons, batches or dates, for a second error with whole periods held out.
-        None looks for one by its header, and "none" does without.
-    cv : int, "loo" or None
-        The outer folds. None is ten, or five from 500 samples on.
-    classes : bool or None
-        Whether the target holds classes. None takes text as classes and numbers as a quantity.
-    authentic : str or None
-        Makes a one-class model, which learns from this class alone and predicts it or "other".
-    exclude : list of str
-        Samples to leave out. The model records them.
-    mean_scans : bool
-        Fit to each sample's mean spectrum.
-    target_unit : str, list of str or None
-        A label for the results, such as "%": one for all targets, or one for each.
-    spec : list of str
-        Specification limits, such as "ph>=4.5".
-    like : Model, path or None
-        Takes from that model every setting not given here, and compares the two on new samples.
-    seed : int or None
-        The same data and seed give the same model. None is 0.
-    jobs : int or None
-        Cores to use. None is all. The result does not depend on it, nor on `cluster`.
-    cluster : str or None
-        The address of a Dask scheduler, whose workers then fit the folds.
-    """
-    given = dict(locals())
-    if like is not None:
-        old, inherited = opened(like), options_like(like, spectra)
-        own = {key: value for key, value in given.items() if value is not None}
-        own = {
-            key: value for key, value in own.items() if not isinstance(value, tuple | list) or value
-        }
-        own["exclude"] = [*inherited["exclude"], *_as_list(exclude)]
-        if target:
-            inherited |= {"target_unit": None, "spec": ()}
-        del own["like"]
-        return compared_with(old, calibrate(**inherited | own))
-    targets, units, limits, exclude = map(_as_list, (target, target_unit, spec, exclude))
-    if authentic and not targets:
-        targets = _columns_holding(spectra, authentic)
-    if not targets:
-        raise OvertoneError(
-            f"Name the lab values with --target. {suggestion('', map(str, spectra.table))}"
-        )
-    if len(units) not in (0, 1, len(targets)):
-        raise OvertoneError("Give one --target-unit for all targets, or one for each.")
-    options = {key: given[key] for key in ("test", "group", "cv", "classes", "authentic")}
-    studies = [plan(spectra, name, exclude=exclude, seed=seed or 0, **options) for name in targets]
+    study: Study
+    trial: Trial
+    domain: FittedDomain
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Calibrated:
+    model: Model
+    fits: tuple[TargetFit, ...]
+
+
+def run_calibration(spectra: Spectra, options: CalibrateOptions) -> Calibrated:
+    check_spectra(spectra)
+    old = None if options.like is None else opened(options.like)
+    with collected_notes() as notes, resources.using(options.jobs, options.cluster):
+        recipe = inherited(old, options.part(Recipe), spectra) if old else options.part(Recipe)
+        studies, method = _planned(spectra, recipe)
+        units = _units(recipe.target_unit, len(studies))
+        limits = specifications(recipe.spec, {s.target: bool(s.classes) for s in studies})
+        if old:
+            old.intake.aligned(spectra[:1])  # which refuses now what it could not be compared on
+        domains: dict[bytes, FittedDomain] = {}  # targets with the same samples share one
+        fits, targets = [], []
+        for study, unit in zip(studies, units, strict=True):
+            key = study.prints.tobytes()
+            domains[key] = domains.get(key) or fit_domain(study.data, study.seed)
+            fits.append(TargetFit(study, evaluate(study, method), domains[key]))
+            limit = limits.get(study.target, Specification())
+            targets.append(_target(fits[-1], method, recipe.period, unit, limit, old))
+    design, made = studies[0].design, made_from(studies, notes)
+    excluded = each_once([*(old.recipe.exclude if old else ()), *design.exclude])
+    recipe = replace(recipe, **vars(replace(design, exclude=excluded)), method=method)
+    recipe = recipe_for(recipe, targets)
+    if old:
+        made = replace(made, history=old.lineage(what_changed(old.recipe, recipe)))
+    probe = np.mean([study.data.X.mean(axis=0) for study in studies], axis=0)
+    model = Model(spectra.axis, spectra.unit, spectra.signal, probe, tuple(targets), recipe, made)
+    return Calibrated(model, tuple(fits))
+
+
+def _planned(spectra: Spectra, recipe: Recipe) -> tuple[list[Study], str]:
+    """A study for each target, and the method written out. What cannot run is refused here."""
+    names = recipe.target or _columns_holding(spectra, recipe.authentic)
+    if not names:
+        raise no_target(spectra)
+    studies = [plan(spectra, name, recipe) for name in names]
     if len({study.target for study in studies}) < len(studies):
         raise OvertoneError("A target is named twice. Name each once.")
-    method = (
-        expanded(method or DEFAULT_ONE_CLASS, "dd-simca")
-        if authentic
-        else expanded(method or DEFAULT)
-    )
-    method = with_mean_scans(method) if mean_scans else method
-    for limit in limits:
-        spectra.column(parse_limit(limit)[0] or targets[0])
-    with resources.using(jobs, cluster):
-        calibration = _calibrate(studies, method, period, units or [None])
-    return replace(calibration, model=calibration.model.specified(limits))
-
-
-def _calibrate(
-    studies: list[Study], method: str, period: str | None, units: list[str | None]
-) -> Calibration:
+    if recipe.period and recipe.period.casefold() != NOTHING:
+        spectra.column(recipe.period)
+    method = expanded(recipe.method, one_class=bool(recipe.authentic))
+    method = with_mean_scans(method) if recipe.mean_scans else method
     for study in studies:
         prepare(study, method)
-    spectra = studies[0].calibration.spectra
-    domains: dict[bytes, FittedDomain] = {}  # targets with the same samples share one
-    fits, finished = [], []
-    for study, unit in zip(studies, units * len(studies), strict=False):
-        key = study.fingerprints.tobytes()
-        domains[key] = domains.get(key) or fit_domain(study.data, study.seed)
-        result = evaluate(study, method)
-        finished.append(_finish(study, result, domains[key], period, unit))
-        fits.append(Fit(study, result.chain, result.predictions, domains[key]))
-    probe = np.mean([study.data.X.mean(axis=0) for study in studies], axis=0)
-    model = Model(
-        spectra.axis, spectra.unit, spectra.signal, probe, tuple(finished), made_from(studies)
-    )
-    return Calibration(model, tuple(fits))
+    return studies, method
 
 
-def _columns_holding(spectra: Spectra, label: str) -> list[str]:
+def _columns_holding(spectra: Spectra, label: str | None) -> list[str]:
     """The one column that has this label in it, or none if that is in doubt."""
+    if not label:
+        return []
     facts = spectra.table.drop(columns="sample")
     found = [
         name for name in facts if (as_text(facts[name]).str.casefold() == label.casefold()).any()
@@ -158,90 +104,97 @@ def _columns_holding(spectra: Spectra, label: str) -> list[str]:
     return found if len(found) == 1 else []
 
 
-def _as_list(given: str | Iterable[str] | None) -> list[Any]:
-    return [given] if isinstance(given, str) else list(given or ())
+def _units(given: Sequence[str], count: int) -> list[str | None]:
+    if len(given) not in (0, 1, count):
+        raise OvertoneError("Give one `--target-unit` for all targets, or one for each.")
+    units = [unit or None for unit in given] or [None]
+    return units if len(units) == count else units * count
 
 
-def _finish(
-    study: Study, result: Evaluation, fitted: FittedDomain, period: str | None, unit: str | None
+def _target(
+    fit: TargetFit,
+    method: str,
+    period: str | None,
+    unit: str | None,
+    limit: Specification,
+    old: Model | None,
 ) -> Target:
-    """Adds what says how far to trust the model: intervals, suspects and the verdict."""
-    (target,), data, facts = result.model.targets, study.data, dict(result.facts)
-    rows, outputs = np.ones(len(data.X), dtype=bool), result.scans_out_of_fold
-    periods = hold_out_periods(study, facts["method"], period)
-    if periods:
-        part = data.rows(periods.scored)
-        predicted = target.decide(sample_means(periods.outputs[periods.scored], part.samples))
-        reference = study.calibration.values[periods.scored][first_rows(part.samples)]
-        figures = figures_of(reference, predicted, target.classes)
-        facts["periods"] = figures | {"column": periods.column, "count": periods.count}
-        key, sign = ("accuracy", -1) if data.is_classes else ("rmse", 1)
-        if sign * figures[key] > sign * facts["cv"][key]:
-            rows, outputs = periods.scored, periods.outputs
-    basis = data.rows(rows)
-    if data.is_classes:
-        scores = sample_means(outputs[rows], basis.samples)
-        target = replace(
-            target, sharpness=fit_sharpness(scores, basis.y[first_rows(basis.samples)])
+    """The fitted chain, with all that says how far to trust it."""
+    study, trial = fit.study, fit.trial
+    evidence, rows, outputs = _across_periods(fit, method, period)
+    if trial.chain.final_step.blends:
+        plain_pls = evaluate(study, PLAIN_PLS).evidence
+        evidence = replace(evidence, yardstick=Yardstick(plain_pls.cv, plain_pls.test))
+    if old:
+        evidence = replace(evidence, update=on_new_samples(old, study, trial))
+    account = trial.chain.account()
+    _note_caveats(account, evidence)
+
+    def complete(kind: type[Target], **own: Any) -> Target:
+        return kind(
+            name=study.target,
+            unit=unit,
+            stages=trial.chain.stages(),
+            account=account,
+            domain=fit.domain.domain,
+            typical_distance=float(np.median(fit.domain.distances)),
+            evidence=replace(evidence, suspects=_suspects(fit, own.get("sharpness", 1.0))),
+            specification=limit,
+            **own,
         )
-    else:
-        interval = fit_interval(outputs[rows, 0] - basis.y, fitted.distances[rows], basis.samples)
-        typical = interval.half_widths(
-            np.median(fitted.distances, keepdims=True), np.bincount(data.samples).max(keepdims=True)
+
+    basis = study.data.rows(rows)
+    if not study.classes:
+        errors = outputs[rows, 0] - basis.y
+        return complete(
+            QuantityTarget, interval=fit_interval(errors, fit.domain.distances[rows], basis.samples)
         )
-        target, facts["interval"] = replace(target, interval=interval), float(typical[0])
-        facts["range"] = target.span
-    if facts["steps"][-1]["name"] == "auto":
-        facts["plain_pls"] = {
-            key: value
-            for key, value in evaluate(study, "pls").facts.items()
-            if key in ("cv", "test")
-        }
-    facts["settings"] = facts["settings"] | {"period": period}
-    facts |= {
-        "target_unit": unit,
-        "lab_error": study.calibration.spectra.lab_errors.get(target.name),
-        "typical_distance": np.median(fitted.distances),
-        "needs": needed_text(result.model),
-        "suspects": _suspects(study, target, fitted),
-    }
-    facts["verdict"] = asdict(judge(facts, target.reference))
-    _note_caveats(facts)
-    return replace(target, unit=unit, domain=fitted.domain, facts=plain(facts))
+    scores = sample_means(outputs[rows], basis.samples)
+    sharpness = fit_sharpness(scores, basis.y[first_rows(basis.samples)])
+    return complete(OneClassTarget if study.design.authentic else ClassTarget, sharpness=sharpness)
 
 
-def _suspects(study: Study, target: Target, fitted: FittedDomain) -> list[dict[str, str]]:
-    data, names = study.data, study.calibration.names
-    if study.settings["authentic"]:
+def _across_periods(
+    fit: TargetFit, method: str, period: str | None
+) -> tuple[Evidence, Mask, Floats]:
+    """The evidence with any periods, and the rows and outputs of the worse check."""
+    study, evidence = fit.study, fit.trial.evidence
+    if found := hold_out_periods(study, method, period):
+        samples = study.data.rows(found.scored).samples
+        predicted = decided(sample_means(found.outputs[found.scored], samples), study.classes)
+        reference = study.calibration.values[found.scored][first_rows(samples)]
+        figures = figures_of(reference, predicted, study.classes)
+        evidence = replace(evidence, periods=AcrossPeriods(found.column, found.count, figures))
+        if evidence.basis is figures:
+            return evidence, found.scored, found.outputs
+    return evidence, np.ones(len(study.data.X), dtype=bool), fit.trial.scans_out_of_fold
+
+
+def _suspects(fit: TargetFit, sharpness: float) -> tuple[Suspect, ...]:
+    data, names = fit.study.data, fit.study.calibration.names
+    held_out, distances = fit.trial.evidence.out_of_fold, fit.domain.distances
+    if fit.study.design.authentic:
         by_value = {}
     elif data.is_classes:
-        by_value = suspects.suspect_labels(data.per_sample(), target.out_of_fold, target.sharpness)
+        by_value = suspects.suspect_labels(data.per_sample(), held_out, sharpness)
     else:
-        by_value = suspects.suspect_values(data.per_sample(), target.out_of_fold[:, 0], names)
-    by_value |= suspects.conflicting_copies(data, study.fingerprints, names)
-    far = np.flatnonzero(fitted.distances > suspects.SUSPECT_DISTANCE)
-    by_spectrum = {
-        int(
-            data.samples[row]
-        ): f"a spectrum of it lies {fitted.distances[row]:.1f} times as far as the limit"
-        for row in far[np.argsort(fitted.distances[far])]
-    }
-    return [
-        {"sample": names[sample], "by": by, "reason": reason}
+        by_value = suspects.suspect_values(data.per_sample(), held_out[:, 0], names)
+    by_value |= suspects.conflicting_copies(data, fit.study.prints, names)
+    by_spectrum = suspects.suspect_spectra(distances, data.samples)
+    return tuple(
+        Suspect(names[sample], by, reason)
         for by, reasons in (("lab value", by_value), ("spectrum", by_spectrum))
         for sample, reason in sorted(reasons.items())
-    ]
+    )
 
 
-def _note_caveats(facts: dict[str, Any]) -> None:
-    for step in facts["steps"]:
-        if step["caveat"]:
-            note(f"Step {step['step']}: {step['caveat']}")
-    rest = facts.get("test", {}).get("without_copies")
-    if rest:
-        name, key = ("accuracy", "accuracy") if "accuracy" in rest else ("RMSEP", "rmse")
-        copies = counted(facts["test"]["samples"] - rest["samples"], "test sample")
+def _note_caveats(account: Account, evidence: Evidence) -> None:
+    for step in account.steps:
+        if step.caveat:
+            note(f"Step {step.step}: {step.caveat}")
+    if evidence.test and (rest := evidence.test_without_copies):
+        copies = counted(evidence.test.samples - rest.samples, "test sample")
         note(
             f"The spectra of {copies} are also in the calibration. "
-            f"Without them, {name} is {rest[key]:.3g}."
+            f"Without them, the test set's {rest.score_name} is {rest.score_text}."
         )

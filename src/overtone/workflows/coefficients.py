@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from overtone.errors import OvertoneError
+from overtone.runtime.fitting import composed
 from overtone.runtime.model import Model
-from overtone.runtime.operations import Composition, Unmix
+from overtone.runtime.operations import Unmix
 from overtone.runtime.target import Target
 
 
@@ -28,23 +29,21 @@ def _tables(model: Model, target: Target) -> list[pd.DataFrame]:
         )
     start = max((i + 1 for i, s in enumerate(stages) if not s.operation.linear), default=0)
     axis = stages[start - 1].axis if start else model.axis
-    linear = Composition(tuple(stage.operation for stage in stages[start:]))
+    linear = composed(stages[start:])
     intercepts = linear(np.zeros((1, len(axis))))
     slabs = (np.eye(min(512, len(axis) - at), len(axis), at) for at in range(0, len(axis), 512))
     slopes = np.vstack([linear(slab) - intercepts for slab in slabs])
-    shared: dict[str, object] = {
-        "preprocessing": "+".join(s.step for s in stages[:start]) or "none"
-    }
+    before = "+".join(stage.step for stage in stages[:start]) or "none"
     references = [
         pd.DataFrame(
             {"target": target.name, "term": f"{stage.step} reference", "axis": stage.axis}
-        ).assign(value=stage.operation.reference, **shared)
+        ).assign(value=stage.operation.reference, preprocessing=before)
         for stage in stages[:start]
         if isinstance(stage.operation, Unmix) and stage.operation.reference is not None
     ]
     terms = {"term": ["intercept"] + ["coefficient"] * len(axis), "axis": np.append(np.nan, axis)}
     names = [f"{target.name}={label}" for label in target.classes] or [target.name]
     return [
-        pd.DataFrame({"target": name, **terms, "value": values, **shared})
+        pd.DataFrame({"target": name, **terms, "value": values, "preprocessing": before})
         for name, values in zip(names, np.vstack([intercepts, slopes]).T, strict=True)
     ] + references

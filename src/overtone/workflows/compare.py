@@ -1,137 +1,167 @@
 """Several methods on the same folds, and the papers' own comparisons."""
 
 import time
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from overtone import progress, resources
-from overtone.arrays import Mask
+from overtone.arrays import LEVEL, Mask
 from overtone.assessment.paired import sign_flip_p
 from overtone.data.lab_values import lab_values
-from overtone.data.spectra import Spectra, as_text, first_rows
-from overtone.errors import OvertoneError
-from overtone.methods.building import expanded, with_mean_scans, without_step
+from overtone.data.spectra import Spectra, as_text, check_spectra, first_rows
+from overtone.errors import OvertoneError, reason_of
+from overtone.methods.building import expanded, for_single_scans, with_mean_scans
 from overtone.methods.papers import Paper, paper_named
-from overtone.notes import note
-from overtone.runtime.record import plain
-from overtone.workflows.comparison import Comparison
-from overtone.workflows.evaluation import Evaluation, evaluate, prepare
-from overtone.workflows.provenance import made_from
-from overtone.workflows.study import FEWEST_SAMPLES, Study, TestSpec, plan
+from overtone.notes import collected_notes, note
+from overtone.options.recipe import CompareOptions, Contest, Design
+from overtone.runtime.provenance import Provenance
+from overtone.workflows.evaluation import Trial, evaluate, prepare
+from overtone.workflows.study import FEWEST_SAMPLES, Study, made_from, no_target, plan
 
 MOST_SCANS = 10
 _MOST_LEFT_OUT_SINGLY = 200
 
 
-@dataclass
-class _Entry:
+@dataclass(frozen=True)
+class Conditions:
+    """What sets apart the runs of one chain."""
+
+    validation: str = ""  # the paper's name for it, if it has several
+    varied: tuple[tuple[str, str | int], ...] = ()  # an instrument setting, and the scans averaged
+
+
+@dataclass(frozen=True, eq=False)
+class Entrant:
     """One row of the table."""
 
     name: str
     method: str
+    conditions: Conditions
     study: Study
-    conditions: dict[str, Any]
-    result: Evaluation | None = None
-    failure: str = ""
-    seconds: float = 0.0
 
 
-def compare(
-    spectra: Spectra,
-    target: str,
-    methods: str | Iterable[str] = (),
-    *,
-    paper: str | None = None,
-    differentiated: bool = False,
-    mean_scans: bool = False,
-    by_scans: bool = False,
-    by: str | None = None,
-    test: TestSpec = None,
-    cv: int | str | None = None,
-    jobs: int | None = None,
-    cluster: str | None = None,
-    **options: Any,
-) -> Comparison:
-    """Validates chains on the same folds, and says which cannot be told from the best.
-
-    Parameters
-    ----------
-    methods : list of str
-        Chains. One that fails is reported in its row, and costs the others nothing.
-    paper : {"cocoa", "bayberry", "olive-oil", "wheat-flour", "grape-seed-oil"} or None
-        Adds that paper's chains, and its validation unless `test` or `cv` is given.
-    differentiated : bool
-        The spectra are derivatives already, so the paper's derivative is left out.
-    mean_scans : bool
-        Fit to each sample's mean spectrum, as the papers do.
-    by_scans : bool
-        Repeat with the first 1, 2, ... 10 scans of each sample.
-    by : str or None
-        Repeat for each value of this column, such as an instrument setting.
-    test, cv, jobs, cluster, **options
-        `group`, `classes`, `exclude` and `seed`, as in `calibrate`.
-    """
-    chains = {text: text for text in ([methods] if isinstance(methods, str) else methods)}
-    designs: dict[str, dict[str, Any]] = {"": {"test": test, "cv": cv}}
-    if paper:
-        lab = lab_values(spectra, target, options.get("classes"))
-        found = paper_named(paper, spectra, lab.is_classes, differentiated)
-        chains = found.chains | chains
-        if test is None and cv is None:
-            designs = _affordable(found, len(set(spectra.names[lab.known])))
-    if not chains:
-        raise OvertoneError("There is nothing to compare. Give chains with --method, or a --paper.")
-    entries = []
-    for design, settings in designs.items():
-        whole = plan(spectra, target, **settings, **options)
-        for conditions, study in _acquisitions(whole, by, by_scans):
-            conditions = ({"validation": design} if design else {}) | conditions
-            entries += [_Entry(name, chain, study, conditions) for name, chain in chains.items()]
-    with resources.using(jobs, cluster):
-        _run(entries, mean_scans or by_scans or bool(paper))
-    return _result(entries, paper)
+@dataclass(frozen=True, eq=False)
+class Failed(Entrant):
+    error: str
 
 
-def _affordable(paper: Paper, samples: int) -> dict[str, dict[str, Any]]:
+@dataclass(frozen=True, eq=False)
+class Finished(Entrant):
+    trial: Trial
+    seconds: float
+
+    @cached_property
+    def losses(self) -> pd.DataFrame:
+        """Each sample's cross-validated loss, and its group."""
+        rows, data = (
+            self.trial.predictions.query("set == 'cv'").set_index("sample"),
+            self.study.data,
+        )
+        if data.is_classes:
+            loss = rows["predicted"] != rows["reference"]
+        else:
+            loss = (rows["predicted"] - rows["reference"]) ** 2
+        return pd.DataFrame(
+            {"loss": loss.astype(float), "group": data.groups[first_rows(data.samples)]}
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Ranked(Finished):
+    best: bool
+    p_value: float  # against the best
+    cv_range: tuple[float, float]  # 95% limits of the RMSECV, or of the accuracy
+
+    @property
+    def as_good_as_best(self) -> bool:
+        return self.p_value >= LEVEL
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Compared:
+    contest: Contest
+    paper: Paper | None
+    entrants: tuple[Failed | Ranked, ...]
+    made: Provenance
+
+    @property
+    def ranked(self) -> list[Ranked]:
+        """The chains that ran."""
+        return [one for one in self.entrants if isinstance(one, Ranked)]
+
+
+def run_comparison(spectra: Spectra, options: CompareOptions) -> Compared:
+    check_spectra(spectra)
+    if not options.target:
+        raise no_target(spectra)
+    with collected_notes() as notes, resources.using(options.jobs, options.cluster):
+        chains, paper = {text: text for text in options.methods}, None
+        designs = {"": options.part(Design)}
+        if options.paper:
+            lab = lab_values(spectra, options.target, options.classes)
+            paper = paper_named(options.paper, spectra, lab.is_classes, options.differentiated)
+            chains = paper.chains | chains
+            if options.test is None and options.cv is None:
+                designs = _affordable(paper, designs[""], len(set(spectra.names[lab.known])))
+        if not chains:
+            raise OvertoneError(
+                "There is nothing to compare. Give chains with `--method`, or a `--paper`."
+            )
+        entrants = [
+            Entrant(name, chain, Conditions(validation, varied), study)
+            for validation, design in designs.items()
+            for varied, study in _acquisitions(plan(spectra, options.target, design), options)
+            for name, chain in chains.items()
+        ]
+        results = _run(entrants, options.mean_scans or options.by_scans or bool(paper))
+    study = entrants[0].study
+    contest = replace(
+        options.part(Contest), target=study.target, test=options.test and study.design.test
+    )
+    return Compared(contest, paper, _ranked(results), made_from([study], notes))
+
+
+def _affordable(paper: Paper, given: Design, samples: int) -> dict[str, Design]:
     """The paper's ways of validating, scaled to the number of samples."""
     designs = {}
-    for name, settings in paper.designs.items():
-        share = float(settings.get("test", ":0").partition(":")[2])
+    for name, design in paper.designs.items():
+        share = float(str(design.test).partition(":")[2] or 0)
         if share and samples * (1 - share) < FEWEST_SAMPLES + 2:
             note(f"Skipped the paper's test set: {samples} samples are too few to spare one.")
-            name, settings = name and "folds", {}
-        if settings.get("cv") == "loo" and samples > _MOST_LEFT_OUT_SINGLY:
+            name, design = name and "folds", Design()
+        if design.cv == "loo" and samples > _MOST_LEFT_OUT_SINGLY:
             note(
-                f"With {samples} samples, folds stand in for leave-one-out. For it, give --cv loo."
+                f"With {samples} samples, folds stand in for leave-one-out. For it, give "
+                "`--cv loo`."
             )
-            name, settings = name and "folds", {}
-        designs[name] = settings
+            name, design = name and "folds", Design()
+        designs[name] = replace(given, test=design.test, cv=design.cv)
     return designs
 
 
-def _acquisitions(study: Study, by: str | None, by_scans: bool) -> list[tuple[dict, Study]]:
+def _acquisitions(study: Study, contest: Contest) -> list[tuple[tuple, Study]]:
     """The study for each instrument setting and number of scans, all on the same folds."""
-    studies: list[tuple[dict, Study]] = [({}, study)]
-    if by:
-        column = as_text(study.calibration.spectra.column(by))
+    studies: list[tuple[tuple, Study]] = [((), study)]
+    if contest.by:
+        column = as_text(study.calibration.spectra.column(contest.by))
         studies = [
-            ({str(column.name): value}, study.only(partial(_at_setting, by, value)))
+            (((str(column.name), value),), study.only(partial(_at_setting, contest.by, value)))
             for value in column.unique()
             if value
         ]
-    if not by_scans:
+    if not contest.by_scans:
         return studies
     most = min(MOST_SCANS, max(np.bincount(one.data.samples).max() for _, one in studies))
     if most == 1:
-        raise OvertoneError("--by-scans needs repeat scans. Give the scans of a sample one name.")
+        raise OvertoneError("`--by-scans` needs repeat scans. Give the scans of a sample one name.")
     return [
-        (conditions | {"scans": count}, one.only(partial(_first_scans, count)))
-        for conditions, one in studies
+        ((*varied, ("scans", count)), one.only(partial(_first_scans, count)))
+        for varied, one in studies
         for count in range(1, most + 1)
     ]
 
@@ -144,88 +174,71 @@ def _first_scans(count: int, spectra: Spectra) -> Mask:
     return spectra.table.groupby("sample").cumcount().to_numpy() < count
 
 
-def _run(entries: list[_Entry], mean_scans: bool) -> None:
+def _run(entrants: list[Entrant], mean_scans: bool) -> list[Entrant]:
     """Chains that cannot run are named before any long work starts."""
-
-    def attempt(entry: _Entry, rehearsal: bool) -> None:
-        try:
-            if rehearsal:
-                data = entry.study.data
-                if data.sample_count < len(data.X):
-                    entry.method = with_mean_scans(entry.method) if mean_scans else entry.method
-                elif entry.conditions:  # one scan a sample is a fair case of the acquisition study
-                    entry.method = without_step(entry.method, "noise-filter")
-                entry.method = expanded(entry.method)
-                entry.study.check_enough()
-                prepare(entry.study, entry.method)
-            elif not entry.failure:
-                start = time.perf_counter()
-                entry.result = evaluate(entry.study, entry.method)
-                entry.seconds = time.perf_counter() - start
-        except Exception as error:  # whatever it is, it must not cost the other chains' results
-            entry.failure = str(error) if isinstance(error, OvertoneError) else repr(error)
-            note(f"{entry.name} failed. {entry.failure}")
-
-    for entry in entries:
-        attempt(entry, rehearsal=True)
-    with progress.task("Comparing", len(entries)) as advance:
-        for entry in entries:
-            attempt(entry, rehearsal=False)
+    entrants = [_attempt(partial(_rehearsed, mean_scans=mean_scans), one) for one in entrants]
+    results = []
+    with progress.task("Comparing", len(entrants)) as advance:
+        for one in entrants:
+            results.append(one if isinstance(one, Failed) else _attempt(_finished, one))
             advance(1)
-    if all(entry.failure for entry in entries):
-        raise OvertoneError(f"No chain could run. {entries[0].failure}")
+    failures = [one for one in results if isinstance(one, Failed)]
+    if len(failures) == len(results):
+        raise OvertoneError(f"No chain could run. {failures[0].error}")
+    return results
 
 
-def _losses(entry: _Entry) -> pd.DataFrame:
-    """Each sample's cross-validated loss, and its group."""
-    assert entry.result is not None
-    rows, data = entry.result.predictions.query("set == 'cv'").set_index("sample"), entry.study.data
-    if data.is_classes:
-        loss = rows["predicted"] != rows["reference"]
-    else:
-        loss = (rows["predicted"] - rows["reference"]) ** 2
-    return pd.DataFrame(
-        {"loss": loss.astype(float), "group": data.groups[first_rows(data.samples)]}
-    )
+def _attempt(work: Callable[[Entrant], Entrant], one: Entrant) -> Entrant:
+    try:
+        return work(one)
+    except Exception as error:  # whatever it is, it must not cost the other chains' results
+        note(f"{one.name} failed. {reason_of(error)}")
+        return Failed(**vars(one), error=reason_of(error))
 
 
-def _result(entries: list[_Entry], paper: str | None) -> Comparison:
-    losses = {place: _losses(entry) for place, entry in enumerate(entries) if entry.result}
-    rows = []
-    for place, entry in enumerate(entries):
-        row: dict[str, Any] = {
-            "name": entry.name,
-            "method": entry.method,
-            "conditions": entry.conditions,
-        }
-        if entry.result is None:
-            rows.append(row | {"error": entry.failure})
-            continue
-        design = entry.conditions.get("validation")
-        rivals = [i for i in losses if entries[i].conditions.get("validation") == design]
-        best = min(rivals, key=lambda rival: losses[rival]["loss"].mean())
-        own = losses[place]
-        p_value = sign_flip_p(
-            (own["loss"] - losses[best]["loss"]).groupby(own["group"]).sum().to_numpy()
+def _rehearsed(one: Entrant, mean_scans: bool) -> Entrant:
+    data = one.study.data
+    method = expanded(one.method, one_class=bool(one.study.design.authentic))
+    if data.sample_count < len(data.X):
+        method = with_mean_scans(method) if mean_scans else method
+    elif one.conditions != Conditions():  # one scan a sample is a fair case of such a study
+        method = for_single_scans(method)
+    one.study.check_enough()
+    prepare(one.study, method)
+    return replace(one, method=method)
+
+
+def _finished(one: Entrant) -> Finished:
+    start = time.perf_counter()
+    trial = evaluate(one.study, one.method)
+    return Finished(**vars(one), trial=trial, seconds=time.perf_counter() - start)
+
+
+def _ranked(results: list[Entrant]) -> tuple[Failed | Ranked, ...]:
+    """Each chain against the best of those that were validated in the same way."""
+    finished = [one for one in results if isinstance(one, Finished)]
+
+    def rank(one: Entrant) -> Failed | Ranked:
+        if not isinstance(one, Finished):
+            return cast(Failed, one)
+        rivals = [r for r in finished if r.conditions.validation == one.conditions.validation]
+        best = min(rivals, key=lambda rival: rival.losses["loss"].mean())
+        excess = (one.losses["loss"] - best.losses["loss"]).groupby(one.losses["group"]).sum()
+        standing = (one is best, sign_flip_p(excess.to_numpy()), _range(one))
+        return Ranked(
+            one.name, one.method, one.conditions, one.study, one.trial, one.seconds, *standing
         )
-        judged: dict[str, Any] = {
-            "best": place == best,
-            "p_value": p_value,
-            "as_good_as_best": p_value >= 0.05,
-        }
-        judged |= {"cv_range": _range(own, entry.study.data.is_classes), "seconds": entry.seconds}
-        rows.append(row | entry.result.facts | judged)
-    facts = {"target": entries[0].study.target, "paper": paper, "chains": rows}
-    chains = [entry.result.chain if entry.result else None for entry in entries]
-    return Comparison(plain(facts), chains, made_from([entries[0].study]))
+
+    return tuple(map(rank, results))
 
 
-def _range(losses: pd.DataFrame, classes: bool) -> list[float]:
-    """95% limits of the RMSECV, or of the accuracy, from resampling whole groups."""
-    totals = losses.groupby("group")["loss"].agg(["sum", "size"]).to_numpy()
+def _range(one: Finished) -> tuple[float, float]:
+    """From resampling whole groups."""
+    totals = one.losses.groupby("group")["loss"].agg(["sum", "size"]).to_numpy()
     random = np.random.default_rng(0)
     drawn = np.array(
         [totals[random.integers(len(totals), size=len(totals))].sum(0) for _ in range(400)]
     )
     means = drawn[:, 0] / drawn[:, 1]
-    return np.quantile(1 - means if classes else np.sqrt(means), [0.025, 0.975]).tolist()
+    low, high = np.quantile(1 - means if one.study.classes else np.sqrt(means), [0.025, 0.975])
+    return float(low), float(high)

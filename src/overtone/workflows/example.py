@@ -1,11 +1,13 @@
 """The one data set that comes with Overtone."""
 
+import shutil
 from pathlib import Path
 
 from overtone.data.spectra import Spectra
 from overtone.io.reading import read
 
 EXAMPLE = Path(__file__).parents[1] / "data" / "tecator.csv"
+EXAMPLE_CREDIT = "Meat spectra from a Tecator Infratec Food and Feed Analyzer."
 
 
 def example() -> Spectra:
@@ -14,3 +16,9 @@ def example() -> Spectra:
     They are in the public domain. `tecator.NOTICE.txt`, beside the data, must stay with them.
     """
     return read(EXAMPLE)
+
+
+def copy_example(folder: Path) -> list[Path]:
+    """The table, and then its notice."""
+    files = (EXAMPLE, EXAMPLE.with_suffix(".NOTICE.txt"))
+    return [shutil.copyfile(file, folder / file.name) for file in files]

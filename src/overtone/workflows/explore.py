@@ -1,27 +1,33 @@
 """A look at spectra before any model, and the choice of samples for wet chemistry."""
 
-from collections.abc import Iterable
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats, Indices, Mask, Values
-from overtone.assessment.domain import fit_domain
+from overtone.assessment.domain import FittedDomain, fit_domain
 from overtone.assessment.splits import kennard_stone
 from overtone.assessment.suspects import SUSPECT_DISTANCE
 from overtone.data.axis import ranges
 from overtone.data.lab_values import lab_values
-from overtone.data.spectra import Spectra, as_text, first_rows, numbered, sample_means
-from overtone.data.training import Training, fingerprints, linked
-from overtone.engines.pca import principal
-from overtone.errors import OvertoneError, counted
-from overtone.options.rules import whole
+from overtone.data.spectra import (
+    Spectra,
+    as_text,
+    check_spectra,
+    first_rows,
+    numbered,
+    sample_means,
+)
+from overtone.data.training import Training, linked, spectrum_prints
+from overtone.engines.pca import Principal, principal
+from overtone.errors import OvertoneError
+from overtone.notes import collected_notes
+from overtone.options.jobs import ExploreOptions
 from overtone.runtime.operations import Normalise
-from overtone.runtime.record import plain
+from overtone.runtime.provenance import Provenance
 from overtone.workflows import quality
-from overtone.workflows.exploration import Exploration
-from overtone.workflows.provenance import stamp
 from overtone.workflows.study import FEWEST_SAMPLES
 
 _MOST_CLASSES = 20  # a column with more holds names or notes
@@ -31,60 +37,107 @@ _DISAGREEING = 4  # times the usual difference between scans
 _PICKING_COMPONENTS, _PICKING_VARIANCE = 10, 0.999
 
 
-def explore(
-    spectra: Spectra, *, colour: str | Iterable[str] = (), pick: int | None = None
-) -> Exploration:
-    """Checks spectra and lab values, and says what to do next.
+@dataclass(frozen=True)
+class Repeats:
+    """How well the scans of one sample agree, as standard deviations over the axis."""
 
-    Parameters
-    ----------
-    colour : str or list of str
-        Columns by which to colour the spectra and their scores. The default is the first that
-        holds numbers, or else classes.
-    pick : int or None
-        How many samples to choose for wet chemistry, from their spectra alone.
-    """
-    if not isinstance(spectra, Spectra):
-        raise OvertoneError("Pass overtone.read(path), or overtone.Spectra(values, axis, table).")
+    samples: int
+    usual: float
+    limit: float
+    between_samples: float | None
+    disagreeing: list[str]
+
+
+@dataclass(frozen=True)
+class Outlier:
+    sample: str
+    distance: float
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Of a column of numbers."""
+
+    samples: int
+    least: float
+    median: float
+    most: float
+    sd: float
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Of a column of labels."""
+
+    samples: int
+    classes: dict[str, int]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explored:
+    spectra: Spectra
+    made: Provenance
+    columns: dict[str, Values]  # of lab values, with one entry a sample
+    colours: dict[str, Values]  # with one entry a spectrum
+    faults: list[str]  # in the columns
+    pca: Principal  # of the samples' mean spectra, as measured
+    noise: Floats  # at each axis point
+    noisy: list[tuple[float, float]]
+    saturated: list[tuple[float, float]]
+    scan_differences: Floats  # among each sample's scans
+    repeats: Repeats | None
+    duplicates: list[list[str]]
+    domain: FittedDomain | None  # None if the samples are too few to tell an outlier
+    outliers: list[Outlier]
+    chosen: list[str]  # for wet chemistry
+
+    @property
+    def explained(self) -> Floats:
+        return self.pca.variances / (self.pca.total_variance or 1)
+
+    @cached_property
+    def summaries(self) -> dict[str, Spread | Counts]:
+        return {name: _summary(values) for name, values in self.columns.items()}
+
+
+def run_exploration(spectra: Spectra, options: ExploreOptions) -> Explored:
+    check_spectra(spectra)
     X, axis, names, samples = spectra.values, spectra.axis, spectra.names, spectra.samples
-    first = first_rows(samples)
-    if pick is not None and not whole(1, len(first)).allows(pick):
-        raise OvertoneError(f"--pick must be from 1 to {len(first):,}, the number of samples.")
-    columns, faults = _lab_columns(spectra)
-    colours = _colours(spectra, [colour] if isinstance(colour, str) else list(colour), columns)
+    sample_names = names[first_rows(samples)]
+    with collected_notes() as notes:
+        columns, faults = _lab_columns(spectra)
+    colours = _colours(spectra, list(options.colour), columns)
 
-    copies, means = numbered(fingerprints(X)), sample_means(X, samples)
-    groups, domain, far = linked(samples, copies), None, np.zeros(len(first))
+    copies, means = numbered(spectrum_prints(X)), sample_means(X, samples)
+    groups, domain, far = linked(samples, copies), None, np.zeros(len(means))
     if groups.max() + 1 >= FEWEST_SAMPLES:
         domain = fit_domain(Training(X, np.zeros(len(X)), axis, samples, groups), 0)
         np.maximum.at(far, samples, domain.distances)
+    outlying = np.argsort(-far, kind="stable")[: (far > SUSPECT_DISTANCE).sum()]
+    chosen: Indices = np.empty(0, dtype=int)
+    if options.pick:
+        chosen = _informative(means, far <= SUSPECT_DISTANCE, options.pick)
     noise, noisy = quality.noise(_some(X), axis)
     saturated = quality.saturated(X, spectra.signal, noisy)
     scatter = quality.scan_differences(X, samples)
-    pca = principal(_some(means), 3, precise=False)
     twins = pd.Series(names)[np.bincount(copies)[copies] > 1]
-    facts: dict[str, Any] = {
-        "spectra": len(X),
-        "samples": len(first),
-        "points": len(axis),
-        "unit": spectra.unit,
-        "signal": spectra.signal,
-        "explained": (pca.variances / (pca.total_variance or 1)).tolist(),
-        "repeats": _repeats(scatter, means, names[first]),
-        "noisy": ranges(axis, noisy & ~saturated),
-        "saturated": ranges(axis, saturated),
-        "duplicates": twins.groupby(copies[twins.index]).agg(list).tolist(),
-        "outliers": [
-            {"sample": names[first[i]], "distance": float(far[i])}
-            for i in np.argsort(-far, kind="stable")[: (far > SUSPECT_DISTANCE).sum()]
-        ],
-        "lab_values": {name: _summary(values) for name, values in columns.items()},
-        "faults": faults,
-    }
-    if pick is not None:
-        facts["picked"] = names[first[_informative(means, far <= SUSPECT_DISTANCE, pick)]].tolist()
-    made = stamp() | {"files": spectra.sources}
-    return Exploration(spectra, plain(facts), made, columns, colours, pca, noise, scatter, domain)
+    return Explored(
+        spectra=spectra,
+        made=Provenance.now([spectra], notes),
+        columns=columns,
+        colours=colours,
+        faults=faults,
+        pca=principal(_some(means), 3, precise=False),
+        noise=noise,
+        noisy=ranges(axis, noisy & ~saturated),
+        saturated=ranges(axis, saturated),
+        scan_differences=scatter,
+        repeats=_repeats(scatter, means, sample_names),
+        duplicates=twins.groupby(copies[twins.index]).agg(list).tolist(),
+        domain=domain,
+        outliers=[Outlier(sample_names[i], float(far[i])) for i in outlying],
+        chosen=sample_names[chosen].tolist(),
+    )
 
 
 def _some(X: Floats) -> Floats:
@@ -132,27 +185,23 @@ def _colours(spectra: Spectra, asked: list[str], columns: dict[str, Values]) -> 
     return colours
 
 
-def _summary(values: Values) -> dict[str, Any]:
+def _summary(values: Values) -> Spread | Counts:
     if values.dtype == object:
         counts = pd.Series(values[values != ""]).value_counts()
-        return {"samples": int(counts.sum()), "classes": counts.to_dict()}
+        return Counts(int(counts.sum()), counts.to_dict())
     known = values[~np.isnan(values)]
-    figures = {"least": known.min(), "median": np.median(known), "most": known.max()}
-    return {"samples": len(known), **figures, "sd": known.std(ddof=1)}
+    return Spread(len(known), known.min(), float(np.median(known)), known.max(), known.std(ddof=1))
 
 
-def _repeats(scatter: Floats, means: Floats, names: Values) -> dict[str, Any] | None:
+def _repeats(scatter: Floats, means: Floats, names: Values) -> Repeats | None:
     if np.isnan(scatter).all():
         return None
     usual = float(np.nanmedian(scatter))
     limit = _DISAGREEING * usual or np.inf
-    return {
-        "samples": int(np.isfinite(scatter).sum()),
-        "usual": usual,
-        "limit": limit,
-        "between_samples": np.sqrt(means.var(axis=0, ddof=1).mean()) if len(means) > 1 else None,
-        "disagreeing": names[scatter > limit].tolist(),
-    }
+    between = np.sqrt(means.var(axis=0, ddof=1).mean()) if len(means) > 1 else None
+    return Repeats(
+        int(np.isfinite(scatter).sum()), usual, limit, between, names[scatter > limit].tolist()
+    )
 
 
 def _informative(means: Floats, sound: Mask, count: int) -> Indices:
@@ -160,8 +209,8 @@ def _informative(means: Floats, sound: Mask, count: int) -> Indices:
     rows = np.flatnonzero(sound)
     if count > len(rows):
         raise OvertoneError(
-            f"--pick {count} is too many: without the outliers there are only "
-            f"{counted(len(rows), 'sample')}."
+            f"`--pick {count}` is too many. Give from 1 to {len(rows):,}, the number of samples "
+            "without any outliers."
         )
     shapes = Normalise("snv")(means[rows]) if means.shape[1] >= 10 else means[rows]
     pca = principal(_some(shapes), _PICKING_COMPONENTS, precise=False)

@@ -1,119 +1,93 @@
 """Control charts of a model in use."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from overtone.arrays import Floats, Values
 from overtone.assessment import control
 from overtone.data.dates import parse_dates
-from overtone.data.spectra import Spectra, as_text
-from overtone.errors import OvertoneError, counted
-from overtone.files import PathLike
-from overtone.notes import note
-from overtone.report import Report, Reported
+from overtone.data.samples import date_columns
+from overtone.data.spectra import Spectra, as_text, check_spectra
+from overtone.errors import OvertoneError
+from overtone.notes import collected_notes, note
+from overtone.options.jobs import MonitorOptions
 from overtone.runtime.model import Model
-from overtone.runtime.record import plain
-from overtone.workflows.describe import Rows, aligned, number, wrapped
-from overtone.workflows.reports.upkeep import monitoring_report
-from overtone.workflows.scoring import expected_figures, opened, scored
-
-DISTANCE_LIMITS = {"warning": 1.0, "action": 2.0}
-_RULES = {
-    ("residual", "action"): "a point beyond 3 SEP",
-    ("residual", "warning"): "two of three points beyond 2 SEP",
-    ("residual", "run"): "nine points in a row on one side",
-    ("distance", "action"): "a spectrum at over twice the distance limit",
-    ("distance", "warning"): "two of three spectra beyond the distance limit",
-    ("distance", "run"): "nine spectra in a row farther out than usual",
-}
-_ADVICE = {
-    "residual": "Check the instrument and the reference method from that point on, then validate.",
-    "distance": "The spectra have moved: check the instrument, and how samples are presented.",
-}
+from overtone.runtime.provenance import Provenance
+from overtone.runtime.target import QuantityTarget, Target
+from overtone.workflows.scoring import scored
 
 
-@dataclass(frozen=True, repr=False)
-class Monitoring(Reported):
-    """The result of `monitor`.
+@dataclass(frozen=True)
+class ControlLimits:
+    warning: float
+    action: float
 
-    Attributes
-    ----------
-    table : DataFrame
-        The points in time order: `date`, `sample`, `predicted`, `residual`, `distance` and more.
-    """
 
-    facts: dict[str, Any]
-    table: pd.DataFrame
+@dataclass(frozen=True)
+class Alarm:
+    point: int  # from 1
+    date: str | None
+    sample: str
+    chart: str
+    value: float
+    rule: str  # one of those of `control.alarms`
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Monitored:
     model: Model
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `monitor --json` prints."""
-        return self.facts
-
-    def alarm_rows(self) -> Rows:
-        rows = [
-            [a["date"] or f"point {a['point']}", a["sample"], number(a["value"]), a["rule"]]
-            for a in self.facts["alarms"]
-        ]
-        return [["When", "Sample", "Value", "Rule"], *rows]
-
-    def report(self) -> Report:
-        return monitoring_report(self)
-
-    def __repr__(self) -> str:
-        alarms = [aligned(self.alarm_rows())] if self.facts["alarms"] else []
-        return "\n\n".join([wrapped(self.facts["verdict"]["text"]), *alarms])
+    target: Target
+    options: MonitorOptions
+    made: Provenance
+    table: pd.DataFrame
+    sep: float | None
+    limits: dict[str, ControlLimits]  # by the column that is charted
+    alarms: list[Alarm]
 
 
-def monitor(
-    model: Model | PathLike, spectra: Spectra, target: str | None = None, *, time: str | None = None
-) -> Monitoring:
-    """Charts predicted minus reference where there are lab values, and spectral distances always.
-
-    A sample gives one point for each day on which it was scanned. `time` is the column of dates
-    or run numbers; None takes the time of measurement, or a column headed as a date.
-    """
-    model = opened(model)
-    chosen = model.target(target)
-    spectra, order = _in_time_order(spectra, time)
-    table = scored(model, chosen, spectra, need_values=False)
-    table.insert(0, "date", order[table.pop("row")])
-    sep = None if chosen.classes else expected_figures(chosen)["sep"]
-    table["residual"] = table["predicted"] - table["reference"] if sep is not None else np.nan
-    limits = {"distance": DISTANCE_LIMITS}
-    usual = chosen.facts["typical_distance"]
+def run_monitoring(model: Model, spectra: Spectra, options: MonitorOptions) -> Monitored:
+    check_spectra(spectra)
+    target = model.target(options.target)
+    with collected_notes() as notes:
+        spectra, days = _in_time_order(spectra, options.time)
+        table = scored(model, target, spectra, need_values=False)
+    table.insert(0, "date", days[table.pop("row")])
+    sep = target.evidence.expected.sep if isinstance(target, QuantityTarget) else None
+    table["residual"] = np.nan if sep is None else table["predicted"] - table["reference"]
+    limits, usual = {"distance": ControlLimits(1.0, 2.0)}, target.typical_distance
     sides = control.sides_of(
         table["distance"].to_numpy(), table["sample"].to_numpy(), usual, usual / 2
     )
-    alarms = _alarms(table, "distance", sides.clip(0), DISTANCE_LIMITS)
+    alarms = _alarms(table, "distance", sides.clip(0), limits["distance"])
     known = table.dropna(subset="residual")
     if sep is not None and len(known):
-        limits["residual"] = {"warning": 2 * sep, "action": 3 * sep}
+        limits["residual"] = ControlLimits(2 * sep, 3 * sep)
         sides = control.sides_of(
             known["residual"].to_numpy(), known["sample"].to_numpy(), 0, sep / 2
         )
         alarms += _alarms(known, "residual", sides, limits["residual"])
-    alarms.sort(key=lambda alarm: alarm["point"])
-    shown = table[["date", "sample", "predicted", "reference", "residual", "distance"]]
-    facts = {"target": chosen.name, "target_unit": chosen.unit, "sep": sep, "limits": limits}
-    facts |= {"points": shown.to_dict("records"), "alarms": alarms}
-    return Monitoring(
-        plain(facts | {"verdict": _verdict(len(table), len(known), alarms)}), table, model
+    alarms.sort(key=lambda alarm: alarm.point)
+    return Monitored(
+        model, target, options, Provenance.now([spectra], notes), table, sep, limits, alarms
     )
 
 
-def _in_time_order(spectra: Spectra, time: str | None) -> tuple[Spectra, np.ndarray]:
+def _in_time_order(spectra: Spectra, time: str | None) -> tuple[Spectra, Values]:
     """The rows sorted, with their day as `measured`, and that day for each."""
-    name = time or next(iter(spectra.date_columns()), None)
+    name = time or next(iter(date_columns(spectra.table)), None)
     if name is None:
-        note("There are no dates, so the points are in file order. Name their column with --time.")
+        note(
+            "There are no dates, so the points are in file order. Name their column with `--time`."
+        )
         return spectra, np.full(len(spectra), None)
     column = spectra.column(name)
     texts = as_text(column)
-    for row in np.flatnonzero(texts == "")[:1]:
-        raise OvertoneError(f"{spectra.place(row)} has no {name}. Fill it in.")
+    if (texts == "").any():
+        raise OvertoneError(
+            f"{spectra.place(int((texts == '').argmax()))} has no {name}. Fill it in."
+        )
     if pd.api.types.is_numeric_dtype(column):
         moments, days = column, texts
     else:
@@ -123,26 +97,13 @@ def _in_time_order(spectra: Spectra, time: str | None) -> tuple[Spectra, np.ndar
     return spectra.with_facts(measured=days)[order], days.to_numpy(object)[order]
 
 
-def _alarms(
-    table: pd.DataFrame, chart: str, sides: np.ndarray, limits: dict[str, float]
-) -> list[dict[str, Any]]:
+def _alarms(table: pd.DataFrame, chart: str, sides: Floats, limits: ControlLimits) -> list[Alarm]:
     found = []
-    for place, rule in control.alarms(table[chart].to_numpy(), sides, **limits):
+    for place, rule in control.alarms(
+        table[chart].to_numpy(), sides, limits.warning, limits.action
+    ):
         row = table.iloc[place]
-        where = {"point": table.index[place] + 1, "date": row["date"], "sample": row["sample"]}
-        found.append(where | {"chart": chart, "value": row[chart], "rule": _RULES[chart, rule]})
+        found.append(
+            Alarm(table.index[place] + 1, row["date"], row["sample"], chart, row[chart], rule)
+        )
     return found
-
-
-def _verdict(points: int, with_values: int, alarms: list[dict[str, Any]]) -> dict[str, Any]:
-    charted = f"{counted(points, 'point')}, {with_values or 'none'} with a lab value"
-    if not alarms:
-        return {"in_control": True, "text": f"In control: no alarm in {charted}."}
-    first = alarms[0]
-    when = f"on {first['date']}" if first["date"] else f"at point {first['point']}"
-    advice = " ".join(_ADVICE[chart] for chart in dict.fromkeys(alarm["chart"] for alarm in alarms))
-    text = (
-        f"{counted(len(alarms), 'alarm')} in {charted}. The first was {when}: {first['rule']}. "
-        f"{advice} By chance alone, expect an alarm on each chart about once in 150 points."
-    )
-    return {"in_control": False, "text": text}

@@ -8,8 +8,9 @@ from overtone.arrays import Floats, Values
 from overtone.data.axis import ranges, span_text
 from overtone.data.spectra import Spectra, first_rows, sample_means
 from overtone.errors import OvertoneError, listed
+from overtone.runtime.intake import check_signal
 from overtone.runtime.matching import Match, match
-from overtone.runtime.model import Model, check_signal
+from overtone.runtime.model import Model
 from overtone.runtime.operations import Composition, Filter, Operation, Scale
 
 FEWEST_PAIRS = 5
@@ -39,8 +40,9 @@ def pair_up(model: Model, source: Spectra, destination: Spectra) -> Pairs:
     only_from, only_to = (sorted(own.keys() - other.keys()) for own, other in (sides, sides[::-1]))
     if only_from and only_to:
         raise OvertoneError(
-            f"The transfer samples do not pair by name. Only in --from: {listed(only_from)}. Only "
-            f"in --to: {listed(only_to)}. Give each sample the same name on both instruments."
+            "The transfer samples do not pair by name. Only in `--from`: "
+            f"{listed(only_from)}. Only "
+            f"in `--to`: {listed(only_to)}. Give each sample the same name on both instruments."
         )
     shared = [name for name in sides[1] if name in sides[0]]
     if len(shared) < FEWEST_PAIRS:
@@ -49,7 +51,7 @@ def pair_up(model: Model, source: Spectra, destination: Spectra) -> Pairs:
             f"At least {FEWEST_PAIRS} are needed, and 15 are usual."
         )
     rows = [[side[name] for name in shared] for side in sides]
-    first = sample_means(model.aligned(source)[0], source.samples)[rows[0]]
+    first = sample_means(model.intake.aligned(source)[0], source.samples)[rows[0]]
     second = sample_means(destination.values, destination.samples)[rows[1]]
     names = destination.names[first_rows(destination.samples)][rows[1]]
     if np.array_equal(destination.axis, model.axis):
@@ -57,7 +59,7 @@ def pair_up(model: Model, source: Spectra, destination: Spectra) -> Pairs:
     middle = np.arange(len(model.axis)) == len(model.axis) // 2
     found = match(destination.axis, destination.unit, model.axis, model.unit, middle)
     regrid = _regrid(found, first.mean(axis=0))
-    absent = ranges(model.axis, model.needed & ~found.covered)
+    absent = ranges(model.axis, model.intake.needed & ~found.covered)
     lacking = listed(span_text(*span, model.unit) for span in absent)
     kept = ",".join(f"{low!r}..{high!r}" for low, high in ranges(model.axis, found.covered))
     crop = f"crop([{kept}])" if absent else "none"

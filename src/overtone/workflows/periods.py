@@ -12,6 +12,7 @@ from overtone.data.dates import parse_dates
 from overtone.data.spectra import as_text, first_rows, numbered
 from overtone.errors import OvertoneError
 from overtone.notes import note
+from overtone.options.base import NOTHING
 from overtone.workflows.evaluation import prepare
 from overtone.workflows.study import FEWEST_SAMPLES, Study
 
@@ -26,17 +27,17 @@ _MOST_BLOCKS = 5
 
 
 @dataclass(frozen=True)
-class Periods:
+class PeriodOutputs:
     column: str
     count: int
     scored: Mask  # the rows that could be predicted from other periods
     outputs: Floats  # of every row; meaningless where not scored
 
 
-def hold_out_periods(study: Study, method: str, column: str | None) -> Periods | None:
+def hold_out_periods(study: Study, method: str, column: str | None) -> PeriodOutputs | None:
     """Validates across the given column, or the first whose header names a period."""
     table = study.calibration.spectra.table
-    if column and column.casefold() == "none":
+    if column and column.casefold() == NOTHING:
         return None
     headers = {name: re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", str(name)) for name in table}
     found = [n for words in _WORDS for n in table if re.search(rf"(?i)\b({words})\b", headers[n])]
@@ -60,10 +61,10 @@ def hold_out_periods(study: Study, method: str, column: str | None) -> Periods |
             except OvertoneError as error:
                 note(f"The error across {name} could not be measured. {error}")
                 return None
-            return Periods(str(values.name), count, scored, outputs)
+            return PeriodOutputs(str(values.name), count, scored, outputs)
     if column:
         raise OvertoneError(
-            f"--period {column}: no period can be predicted from the others, which need at least "
+            f"`--period {column}`: no period can be predicted from the others, which need at least "
             f"{FEWEST_SAMPLES} samples and its classes. Choose another column."
         )
     return None
@@ -94,7 +95,7 @@ def _scorable(study: Study, folds: Indices) -> Mask:
     for fold in range(folds.max() + 1):
         held_out = folds == fold
         known = data.y[~held_out]
-        if study.settings["authentic"]:
+        if study.design.authentic:
             scored |= held_out & (len(set(data.samples[~held_out][known == 0])) >= FEWEST_SAMPLES)
         elif len(set(data.samples[~held_out])) >= FEWEST_SAMPLES and np.ptp(known) > 0:
             scored |= held_out & (np.isin(data.y, known) if data.is_classes else True)

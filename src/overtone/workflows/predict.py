@@ -1,20 +1,20 @@
 """Predicting on more spectra than fit in memory."""
 
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from tempfile import TemporaryFile
 
 import numpy as np
 import pandas as pd
 
-from overtone.data.spectra import Spectra, numbered
-from overtone.files import PathLike
-from overtone.runtime.model import Model
-from overtone.workflows.scoring import opened
+from overtone.data.samples import Facts, day_keys
+from overtone.data.spectra import Spectra
+from overtone.options.jobs import PredictOptions
+from overtone.runtime.loading import ModelSource, opened
 
 
 def predict_pieces(
-    model: Model | PathLike,
+    model: ModelSource,
     pieces: Iterable[Spectra],
     *,
     per_scan: bool = False,
@@ -25,26 +25,30 @@ def predict_pieces(
     All are read before the first result comes, so a fault in the input leaves no partial output.
     What is kept of a spectrum meanwhile is eight bytes, to find the other scans of its sample.
     """
-    model, keys = opened(model), []
+    model, options = opened(model), PredictOptions(per_scan=per_scan, force=force)
+    keys, headers = [], dict[str, None]()
     with TemporaryFile() as waiting:  # nameless, and written by this function alone
         for spectra in pieces:
-            keys.append(
-                np.zeros(0, np.uint64)
-                if per_scan
-                else pd.util.hash_array(spectra.day_keys(), categorize=False)
-            )
-            pickle.dump((spectra.names, model.measure(*model.aligned(spectra))), waiting)
+            facts = spectra.facts()
+            headers |= dict.fromkeys(facts)
+            texts = np.empty(0, dtype=object) if per_scan else day_keys(facts)
+            keys.append(pd.util.hash_array(texts, categorize=False))
+            pickle.dump((facts, model.measure(*model.intake.aligned(spectra))), waiting)
         waiting.seek(0)
         for block in _blocks(keys):
-            names, measures = zip(*(pickle.load(waiting) for _ in block), strict=True)
-            all_names = np.concatenate(names)
-            samples = (
-                np.arange(len(all_names))
-                if per_scan
-                else numbered(np.concatenate([keys[i] for i in block]))
-            )
-            measured = [np.vstack(parts) for parts in zip(*measures, strict=True)]
-            yield model.tabulate(all_names, measured, samples, force)
+            parts, measures = zip(*(pickle.load(waiting) for _ in block), strict=True)
+            measured = [np.vstack(own) for own in zip(*measures, strict=True)]
+            yield pd.DataFrame(model.tabulate(_stacked(parts, headers), measured, options))
+
+
+def _stacked(parts: Sequence[Facts], headers: Iterable[str]) -> Facts:
+    """Every result has all the headers, though a file may lack some."""
+    return {
+        header: np.concatenate(
+            [part.get(header, np.full(len(part["sample"]), None)) for part in parts]
+        )
+        for header in sorted(headers, key=lambda header: header == "file")
+    }
 
 
 def _blocks(keys: list[np.ndarray]) -> Iterator[range]:

@@ -9,10 +9,12 @@ from overtone.arrays import Floats, Mask
 from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError
 from overtone.methods.building import build
+from overtone.runtime.fitting import Stage
 from overtone.runtime.model import Model
-from overtone.runtime.target import Stage, Target
+from overtone.runtime.target import Target
 from overtone.workflows.pairs import Pairs
-from overtone.workflows.study import plan, repeatable_settings
+from overtone.workflows.study import plan
+from overtone.workflows.update import applicable
 
 
 class Refitter:
@@ -23,20 +25,20 @@ class Refitter:
     """
 
     def __init__(self, model: Model, target: Target, calibration: Spectra, pairs: Pairs) -> None:
-        if "adapted" in target.facts:
+        if target.evidence.changes:
             raise OvertoneError(
                 "This model was corrected or transferred, which a refit would undo. Transfer its "
-                "original, or leave out --calibration."
+                "original, or leave out `--calibration`."
             )
-        values = model.aligned(calibration)[0]
+        values = model.intake.aligned(calibration)[0]
         on_axis = replace(calibration, values=values, axis=model.axis, unit=model.unit)
-        study = plan(on_axis, target.name, **repeatable_settings(target, on_axis))
-        if tuple(map(str, study.data.classes)) != target.classes:
+        study = plan(on_axis, target.name, applicable(model.recipe, on_axis))
+        if study.classes != target.classes:
             raise OvertoneError(
-                f"--calibration must hold the same kinds of {target.name} as the model."
+                f"`--calibration` must hold the same kinds of {target.name} as the model."
             )
         self.data = study.data
-        method = f"{pairs.crop}+{target.facts['method']}"
+        method = f"{pairs.crop}+{model.recipe.method}"
         self.chain = build(method, classes=bool(target.classes), seed=study.seed)
         bases = pairs.first if target.classes else study.data.X.mean(axis=0, keepdims=True)
         outputs, self.shifts = target.operation(bases), bases - pairs.first

@@ -1,9 +1,9 @@
 """The samples of one target, checked and divided into calibration folds and a test set."""
 
-from collections.abc import Callable, Iterable
+import hashlib
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -11,19 +11,20 @@ from overtone.arrays import Indices, Mask, Values
 from overtone.assessment import splits
 from overtone.assessment.folds import make_folds
 from overtone.data.lab_values import OTHER, LabValues, lab_values
-from overtone.data.spectra import Spectra, as_text, first_rows, numbered
-from overtone.data.training import Training, fingerprints, linked
+from overtone.data.spectra import Spectra, as_text, check_spectra, first_rows, numbered
+from overtone.data.training import Training, linked, spectrum_prints
 from overtone.errors import OvertoneError, counted, listed, suggestion
 from overtone.files import PathLike
 from overtone.io.reading import read
 from overtone.notes import note
-from overtone.options.rules import FOLDS, whole
-from overtone.runtime.model import check_signal
-from overtone.runtime.target import Target
+from overtone.options.base import NOTHING
+from overtone.options.recipe import Design, SpectraLike
+from overtone.runtime.intake import check_signal
+from overtone.runtime.provenance import Provenance
 
 FEWEST_SAMPLES = 10
 FEWEST_GROUPS = 3
-TestSpec = str | PathLike | Spectra | None
+GIVEN_IN_PYTHON = "given in Python"
 
 
 @dataclass(frozen=True)
@@ -56,59 +57,55 @@ class Study:
     test: Labelled | None
     data: Training
     folds: Indices
-    fingerprints: Indices
+    prints: Indices  # of the calibration spectra
     without_value: tuple[str, ...]  # the samples left out for lack of a lab value
-    settings: dict[str, Any]  # test, group, cv and seed, as they were given
-    seed: int
+    design: Design  # with its test set as text, and names and labels as the data spell them
+
+    @property
+    def seed(self) -> int:
+        return self.design.seed or 0
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(map(str, self.data.classes))
+
+    @property
+    def inputs(self) -> list[Spectra]:
+        return [part.spectra for part in (self.calibration, self.test) if part]
 
     def only(self, pick: Callable[[Spectra], Mask]) -> "Study":
         """The study on some of its scans, each in the fold that it had."""
         rows = pick(self.calibration.spectra)
-        test = (
-            self.test[pick(self.test.spectra)]
-            if self.test and pick(self.test.spectra).any()
-            else None
-        )
+        test = None
+        if self.test and (tested := pick(self.test.spectra)).any():
+            test = self.test[tested]
         return replace(
             self,
             calibration=self.calibration[rows],
             test=test,
             data=self.data.rows(rows),
             folds=numbered(self.folds[rows]),
-            fingerprints=self.fingerprints[rows],
+            prints=self.prints[rows],
         )
 
     def check_enough(self) -> None:
         """Refuses samples that cannot be both learned from and checked."""
-        _check_enough(self.target, self.data, self.settings)
+        _check_enough(self.target, self.data, self.design)
 
 
-def plan(
-    spectra: Spectra,
-    target: str,
-    *,
-    test: TestSpec = None,
-    group: str | None = None,
-    cv: int | str | None = None,
-    classes: bool | None = None,
-    authentic: str | None = None,
-    exclude: Iterable[str] = (),
-    seed: int = 0,
-) -> Study:
+def plan(spectra: Spectra, target: str, design: Design) -> Study:
     """Refuses data that cannot give a calibration, before any method runs."""
-    if not isinstance(spectra, Spectra):
-        raise OvertoneError("Pass overtone.read(path), or overtone.Spectra(values, axis, table).")
-    if cv is not None and not FOLDS.allows(cv):
-        raise OvertoneError(f"--cv must be {FOLDS.wants}, not {cv!r}.")
-    if not whole(0, 2**32 - 1).allows(seed):
-        raise OvertoneError(f"--seed must be a whole number from 0, not {seed!r}.")
-    spectra, excluded = _without(spectra, exclude)
-    lab = lab_values(spectra, target, True if authentic else classes)
+    check_spectra(spectra)
+    test = None if design.test == NOTHING else design.test
+    group = None if design.group == NOTHING else design.group
+    authentic, seed = design.authentic, design.seed or 0
+    spectra, excluded = _without(spectra, design.exclude)
+    lab = lab_values(spectra, target, True if authentic else design.classes)
     if authentic:
         authentic = _authentic_label(spectra, lab, authentic)
         lab = lab.spelled_as((), authentic)
     everything, without_value = with_values(spectra, lab)
-    prints = fingerprints(everything.spectra.values)
+    prints = spectrum_prints(everything.spectra.values)
     calibration, held_out = everything, None
     if isinstance(test, str) and _is_a_rule(test):
         rows = _test_rows(test, everything, _training(everything, prints, group, authentic), seed)
@@ -116,32 +113,37 @@ def plan(
     elif test is not None:
         held_out = _separate_test(test, spectra, lab, authentic)
     data = _training(calibration, prints, group, authentic)
-    given = listed(test.sources) or "given in Python" if isinstance(test, Spectra) else test
-    settings: dict[str, Any] = {
-        "test": given and str(given),
-        "group": group,
-        "cv": cv,
-        "seed": seed,
-    }
-    settings |= {"classes": classes, "authentic": authentic, "exclude": excluded}
-    _check_enough(lab.name, data, settings)
-    folds = make_folds(data, cv, seed)
-    return Study(
-        lab.name, calibration, held_out, data, folds, prints, without_value, settings, seed
+    if isinstance(test, Spectra):
+        test = listed(test.paths or test.sources) or GIVEN_IN_PYTHON
+    design = replace(
+        design.part(Design), test=test, group=group, authentic=authentic, exclude=excluded
     )
+    _check_enough(lab.name, data, design)
+    folds = make_folds(data, design.cv, seed)
+    return Study(lab.name, calibration, held_out, data, folds, prints, without_value, design)
 
 
-def repeatable_settings(target: Target, spectra: Spectra) -> dict[str, Any]:
-    """The arguments of `plan` that made a target, less those that these spectra cannot meet."""
-    settings = {key: value for key, value in target.facts["settings"].items() if key != "period"}
-    settings["exclude"] = sorted(set(settings["exclude"]) & set(spectra.names))
-    test = settings["test"]
-    try:
-        if test and not splits.RULE.match(test):
-            spectra.matching(test)
-    except OvertoneError:  # a file, or a column that these data lack
-        settings["test"] = None
-    return settings
+def no_target(spectra: Spectra) -> OvertoneError:
+    headers = map(str, spectra.table.columns[1:])
+    return OvertoneError(f"Name the lab values with `--target`. {suggestion('', headers)}")
+
+
+def data_fingerprint(studies: Iterable[Study]) -> str:
+    """A SHA-256 of the spectra, axis, lab values and grouping that were fitted."""
+    total = hashlib.sha256()
+    for study in studies:
+        data = study.data
+        total.update(study.prints.tobytes())
+        for numbers in (data.axis, data.y, data.samples, data.groups):
+            total.update(numbers.astype("<f8").tobytes())
+        total.update("\0".join(study.classes).encode())
+    return total.hexdigest()
+
+
+def made_from(studies: Sequence[Study], notes: Iterable[str]) -> Provenance:
+    inputs = [spectra for study in studies for spectra in study.inputs]
+    made = Provenance.now(inputs, notes)
+    return replace(made, data_fingerprint=data_fingerprint(studies), seed=studies[0].seed)
 
 
 def _is_a_rule(test: str) -> bool:
@@ -153,9 +155,8 @@ def _authentic_label(spectra: Spectra, lab: LabValues, label: str) -> str:
         raise OvertoneError(
             f'"{OTHER}" is what a one-class model calls the rest. Rename the class.'
         )
-    return lab.values[spectra.with_facts(**{lab.name: lab.values}).matching(f"{lab.name}={label}")][
-        0
-    ]
+    rows = spectra.with_facts(**{lab.name: lab.values}).matching(f"{lab.name}={label}")
+    return lab.values[rows.argmax()]
 
 
 def _without(spectra: Spectra, names: Iterable[str]) -> tuple[Spectra, list[str]]:
@@ -186,8 +187,12 @@ def with_values(spectra: Spectra, lab: LabValues) -> tuple[Labelled, tuple[str, 
     missing = tuple(dict.fromkeys(spectra.names[~lab.known]))
     if not missing:
         return Labelled(spectra, lab.values), ()
-    note(f"Left out {counted(len(missing), 'sample')} with no {lab.name}: {listed(missing)}.")
+    note_missing(lab.name, missing)
     return Labelled(spectra, lab.values)[lab.known], missing
+
+
+def note_missing(target: str, samples: Collection[str]) -> None:
+    note(f"Left out {counted(len(samples), 'sample')} with no {target}: {listed(samples)}.")
 
 
 def _training(
@@ -202,10 +207,9 @@ def _training(
     ties = [spectra.samples, prints]
     if group:
         batches = as_text(spectra.column(group)).str.casefold()
-        for row in np.flatnonzero(batches == "")[:1]:
-            raise OvertoneError(
-                f"{spectra.place(row)} has no {group}. Fill it in, or drop --group."
-            )
+        if (batches == "").any():
+            place = spectra.place(int((batches == "").argmax()))
+            raise OvertoneError(f"{place} has no {group}. Fill it in, or do without `--group`.")
         ties.append(numbered(batches))
     return Training(spectra.values, y, spectra.axis, ties[0], linked(*ties), classes, spectra.unit)
 
@@ -216,24 +220,24 @@ def _test_rows(test: str, labelled: Labelled, data: Training, seed: int) -> Mask
     else:
         rows = labelled.spectra.matching(test)
     if rows.all():
-        raise OvertoneError(f"--test {test} takes every sample, and leaves none to calibrate on.")
+        raise OvertoneError(f"`--test {test}` takes every sample, and leaves none to calibrate on.")
     names = labelled.spectra.names
     both = sorted(set(names[rows]) & set(names[~rows]))
     if both:
         raise OvertoneError(
-            f"--test {test} divides the scans of {listed(both)} between calibration and test, "
+            f"`--test {test}` divides the scans of {listed(both)} between calibration and test, "
             "which would flatter the error. Keep each sample on one side."
         )
     return rows
 
 
 def _separate_test(
-    test: PathLike | Spectra, spectra: Spectra, lab: LabValues, authentic: str | None
+    test: PathLike | SpectraLike, spectra: Spectra, lab: LabValues, authentic: str | None
 ) -> Labelled:
     if not isinstance(test, Spectra):
-        if not Path(test).exists():
+        if not (isinstance(test, str) and Path(test).exists()):
             raise OvertoneError(
-                f"--test {test}: there is no such file. Give a file, COLUMN=VALUE, ks:0.25, "
+                f"`--test {test}`: there is no such file. Give a file, COLUMN=VALUE, ks:0.25, "
                 "random:0.25 or last:0.25."
             )
         test = read(test)
@@ -257,8 +261,8 @@ def _separate_test(
     return held_out
 
 
-def _check_enough(target: str, data: Training, settings: dict[str, Any]) -> None:
-    group, authentic = settings["group"], settings["authentic"]
+def _check_enough(target: str, data: Training, design: Design) -> None:
+    group, authentic = design.group, design.authentic
     if not len(data.y) or (authentic and data.y.min() > 0):
         raise OvertoneError(f"No sample with a value for {target} is left to calibrate on.")
     if authentic:  # it alone is learned

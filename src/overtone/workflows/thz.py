@@ -13,10 +13,10 @@ import pandas as pd
 from overtone.arrays import Mask
 from overtone.data.axis import ranges, span_text
 from overtone.data.spectra import Spectra
-from overtone.errors import OvertoneError, counted, listed, suggestion
+from overtone.errors import OvertoneError, listed, suggestion
 from overtone.files import PathLike
-from overtone.notes import note
-from overtone.report import Report, Reported
+from overtone.notes import collected_notes, note
+from overtone.runtime.provenance import Provenance
 from overtone.terahertz import reading
 from overtone.terahertz.conversion import Constants, convert
 from overtone.terahertz.traces import Measurement, Trace
@@ -28,54 +28,20 @@ _GAIN = 1.25  # in amplitude; more than drift or a change of focus gives
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TerahertzResult(Constants, Reported):
-    """`spectra` holds the chosen quantity over the band that all the samples share.
-
-    `measurements` holds each row's traces and thickness, and `remarks` what the user should know
-    of them. The arrays are those of `Constants`.
-    """
-
-    spectra: Spectra
+class Converted(Constants):
+    spectra: Spectra  # the chosen quantity, over the band that all the samples share
     measurements: tuple[Measurement, ...]
-    remarks: tuple[str, ...] = ()
-
-    def report(self) -> Report:
-        from overtone.workflows.reports.terahertz import terahertz_report
-
-        return terahertz_report(self)
-
-    def __repr__(self) -> str:
-        axis = self.spectra.axis
-        return (
-            f"{counted(len(self.spectra), 'spectrum', 'spectra')} of {self.spectra.signal}, "
-            f"{span_text(axis[0], axis[-1], 'THz')}"
-        )
+    made: Provenance
 
 
-def thz(
+def run_conversion(
     traces: PathLike | Iterable[PathLike | Measurement],
-    *,
-    blank: PathLike | Trace | None = None,
-    thickness: float | PathLike | None = None,
-    quantity: str = "absorption",
-    blank_thickness: float | None = None,
-    blank_index: float | None = None,
-) -> TerahertzResult:
-    """The absorption coefficient in cm⁻¹ and the refractive index, from transmitted pulses.
-
-    Parameters
-    ----------
-    traces
-        dotTHz files, two-column text files, folders of either, or `Measurement`s.
-    blank
-        The trace with no sample. It replaces any reference in a dotTHz file.
-    thickness
-        In mm, or a table with one for each sample name. It replaces any in a dotTHz file.
-    quantity
-        What `spectra` holds: "absorption" or "index".
-    blank_thickness, blank_index
-        For a blank that is a reference pellet. Its absorption is taken off the samples'.
-    """
+    blank: PathLike | Trace | None,
+    thickness: float | PathLike | None,
+    quantity: str,
+    blank_thickness: float | None,
+    blank_index: float | None,
+) -> Converted:
     quantity = quantity.strip().lower()
     if quantity not in QUANTITIES:
         raise OvertoneError(f'"{quantity}" is not a quantity. {suggestion(quantity, QUANTITIES)}')
@@ -85,17 +51,18 @@ def thz(
     others = [Path(path) for path in (blank, thickness) if isinstance(path, str | os.PathLike)]
     files = reading.trace_files((Path(i) for i in items if not isinstance(i, Measurement)), others)
     found = [item for item in items if isinstance(item, Measurement)]
-    found += reading.read_measurements(files)
+    with collected_notes() as notes:
+        found += reading.read_measurements(files)
     if not found:
         raise OvertoneError("There is no sample's trace. Give at least one, besides the blank.")
 
-    found = _with_thickness(found, thickness)
-    found = _with_blank(found, blank, blank_thickness, blank_index)
-    constants = convert(found)
-    shared = _shared_band(found, constants)
-    remarks = tuple(_remarks(found, constants, shared))
-    for remark in remarks:
-        note(remark)
+    with collected_notes() as remarks:
+        found = _with_thickness(found, thickness)
+        found = _with_blank(found, blank, blank_thickness, blank_index)
+        constants = convert(found)
+        shared = _shared_band(found, constants)
+        for remark in _remarks(found, constants, shared):
+            note(remark)
     spectra = Spectra(
         getattr(constants, quantity)[:, shared].astype(float).round(6),
         constants.frequency[shared],
@@ -105,9 +72,8 @@ def thz(
         origins=np.array([one.trace.origin for one in found], dtype=object),
         sources=tuple(map(str, files + others)),
     )
-    return TerahertzResult(
-        **vars(constants), spectra=spectra, measurements=tuple(found), remarks=remarks
-    )
+    made = Provenance.now([spectra], notes + remarks)
+    return Converted(**vars(constants), spectra=spectra, measurements=tuple(found), made=made)
 
 
 def _with_thickness(found: list[Measurement], given: float | PathLike | None) -> list[Measurement]:

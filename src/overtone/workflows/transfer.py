@@ -1,35 +1,35 @@
 """Moving a model to a second instrument."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
 from overtone.arrays import Floats, Mask
+from overtone.assessment.domain import FALSE_ALARMS
 from overtone.assessment.figures import quantity_figures
 from overtone.assessment.intervals import upper_quantile
 from overtone.assessment.validator import in_row_order
 from overtone.data.spectra import Spectra
 from overtone.engines import standardise
-from overtone.errors import OvertoneError, suggestion
-from overtone.files import PathLike
+from overtone.errors import OvertoneError
+from overtone.notes import collected_notes
+from overtone.options.jobs import TransferOptions
 from overtone.parallel import spread
-from overtone.report import Report, Reported
+from overtone.runtime.changes import Relocation
 from overtone.runtime.domain import Domain
+from overtone.runtime.fitting import Stage, composed, decided, line_stage
 from overtone.runtime.model import Model
-from overtone.runtime.operations import Affine, Composition, Operation
-from overtone.runtime.record import plain
-from overtone.runtime.target import Stage, Target
-from overtone.workflows.describe import Rows, aligned, number, wrapped
+from overtone.runtime.operations import Composition
+from overtone.runtime.provenance import Provenance
+from overtone.runtime.target import ClassTarget, QuantityTarget, Target
 from overtone.workflows.pairs import Pairs, pair_up
 from overtone.workflows.refit import Refitter
-from overtone.workflows.reports.upkeep import transfer_report
-from overtone.workflows.scoring import descendant, expected_figures, opened
 
-METHODS = {
+REMEDIES = {
     "none": "no correction",
     "offset": "the mean difference removed",
     "refit": "a refit that learns to ignore the instruments' differences",
@@ -37,136 +37,93 @@ METHODS = {
     "ds": "direct standardisation",
     "pds": "piecewise direct standardisation",
 }
-_MAPS = {
-    "none": lambda first, second: Composition(),
-    "ds": standardise.direct,
-    "pds": standardise.piecewise,
-}
+_MAPS = {"ds": standardise.direct, "pds": standardise.piecewise}
 _MOST_FOLDS = 15
 
 
-@dataclass(frozen=True, repr=False)
-class Transfer(Reported):
-    """The result of `transfer`.
+@dataclass(frozen=True, eq=False)
+class TargetMove:
+    """How one target was moved."""
 
-    Attributes
-    ----------
-    model : Model
-        For the second instrument.
-    table : DataFrame
-        Each pair's prediction on the `first` instrument, and on the second `before` and `after`.
-    """
-
-    facts: dict[str, Any]
+    target: Target  # for the second instrument
+    method: str
+    errors: dict[str, float]  # each method's RMS difference from the first instrument, held out
     table: pd.DataFrame
+
+    @property
+    def before(self) -> float:
+        return self.errors["none"]
+
+    @property
+    def after(self) -> float:
+        return self.errors[self.method]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Transferred:
     model: Model
+    options: TransferOptions
+    made: Provenance
     pairs: Pairs
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `transfer --json` prints."""
-        return self.facts
-
-    def rows(self) -> Rows:
-        rows = [["Target", "Method", "RMS difference from the first instrument", ""]]
-        for one in self.facts["targets"]:
-            for method, error in one["errors"].items():
-                rows.append(
-                    [one["target"], method, number(error), "chosen" * (method == one["method"])]
-                )
-        return rows
-
-    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """See `Model.save`."""
-        self.model.save(path, overwrite=overwrite)
-
-    def report(self) -> Report:
-        return transfer_report(self)
-
-    def __repr__(self) -> str:
-        return f"{wrapped(self.facts['verdict']['text'])}\n\n{aligned(self.rows())}"
+    moves: tuple[TargetMove, ...]
 
 
-def transfer(
-    model: Model | PathLike,
+def run_transfer(
+    model: Model,
     source: Spectra,
     destination: Spectra,
-    calibration: Spectra | None = None,
-    *,
-    method: str | None = None,
-) -> Transfer:
-    """A model for the `destination` instrument, from samples scanned there and on the `source`.
-
-    Those samples need no lab values: the aim is to predict what the first instrument does.
-
-    Parameters
-    ----------
-    calibration : Spectra or None
-        The model's calibration data, with lab values. They make a refit possible.
-    method : {"none", "offset", "refit", "slope-bias", "ds", "pds"} or None
-        None chooses among the first three, by leaving out transfer samples.
-    """
-    model = opened(model)
-    if method not in (None, *METHODS):
-        raise OvertoneError(
-            f'There is no transfer method "{method}". {suggestion(method or "", METHODS)}'
-        )
-    pairs = pair_up(model, source, destination)
-    if calibration is None and (method == "refit" or pairs.lacking):
-        need = (
-            f"The second instrument lacks {pairs.lacking}, which the model uses, so it"
-            if pairs.lacking
-            else "It"
-        )
-        raise OvertoneError(f"{need} has to be refitted. Give its data with --calibration.")
-    moved = [_move(model, target, pairs, calibration, method) for target in model.targets]
-    targets, facts, tables = zip(*moved, strict=True)
+    calibration: Spectra | None,
+    options: TransferOptions,
+) -> Transferred:
+    with collected_notes() as notes:
+        pairs = pair_up(model, source, destination)
+        if calibration is None and (options.method == "refit" or pairs.lacking):
+            cause = (
+                f"The second instrument lacks {pairs.lacking}, which the model uses. "
+                if pairs.lacking
+                else ""
+            )
+            raise OvertoneError(
+                f"{cause}The model has to be refitted. Give its data with `--calibration`."
+            )
+        moves = tuple(_move(model, t, pairs, calibration, options.method) for t in model.targets)
     done = "; ".join(
-        f"{one['target']} has {METHODS[one['method']]}, and differs from the first instrument by "
-        f"{one['after']:.3g} where it differed by {one['before']:.3g}"
-        for one in facts
+        f"{one.target.name} has {REMEDIES[one.method]}, and differs from the first instrument by "
+        f"{one.after:.3g} where it differed by {one.before:.3g}"
+        for one in moves
     )
-    done = f"Transferred on {len(pairs.names)} samples: {done}"
-    changes: dict[str, Any] = {
-        "targets": targets,
-        "probe": model.probe + (pairs.second - pairs.first).mean(axis=0),
-    }
+    made = Provenance.now([one for one in (source, destination, calibration) if one], notes)
+    moved = model.successor(
+        f"Transferred on {len(pairs.names)} samples: {done}", [one.target for one in moves], made
+    )
     if pairs.regrid:
-        unit = destination.unit or (
-            model.unit if model.axis[0] < destination.axis.mean() < model.axis[-1] else None
+        overlaps = model.axis[0] < destination.axis.mean() < model.axis[-1]
+        unit = destination.unit or (model.unit if overlaps else None)
+        moved = replace(
+            moved, axis=destination.axis, unit=unit, probe=destination.values.mean(axis=0)
         )
-        changes |= {
-            "axis": destination.axis,
-            "unit": unit,
-            "probe": destination.values.mean(axis=0),
-        }
-    files = source.sources + destination.sources + (calibration.sources if calibration else ())
-    text = f"{done}, each sample being held out. Now validate it on new samples."
-    result = {"pairs": len(pairs.names), "targets": facts, "verdict": {"text": text}}
-    table = pd.concat(tables, ignore_index=True)
-    return Transfer(plain(result), table, descendant(model, done, files, **changes), pairs)
+    else:
+        moved = replace(moved, probe=model.probe + (pairs.second - pairs.first).mean(axis=0))
+    return Transferred(moved, options, made, pairs, moves)
 
 
 def _move(
     model: Model, target: Target, pairs: Pairs, calibration: Spectra | None, asked: str | None
-) -> tuple[Target, dict[str, Any], pd.DataFrame]:
+) -> TargetMove:
     if target.classes and asked == "slope-bias":
         raise OvertoneError(f"{target.name} holds classes, which have no slope or bias.")
-    wanted, count = target.operation(pairs.first), len(pairs.names)
-    refitter = (
-        Refitter(model, target, calibration, pairs)
-        if calibration and asked in (None, "refit")
-        else None
-    )
+    wanted, refitter = target.operation(pairs.first), None
+    if calibration and asked in (None, "refit"):
+        refitter = Refitter(model, target, calibration, pairs)
 
     def fit(method: str, known: Mask) -> tuple[Stage, ...]:
         first, second = pairs.first[known], pairs.second[known]
-        if method == "slope-bias":
-            line = quantity_figures(wanted[known, 0], target.operation(second)[:, 0])
-            correction = Affine(np.full((1, 1), line["slope"]), np.full(1, line["intercept"]))
-            return (*target.stages, Stage("slope and bias", correction, np.zeros(1)))
         if method == "none":
             return target.stages
-        entry = _map(method)(first, second)
+        if method == "slope-bias":
+            line = quantity_figures(wanted[known, 0], target.operation(second)[:, 0])
+            return (*target.stages, line_stage("slope and bias", line.slope, line.intercept))
+        entry = _MAPS.get(method, standardise.offset)(first, second)
         stages = (
             refitter.stages(known, entry(second))
             if refitter and method == "refit"
@@ -174,39 +131,34 @@ def _move(
         )
         return (Stage(f"transfer ({method})", entry, model.axis), *stages)
 
-    def outputs_of(method: str) -> Floats:
-        return _held_out(
-            pairs, lambda known: Composition(tuple(s.operation for s in fit(method, known)))
-        )
-
-    outputs = {"none": outputs_of("none")}
+    outputs = {"none": target.operation(pairs.second)}
     errors = {"none": _rms(outputs["none"] - wanted)}
-    alike = errors["none"] <= 1e-9 * target.error
-    chosen = asked or "none"
-    for method in [asked] if asked else [] if alike else ["offset", "refit"][: 1 + bool(refitter)]:
-        outputs[method] = outputs_of(method)
+    are_alike = errors["none"] <= 1e-9 * target.error
+    for method in _methods_to_try(asked, are_alike, can_refit=refitter is not None):
+        outputs[method] = _held_out(pairs, lambda known: composed(fit(method, known)))  # noqa: B023
         errors[method] = _rms(outputs[method] - wanted)
-        chosen = method if errors[method] < errors[chosen] else chosen
-    new = replace(target, stages=fit(chosen, np.ones(count, dtype=bool)))
-    if not alike or chosen != "none":
-        new = _with_trust(new, pairs, chosen, errors[chosen])
+    chosen = asked or min(errors, key=errors.__getitem__)
+    new = replace(target, stages=fit(chosen, np.ones(len(pairs.names), dtype=bool)))
+    if not are_alike or chosen != "none":
+        new = _with_trust(new, pairs, Relocation(chosen, len(pairs.names), errors[chosen]))
     if pairs.regrid:
-        assert new.domain is not None
         domain = replace(new.domain, entry=Composition((pairs.regrid, new.domain.entry)))
         new = replace(
             new, stages=(Stage("resample", pairs.regrid, model.axis), *new.stages), domain=domain
         )
-    facts: dict[str, Any] = {"target": target.name, "method": chosen, "errors": errors}
-    facts |= {"before": errors["none"], "after": errors[chosen]}
-    values = {"first": wanted, "before": outputs["none"], "after": outputs[chosen]}
-    table = {"target": target.name, "sample": pairs.names} | {
-        k: target.decide(v) for k, v in values.items()
-    }
-    return new, facts, pd.DataFrame(table)
+    columns = {"first": wanted, "before": outputs["none"], "after": outputs[chosen]}
+    table = pd.DataFrame({"target": target.name, "sample": pairs.names})
+    table = table.assign(**{name: decided(own, target.classes) for name, own in columns.items()})
+    return TargetMove(new, chosen, errors, table)
 
 
-def _map(method: str) -> Callable[[Floats, Floats], Operation]:
-    return _MAPS.get(method, standardise.offset)
+def _methods_to_try(asked: str | None, are_alike: bool, can_refit: bool) -> list[str]:
+    """Besides none. Choosing among more, on so few samples, does worse."""
+    if asked:
+        return [asked]
+    if are_alike:
+        return []
+    return ["offset", "refit"] if can_refit else ["offset"]
 
 
 def _held_out(pairs: Pairs, fit: Callable[[Mask], Callable[[Floats], Floats]]) -> Floats:
@@ -224,40 +176,31 @@ def _rms(differences: Floats) -> float:
     return float(np.sqrt(np.mean(np.square(differences))))
 
 
-def _with_trust(target: Target, pairs: Pairs, method: str, error: float) -> Target:
+def _with_trust(target: Target, pairs: Pairs, move: Relocation) -> Target:
     """The domain check and intervals, widened by what the transfer leaves of the difference."""
-    old, facts, count = target.domain, dict(target.facts), len(pairs.names)
-    assert old is not None
     # The check gets at least the offset, even where the prediction has no need of it.
-    to_first = _map("offset" if method in ("none", "ds") else method)
+    to_first = standardise.piecewise if move.method == "pds" else standardise.offset
 
     def domain_of(known: Mask) -> Domain:
-        return replace(
-            old, entry=Composition((to_first(pairs.first[known], pairs.second[known]), old.entry))
-        )
+        entry = to_first(pairs.first[known], pairs.second[known])
+        return replace(target.domain, entry=Composition((entry, target.domain.entry)))
 
-    added = (
-        _held_out(pairs, lambda known: domain_of(known).distances) ** 2
-        - old.distances(pairs.first) ** 2
+    on_second = _held_out(pairs, lambda known: domain_of(known).distances)
+    added = on_second**2 - target.domain.distances(pairs.first) ** 2
+    usual, usually_added = target.typical_distance, max(float(np.median(added)), 0)
+    limit = max(1 + usually_added, usual**2 + upper_quantile(added, 1 - FALSE_ALARMS))
+    domain = replace(
+        domain_of(np.ones(move.pairs, dtype=bool)), weights=target.domain.weights / limit
     )
-    usual, typical = facts["typical_distance"], max(float(np.median(added)), 0)
-    limit = max(1 + typical, usual**2 + upper_quantile(added, 0.97))
-    domain = replace(domain_of(np.ones(count, dtype=bool)), weights=old.weights / limit)
-    facts["typical_distance"] = float(np.sqrt((usual**2 + typical) / limit))
-    if target.interval is None:
+    distance = math.sqrt((usual**2 + usually_added) / limit)
+    moved = replace(
+        target, domain=domain, typical_distance=distance, evidence=target.evidence.after(move)
+    )
+    if not (isinstance(target, QuantityTarget) and isinstance(moved, QuantityTarget)):
+        assert isinstance(moved, ClassTarget)
         return replace(
-            target,
-            domain=domain,
-            facts=facts,
-            sharpness=target.sharpness / (1 + (error / target.error) ** 2),
+            moved, sharpness=moved.sharpness / (1 + (move.difference / target.error) ** 2)
         )
-    growth, expected = target.interval.growth, expected_figures(target)
-    squared = (
-        target.interval.base**2 * (1 + growth * usual**2) + (stdtrit(count, 0.975) * error) ** 2
-    )
-    base = float(np.sqrt(squared / (1 + growth * facts["typical_distance"] ** 2)))
-    facts["adapted"] = {key: float(np.hypot(expected[key], error)) for key in ("rmse", "sep")}
-    # Welch and Satterthwaite's count of samples for a sum of two variances.
-    parts = expected["sep"] ** 4 / expected["samples"] + error**4 / count
-    facts["adapted"]["samples"] = round(facts["adapted"]["sep"] ** 4 / parts)
-    return replace(target, domain=domain, facts=facts, interval=replace(target.interval, base=base))
+    half_width = math.hypot(target.typical_interval, stdtrit(move.pairs, 0.975) * move.difference)
+    base = half_width / math.sqrt(1 + target.interval.growth * distance**2)
+    return replace(moved, interval=replace(target.interval, base=base))

@@ -1,89 +1,105 @@
 """The yearly update: a model made again on more data, and set against the old one."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
+from overtone.assessment import splits
 from overtone.assessment.figures import figures_of
 from overtone.assessment.paired import sign_flip_p
 from overtone.data.spectra import Spectra, sample_means
-from overtone.data.training import fingerprints
-from overtone.errors import counted
-from overtone.files import PathLike
+from overtone.data.training import spectrum_prints
+from overtone.errors import OvertoneError, listed
+from overtone.notes import note
+from overtone.options.recipe import Recipe
+from overtone.runtime.evidence import Update
+from overtone.runtime.fitting import decided
+from overtone.runtime.limits import specifications
 from overtone.runtime.model import Model
-from overtone.runtime.record import plain
-from overtone.runtime.target import Target
-from overtone.workflows.calibration import Calibration, Fit
-from overtone.workflows.scoring import descendant, opened
-from overtone.workflows.study import repeatable_settings
+from overtone.workflows.evaluation import Trial
+from overtone.workflows.study import Study
+
+_FEWEST_TO_COMPARE = 3
 
 
-def options_like(model: Model | PathLike, spectra: Spectra) -> dict[str, Any]:
-    """The arguments with which `calibrate` made a model, as far as they apply to these spectra."""
-    model = opened(model)
-    first = model.targets[0]
-    return repeatable_settings(first, spectra) | {
-        "target": [target.name for target in model.targets],
-        "target_unit": [target.unit for target in model.targets],
-        "method": first.facts["method"],
-        "period": first.facts["settings"]["period"],
-        "spec": model.limits,
-    }
-
-
-def compared_with(old: Model, calibration: Calibration) -> Calibration:
-    """Adds to each target's facts how both models do on the samples that are new."""
-    targets, known = [], {target.name.casefold(): target for target in old.targets}
-    for target, fit in zip(calibration.model.targets, calibration.fits, strict=True):
-        before = known.get(target.name.casefold())
-        facts = target.facts | (
-            {"update": plain(_on_new_samples(old, before, fit))} if before else {}
+def inherited(old: Model, given: Recipe, spectra: Spectra) -> Recipe:
+    """The old model's recipe, but for what is given. Exclusions add up."""
+    earlier = applicable(old.recipe, spectra)
+    if earlier.test != old.recipe.test and given.test is None:
+        note(
+            f"The old model's test set, {old.recipe.test}, is not part of these data, so there "
+            "is none."
         )
-        targets.append(replace(target, facts=facts))
-    history = descendant(old, "Calibrated again, with the same settings", ()).made["history"]
-    model = replace(
-        calibration.model,
-        targets=tuple(targets),
-        made=calibration.model.made | {"history": history},
+    if absent := [name for name in old.recipe.exclude if name not in earlier.exclude]:
+        note(
+            f"The old model's excluded samples {listed(absent)} are not in these data. They stay "
+            "on the record."
+        )
+    recipe = replace(earlier, **{one.name: value for one, value in given.given()})  # type: ignore[arg-type]
+    before = {target.name.casefold(): target for target in old.targets}
+    kept = [before.get(name.strip().casefold()) for name in recipe.target]
+    # A unit and limits belong to their target, and stay with it unless it is given others.
+    limited = specifications(given.spec, dict.fromkeys(recipe.target, False))
+    limits = [
+        text
+        for name, target in zip(recipe.target, kept, strict=True)
+        if target and name not in limited
+        for text in target.specification.texts(name)
+    ]
+    return replace(
+        recipe,
+        exclude=[*earlier.exclude, *given.exclude],
+        target_unit=given.target_unit or [(target and target.unit) or "" for target in kept],
+        spec=[*limits, *given.spec],
     )
-    return replace(calibration, model=model)
 
 
-def _on_new_samples(old: Model, before: Target, fit: Fit) -> dict[str, Any]:
+def applicable(recipe: Recipe, spectra: Spectra) -> Recipe:
+    """The recipe, less the exclusions and the test set that these spectra do not hold."""
+    names, test = set(spectra.names), recipe.test
+    try:
+        if isinstance(test, str) and not splits.RULE.match(test):
+            spectra.matching(test)
+    except OvertoneError:  # a file, or a column that these data lack
+        test = None
+    return replace(recipe, test=test, exclude=[name for name in recipe.exclude if name in names])
+
+
+def what_changed(old: Recipe, new: Recipe) -> str:
+    """For the new model's history."""
+    changes = []
+    for one in Recipe.options():
+        before, after = (one.shown(getattr(recipe, one.name)) for recipe in (old, new))
+        if before != after:
+            changes.append(f'{one.name} from "{before}" to "{after}"')
+    how = f"changing {'; '.join(changes)}" if changes else "with the same settings"
+    return f"Calibrated again, {how}"
+
+
+def on_new_samples(old: Model, study: Study, trial: Trial) -> Update | None:
     """The old model has never seen them; the new one's predictions are from folds without them."""
+    before = next((t for t in old.targets if t.name.casefold() == study.target.casefold()), None)
+    if before is None or bool(before.classes) != bool(study.classes):
+        return None
     reference, olds, news = [], [], []
-    for part, labelled in (("cv", fit.study.calibration), ("test", fit.study.test)):
+    for part, labelled in (("cv", study.calibration), ("test", study.test)):
         if labelled is not None:
             spectra = labelled.spectra
-            new = (
-                np.bincount(
-                    spectra.samples, np.isin(fingerprints(spectra.values), before.fingerprints)
-                )
-                == 0
+            seen = np.isin(spectrum_prints(spectra.values), before.evidence.spectrum_prints)
+            new = np.bincount(spectra.samples, seen) == 0
+            outputs = sample_means(
+                before.operation(old.intake.aligned(spectra)[0]), spectra.samples
             )
-            outputs = sample_means(before.operation(old.aligned(spectra)[0]), spectra.samples)
             reference += labelled.reference[new].tolist()
-            olds += before.decide(outputs)[new].tolist()
-            news += fit.predictions["predicted"][fit.predictions["set"] == part][new].tolist()
-    if len(reference) < 3:
-        return {
-            "samples": len(reference),
-            "text": "There are too few new samples to compare the models on.",
-        }
+            olds += decided(outputs, before.classes)[new].tolist()
+            news += trial.predictions["predicted"][trial.predictions["set"] == part][new].tolist()
+    if len(reference) < _FEWEST_TO_COMPARE:
+        return Update(len(reference))
     truth, guesses = np.array(reference), np.array([olds, news])
     losses = (guesses != truth) * 1.0 if before.classes else (guesses - truth) ** 2
-    p_value = sign_flip_p(losses[0] - losses[1])
-    figures = {
-        name: figures_of(reference, said, before.classes)
-        for name, said in (("old", olds), ("new", news))
-    }
-    key, label = ("accuracy", "accuracy") if before.classes else ("rmse", "RMSE")
-    better = "new" if losses[1].sum() < losses[0].sum() else "old"
-    outcome = f"The {better} one is better" if p_value < 0.05 else "They cannot be told apart"
-    text = (
-        f"On {counted(len(reference), 'new sample')}, held out, the old model's {label} is "
-        f"{figures['old'][key]:.3g} and the new one's {figures['new'][key]:.3g}. "
-        f"{outcome} (p = {p_value:.2g})."
+    return Update(
+        len(reference),
+        figures_of(reference, olds, before.classes),
+        figures_of(reference, news, study.classes),
+        sign_flip_p(losses[0] - losses[1]),
     )
-    return {"samples": len(reference), **figures, "p_value": p_value, "text": text}

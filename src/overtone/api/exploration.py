@@ -1,0 +1,31 @@
+import pandas as pd
+
+from overtone.api.result import Result
+from overtone.data.spectra import Spectra
+from overtone.options.calls import taking
+from overtone.options.jobs import ExploreOptions
+from overtone.present.blocks import View
+from overtone.present.views.exploration import exploration_json, exploration_view
+from overtone.runtime.record import Json
+from overtone.workflows.explore import Explored, run_exploration
+
+
+class Exploration(Explored, Result):
+    """What spectra and lab values show before any model."""
+
+    @property
+    def picked(self) -> pd.DataFrame:
+        """The samples for wet chemistry, most informative first: `order` and `sample`."""
+        return pd.DataFrame({"order": range(1, len(self.chosen) + 1), "sample": self.chosen})
+
+    def view(self) -> View:
+        return exploration_view(self)
+
+    def to_dict(self) -> Json:
+        return exploration_json(self)
+
+
+@taking(ExploreOptions)
+def explore(spectra: Spectra, options: ExploreOptions) -> Exploration:
+    """Checks spectra and lab values, and says what to do next."""
+    return Exploration(**vars(run_exploration(spectra, options)))

@@ -1,0 +1,97 @@
+"""What a figure draws, as plain data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from overtone.arrays import Floats
+from overtone.data.axis import gaps
+
+_AXIS_TITLES = {
+    "nm": "Wavelength (nm)",
+    "cm-1": "Wavenumber (cm⁻¹)",
+    "THz": "Frequency (THz)",
+    "channels": "Channel",
+}
+
+
+@dataclass(frozen=True)
+class Axis:
+    """`text` is for names, such as those of bars, and `whole` for counts."""
+
+    title: str = ""
+    scale: Literal["linear", "log", "whole", "date", "text"] = "linear"
+    downward: bool = False
+
+    @classmethod
+    def of(cls, name: str, unit: str | None) -> "Axis":
+        return cls(f"{name} ({unit})" if unit else name)
+
+    @classmethod
+    def spectral(cls, unit: str | None) -> "Axis":
+        title = _AXIS_TITLES.get(unit or "", "Spectral axis (unit not stated)")
+        return cls(title, downward=unit == "cm-1")
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Values to draw. Series of one name share a colour and an entry in the legend.
+
+    Attributes
+    ----------
+    kind
+        A `path` is points joined by a line, and a `surface` has a cell for each point.
+    labels
+        What hovering shows: one text for each point, or one for all.
+    style
+        `muted` is grey, `guide` is a dashed reference line, and `alert` marks what needs a look.
+    shade
+        Numbers that set the colour in place of the name: one for each point, or one for a line.
+    ranges : array of shape (points, 2)
+        The lower and upper limit of each y.
+    """
+
+    name: str
+    x: Any
+    y: Any
+    kind: Literal["points", "line", "path", "bars", "surface"] = "points"
+    labels: Any = None
+    style: Literal["plain", "muted", "guide", "alert"] = "plain"
+    shade: Any = None
+    ranges: Any = None
+
+    @classmethod
+    def spectrum(cls, name: str, axis: Floats, values: Floats, **more: Any) -> "Series":
+        """A line that is broken at the gaps in the axis."""
+        at = np.flatnonzero(gaps(axis)) + 1
+        x, y = np.insert(axis, at, axis[at - 1]), np.insert(values.astype(float), at, np.nan)
+        return cls(name, x, y, "line", **more)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Chart:
+    """Series on two axes. An axis may be given as just its title.
+
+    Attributes
+    ----------
+    limits : dict
+        Horizontal lines, by their labels.
+    half : bool
+        Two such figures stand side by side.
+    sideways : bool
+        x runs down the page, which suits long names.
+    shade_title : str
+        What the series' `shade` measures.
+    """
+
+    title: str
+    x: Axis | str
+    y: Axis | str
+    series: Sequence[Series]
+    caption: str = ""
+    limits: Mapping[str, float] = field(default_factory=dict)
+    half: bool = False
+    sideways: bool = False
+    shade_title: str = ""

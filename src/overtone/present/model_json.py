@@ -1,0 +1,101 @@
+"""A model as the data that `--json` prints. Programs rely on these keys."""
+
+from overtone.options.recipe import Design
+from overtone.present.blocks import Verdict
+from overtone.present.verdicts import calibration_verdict
+from overtone.present.views.model import needed_text, update_text
+from overtone.runtime.evidence import Evidence, QuantityEvidence
+from overtone.runtime.fitting import Account
+from overtone.runtime.model import Model
+from overtone.runtime.provenance import Provenance
+from overtone.runtime.record import Json, Keyed, plain
+from overtone.runtime.target import QuantityTarget, Target
+from overtone.spelling import spelled
+
+
+def calibration_json(model: Model) -> Json:
+    """Several targets are listed under `targets`."""
+    targets = [_target(model, target) for target in model.targets]
+    return targets[0] if len(targets) == 1 else {"method": model.recipe.method, "targets": targets}
+
+
+def model_json(model: Model) -> Json:
+    targets = [_target(model, target) for target in model.targets]
+    return {"targets": targets, "made": plain(model.made), "fingerprint": model.fingerprint}
+
+
+def _target(model: Model, target: Target) -> Json:
+    evidence = target.evidence
+    found = trial_json(
+        target.name, target.unit, model.recipe.method, model.recipe, target.account, evidence
+    )
+    found |= {
+        "target_unit": target.unit,
+        "lab_error": evidence.lab_error,
+        "typical_distance": target.typical_distance,
+        "needs": needed_text(model, target),
+        "suspects": evidence.suspects,
+        "notes": model.made.notes,
+    }
+    if isinstance(target, QuantityTarget):
+        found |= {"interval": target.typical_interval, "range": target.evidence.span}
+        if evidence.changes:
+            found["adapted"] = evidence.expected
+    if evidence.yardstick:
+        found["plain_pls"] = _known(evidence.yardstick)
+    if evidence.update:
+        found["update"] = _known(evidence.update) | {"text": spelled(update_text(evidence.update))}
+    return plain(found)
+
+
+def trial_json(
+    name: str,
+    unit: str | None,
+    method: str | None,
+    design: Design,
+    account: Account,
+    evidence: Evidence,
+) -> Json:
+    verdict = calibration_verdict(name, unit, evidence)
+    found = {
+        "target": name,
+        "authentic": design.authentic,
+        "method": method,
+        "steps": account.steps,
+        "samples": evidence.cv.samples,
+        "spectra": len(evidence.spectrum_prints),
+        "without_value": evidence.without_value,
+        "folds": evidence.folds,
+        "settings": plain(design) | {"seed": design.seed or 0, "exclude": evidence.excluded},
+        **{str(part): figures_json(evidence, figures) for part, figures in evidence.parts.items()},
+        "tables": {
+            table.title: [dict(zip(table.headings, row, strict=True)) for row in table.rows]
+            for table in account.tables
+        },
+        "verdict": verdict_json(verdict, usable=verdict.outcome == "passed"),
+    }
+    if account.single_band and isinstance(evidence, QuantityEvidence):
+        found["detection_limit"] = evidence.detection_limit
+    return found
+
+
+def figures_json(evidence: Evidence, figures: Keyed) -> Json:
+    """With what else belongs to the periods, or to the test set."""
+    found = plain(figures)
+    if evidence.periods and figures is evidence.periods.figures:
+        found |= {"column": evidence.periods.column, "count": evidence.periods.count}
+    if figures is evidence.test and evidence.test_without_copies:
+        found["without_copies"] = evidence.test_without_copies
+    return found
+
+
+def verdict_json(verdict: Verdict, **answers: bool | None) -> Json:
+    return {**answers, "text": spelled(verdict.text)}
+
+
+def _known(record: object) -> Json:
+    return {key: value for key, value in plain(record).items() if value is not None}
+
+
+def run_json(made: Provenance, model: Model) -> Json:
+    return {"model": model.fingerprint, "made": made, "notes": made.notes}

@@ -1,0 +1,1 @@
+"""What each result shows, in words, tables and figures."""

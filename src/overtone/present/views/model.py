@@ -1,0 +1,220 @@
+"""A saved model: what `inspect` shows, and the parts that a calibration's view shares."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from overtone.arrays import LEVEL
+from overtone.data.axis import ranges, span_text
+from overtone.errors import counted, listed
+from overtone.options.base import Options
+from overtone.present.blocks import Block, Rows, Section, Table, View, detail
+from overtone.present.numbers import number, percent
+from overtone.present.page import MOST_LISTED
+from overtone.present.verdicts import check_name, target_verdict
+from overtone.present.views.parts import (
+    HOW_MADE,
+    confusion_table,
+    facts_table,
+    made_rows,
+    settings_table,
+    step_tables,
+    suspect_table,
+)
+from overtone.runtime.evidence import QuantityEvidence, SampleSet, Update
+from overtone.runtime.figures import Figures
+from overtone.runtime.model import Model
+from overtone.runtime.provenance import Provenance
+from overtone.runtime.target import QuantityTarget, Target
+
+SET_TITLES = {"calibration": "Calibration", "cv": "Cross-validation", "test": "Test"}
+_SET_LETTERS = {"calibration": "C", "cv": "CV", "test": "P"}
+_QUANTITY_FIGURES = {
+    "bias": "Bias",
+    "slope": "Slope",
+    "r2": "R²",
+    "r": "r",
+    "rpd": "RPD",
+    "rer": "RER",
+}
+_HELD_OUT = (
+    "Judge the model by the samples that it had not seen: those of cross-validation, where each "
+    "is predicted by a model fitted without it, and those of any test set."
+)
+_QUANTITY_TERMS = (
+    "RMSE is the typical error, and SE is what remains of it without the bias. RPD and RER are "
+    "the lab values' standard deviation and range over SE."
+)
+_CLASS_TERMS = (
+    "Sensitivity is the share of a class that is found, and specificity the share of the other "
+    "samples that are kept out of it."
+)
+
+
+def model_view(model: Model) -> View:
+    """With its notes as a section, since they were told when it was made, and not now."""
+    sections = [
+        one
+        for target in model.targets
+        for one in titled(model, target, [merit(target), findings(target), suspects(target)])
+    ]
+    sections += [Section("Notes on its making", model.made.notes), making(model)]
+    return View(
+        f"Model of {listed(t.name for t in model.targets)}",
+        list(map(target_verdict, model.targets)),
+        sections,
+    )
+
+
+def titled(model: Model, target: Target, sections: list[Section]) -> list[Section]:
+    """A target's sections, under its name if the model has several."""
+    if len(model.targets) == 1:
+        return sections
+    return [replace(one, title=f"{target.name}: {one.title.lower()}") for one in sections]
+
+
+def merit(target: Target) -> Section:
+    evidence = target.evidence
+    periods = f"Each {evidence.periods.column} held out" if evidence.periods else ""
+    titles = {part: SET_TITLES.get(part, periods) for part in evidence.parts}
+    parts = list(evidence.parts.values())
+    rows = [["", *titles.values()], ["Samples", *(f"{one.samples:,}" for one in parts)]]
+    confusions = []
+    if target.classes:
+        rows.append(["Accuracy", *(percent(one.accuracy) for one in parts)])
+        confusions = [confusion_table(titles[part], one) for part, one in evidence.checks.items()]
+    else:
+        letters = [_SET_LETTERS[part] for part in evidence.parts if part in _SET_LETTERS]
+        labels = {
+            key: ", ".join(name + end for end in letters)
+            for key, name in (("rmse", "RMSE"), ("sep", "SE"))
+        }
+        rows += [
+            [label, *(number(one[key]) for one in parts)]
+            for key, label in (labels | _QUANTITY_FIGURES).items()
+        ]
+    title = f"Figures of merit, with errors in {target.unit}" if target.unit else "Figures of merit"
+    terms, remarks = _CLASS_TERMS if target.classes else _QUANTITY_TERMS, " ".join(_remarks(target))
+    blocks: list[Block] = [detail(_HELD_OUT), Table(rows, title), *confusions, detail(terms)]
+    return Section("What it measures, and how well", [*blocks, remarks] if remarks else blocks)
+
+
+def _remarks(target: Target) -> Iterator[str]:
+    evidence = target.evidence
+    if evidence.changes:
+        yield "These figures are from before the model was corrected or transferred."
+    if isinstance(target, QuantityTarget):
+        if evidence.changes:
+            yield f"Its expected error is now {number(target.evidence.expected.rmse)}."
+        yield "Bias is predicted minus reference."
+        yield f"A typical sample's 95% interval is ± {number(target.typical_interval)}."
+        if evidence.lab_error:
+            yield f"The lab's own error, from its replicates, is {number(evidence.lab_error)}."
+        if target.account.single_band:
+            yield detection_text(target.evidence)
+    if evidence.update:
+        yield update_text(evidence.update)
+    if pls := evidence.yardstick:
+        checks: dict[SampleSet, Figures | None] = {"cv": pls.cv, "test": pls.test}
+        scores = [
+            f"{one.score_text} {check_name(evidence, part)}" for part, one in checks.items() if one
+        ]
+        yield f"Plain PLS has an {pls.cv.score_name} of {' and '.join(scores)}."
+
+
+def detection_text(evidence: QuantityEvidence) -> str:
+    return f"The detection limit is {number(evidence.detection_limit)}."
+
+
+def update_text(update: Update) -> str:
+    old, new, p_value = update.old, update.new, update.p_value
+    if old is None or new is None or p_value is None:
+        return "There are too few new samples to compare the models on."
+    better = "new" if new.loss < old.loss else "old"
+    outcome = f"The {better} one is better" if p_value < LEVEL else "They cannot be told apart"
+    return (
+        f"On {counted(update.samples, 'new sample')}, held out, the old model's "
+        f"{old.score_name} is "
+        f"{old.score_text} and the new one's {new.score_text}. {outcome} (p = {p_value:.2g})."
+    )
+
+
+def findings(target: Target, *figures: Block) -> Section:
+    return Section("What the method found", [*figures, *step_tables(target.account)])
+
+
+def suspects(target: Target, *figures: Block) -> Section:
+    blocks: list[Block] = [detail("No sample is suspect, by its lab value or by its spectrum.")]
+    if target.evidence.suspects:
+        advice = "These samples were kept. Check them, then mend them or use `--exclude`."
+        blocks = [advice, suspect_table(target.evidence.suspects)]
+    return Section("Outliers and suspect samples", [*figures, *blocks])
+
+
+def making(model: Model) -> Section:
+    several = len(model.targets) > 1
+    fits = [
+        facts_table(_fit_rows(model, t), f"The fit for {t.name}" if several else "The fit")
+        for t in model.targets
+    ]
+    return Section(
+        HOW_MADE, [settings_table(model.recipe, model.made.reading), *fits, model_table(model)]
+    )
+
+
+def _fit_rows(model: Model, target: Target) -> Rows:
+    evidence, rows = target.evidence, []
+    for place, step in enumerate(target.account.steps):
+        chose = f": {step.chose}" if step.chose else ""
+        rows.append(["" if place else "Fitted", f"{step.step}{chose} {step.caveat}"])
+    spectra = counted(len(evidence.spectrum_prints), "spectrum", "spectra")
+    missing = evidence.without_value  # an auditor wants every name
+    return [
+        *rows,
+        ["Needs", needed_text(model, target)],
+        ["Samples", f"{evidence.cv.samples:,} ({spectra})"],
+        [
+            "Left out",
+            f"{len(missing):,} with no lab value: {listed(missing, MOST_LISTED)}"
+            if missing
+            else "none for lack of a lab value",
+        ],
+        [
+            "Folds",
+            f"{evidence.folds}, by {evidence.group or 'sample'}; every step is refitted in each",
+        ],
+    ]
+
+
+def needed_text(model: Model, target: Target) -> str:
+    """The raw points on which a target's predictions depend."""
+    spans = ranges(model.axis, model.only(target).intake.needed)
+    return listed((span_text(*span, model.unit) for span in spans), 100)
+
+
+def model_table(model: Model, title: str = "Data and software") -> Table:
+    """What a model takes, and where it comes from."""
+    rows = [
+        [
+            "Axis",
+            f"{span_text(model.axis[0], model.axis[-1], model.unit)}, {len(model.axis)} points",
+        ],
+        ["Signal", model.signal or "not stated"],
+        *made_rows(model.made),
+        ["Seed", str(model.made.seed)],
+        ["Model fingerprint", model.fingerprint],
+    ]
+    rows += [
+        ["Parent", f"{one.parent}, made {one.parent_made}. {one.done}."]
+        for one in model.made.history
+    ]
+    return facts_table(rows, title)
+
+
+def run_record(made: Provenance, options: Options, model: Model) -> Section:
+    """When a model was used, on which files and how; and the model itself."""
+    tables = [
+        facts_table(made_rows(made), "This run"),
+        settings_table(options, made.reading),
+        model_table(model, "The model"),
+    ]
+    return Section(HOW_MADE, [detail(*(table for table in tables if table.rows))])

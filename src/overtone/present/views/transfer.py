@@ -1,0 +1,83 @@
+"""The view of a transfer."""
+
+import numpy as np
+
+from overtone.present.blocks import Section, Table, Verdict, View
+from overtone.present.chart import Axis, Series
+from overtone.present.figure import Figure
+from overtone.present.model_json import run_json, verdict_json
+from overtone.present.numbers import number
+from overtone.present.views.model import run_record
+from overtone.present.views.parts import subtitle_of
+from overtone.runtime.record import Json, plain
+from overtone.workflows.pairs import Pairs
+from overtone.workflows.transfer import TargetMove, Transferred
+
+_MOST_LINES = 30
+
+
+def transfer_view(result: Transferred) -> View:
+    rows = [["Target", "Method", "RMS difference from the first instrument", ""]]
+    figures = []
+    for move in result.moves:
+        for method, error in move.errors.items():
+            rows.append(
+                [move.target.name, method, number(error), "chosen" if method == move.method else ""]
+            )
+        if not move.target.classes:
+            figures += [_agreement(move, "before"), _agreement(move, "after")]
+    sections = [
+        Section("Before and after", [Table(rows), *figures]),
+        Section("How the instruments differ", [_differences(result.pairs)]),
+        run_record(result.made, result.options, result.model),
+    ]
+    return View(
+        "Transfer to a second instrument",
+        [transfer_verdict(result)],
+        sections,
+        result.made.notes,
+        subtitle_of(result.made, result.model),
+    )
+
+
+def transfer_verdict(result: Transferred) -> Verdict:
+    done = result.model.made.history[-1].done
+    return Verdict(f"{done}, each sample being held out. Now validate it on new samples.")
+
+
+def _agreement(move: TargetMove, when: str) -> Figure:
+    rows, target = move.table, move.target
+    ends = [rows["first"].min(), rows["first"].max()]
+    series = [
+        Series("Agreement", ends, ends, "line", style="guide"),
+        Series("Transfer samples", rows["first"], rows[when], labels=rows["sample"]),
+    ]
+    across, up = (Axis.of(f"{which} instrument", target.unit) for which in ("First", "Second"))
+    return Figure(f"{target.name} {when} the transfer", across, up, series, half=True)
+
+
+def _differences(pairs: Pairs) -> Figure:
+    differences = pairs.second - pairs.first
+    lines = [
+        Series.spectrum("Each sample", pairs.axis, values, labels=name, style="muted")
+        for name, values in zip(pairs.names[:_MOST_LINES], differences, strict=False)
+    ]
+    lines.append(Series.spectrum("Mean", pairs.axis, np.mean(differences, axis=0)))
+    caption = "Lines that stray from the mean are what an offset cannot remove."
+    return Figure(
+        "Second instrument minus first", Axis.spectral(pairs.unit), "Difference", lines, caption
+    )
+
+
+def transfer_json(result: Transferred) -> Json:
+    targets = [
+        {"target": move.target.name}
+        | {key: getattr(move, key) for key in ("method", "errors", "before", "after")}
+        for move in result.moves
+    ]
+    found = {
+        "pairs": len(result.pairs.names),
+        "targets": targets,
+        "verdict": verdict_json(transfer_verdict(result)),
+    }
+    return plain(found | run_json(result.made, result.model))

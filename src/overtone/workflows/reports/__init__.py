@@ -1,1 +1,0 @@
-"""What goes into each result's report. `overtone.report` draws it."""
