@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import refitted_rmsecv
 
-from overtone import parallel, progress
+from overtone import parallel
 from overtone.engines.interval_search import combination_count, interval_columns, score, search
 from overtone.engines.pls import AllFolds
 
@@ -44,7 +44,7 @@ def test_the_winner_is_exact_where_a_gram_matrix_is_too_coarse(tecator, cores, c
     X = tecator.X[:45] + 30 * np.random.default_rng(0).normal(size=(45, 1))
     Y = np.eye(3)[np.digitize(tecator.y[:45], [9, 25])] if classes else tecator.y[:45]
     engine = AllFolds(X, Y, np.arange(45))
-    with progress.using(parallel._cores, cores):
+    with parallel.limited(cores):
         winners = search(engine, [7, 8], [3, 4], 20)
     for winner, count in zip(winners, [7, 8], strict=True):
         sets = [chosen for size in (3, 4) for chosen in combinations(range(count), size)]
