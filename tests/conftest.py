@@ -1,9 +1,7 @@
-import json
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import shared
 
 import overtone
 from overtone.cli import main
@@ -26,15 +24,14 @@ def meat():
 
 @pytest.fixture(scope="session")
 def tecator(meat):
-    """The 172 calibration rows and the test rows, as the values from R use them."""
+    """The 172 calibration rows and the test rows, with fat as the target.
+
+    Tests that "match R" hold figures from R 4.2.2 (pls 2.8.1, prospectr 0.2.8, mdatools 0.14.2
+    and lm) for these rows: centred, not scaled, duplicates kept, and each row its own fold.
+    """
     fat = meat.table["fat"].to_numpy()
     X, X_test = meat.values[:172], meat.values[172:]
     return SimpleNamespace(X=X, y=fat[:172], X_test=X_test, y_test=fat[172:], axis=meat.axis)
-
-
-@pytest.fixture(scope="session")
-def r_values():
-    return json.loads(shared("reference/tecator_r.json").read_text())
 
 
 @pytest.fixture

@@ -95,9 +95,10 @@ def test_guessing_is_rarely_called_usable_and_the_majority_class_never():
     assert (usable(rare, rare), usable(rare, 0 * rare)) == (True, False)
 
 
-def test_kennard_stone_matches_r(tecator, r_values):
-    ours, theirs = kennard_stone(tecator.X, 12), r_values["kennard_stone_euclidean_first_12_rows"]
-    assert (set(ours[:2]), ours[2:].tolist()) == (set(theirs[:2]), theirs[2:])
+def test_kennard_stone_matches_r(tecator):
+    rows = kennard_stone(tecator.X, 12).tolist()
+    assert set(rows[:2]) == {132, 43}  # the farthest pair has no order
+    assert rows[2:] == [155, 31, 34, 42, 40, 129, 64, 138, 33, 139]
 
 
 @pytest.mark.parametrize("rows", [2, 40, 900])

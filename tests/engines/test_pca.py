@@ -15,10 +15,12 @@ def test_matches_a_full_svd(tecator, rows, count):
     np.testing.assert_allclose(ours.axes, theirs.components_[:kept], atol=1e-7)
 
 
-def test_t2_and_q_match_r(tecator, r_values):
+def test_t2_and_q_match_r(tecator):
     pca = principal(tecator.X, 5)
     centred = tecator.X[:5] - pca.mean
     scores = centred @ pca.axes.T
     t2, q = (scores**2 / pca.variances).sum(axis=1), ((centred - scores @ pca.axes) ** 2).sum(1)
-    np.testing.assert_allclose(t2, r_values["pca_rank_5_t2_first_5_rows"], rtol=1e-6)
-    np.testing.assert_allclose(q, r_values["pca_rank_5_q_first_5_rows"], rtol=1e-6)
+    expected_t2 = [3.3188707, 5.576419, 4.3066527, 7.0387627, 4.2361901]
+    expected_q = [0.0013950117, 0.00029738653, 0.00050739646, 0.0033089109, 0.003763941]
+    np.testing.assert_allclose(t2, expected_t2, rtol=1e-6)
+    np.testing.assert_allclose(q, expected_q, rtol=1e-6)

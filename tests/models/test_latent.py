@@ -8,19 +8,31 @@ from support import nipals
 from overtone import OvertoneError
 from overtone.models import PCR, PLS, PLSDA
 
+# R's leave-one-out RMSECV at ranks 1 to 20.
+PLS_ERRORS = [
+    11.2040417, 7.3705408, 5.5710567, 4.1278919, 3.2518773, 3.1115766, 3.0928048, 3.0655707,
+    2.9644854, 2.8987609, 2.8640401, 2.6699503, 2.4921644, 2.4972437, 2.7650864, 2.8315861,
+    2.7921029, 2.893755, 2.9535995, 3.1403484,
+]  # fmt: skip
+PCR_ERRORS = [
+    11.2273081, 11.1830172, 8.1157769, 4.2398136, 3.552699, 3.1494055, 3.1293713, 3.1431548,
+    3.0510588, 3.0961381, 2.8604596, 2.9062329, 2.930539, 2.9642903, 2.8284711, 2.6575075,
+    2.6336676, 2.6866392, 2.5705107, 2.5627857,
+]  # fmt: skip
 
-@pytest.mark.parametrize(("model", "name"), [(PLS, "pls"), (PCR, "pcr")])
-def test_leave_one_out_errors_match_r(tecator, r_values, model, name):
+
+@pytest.mark.parametrize(("model", "expected"), [(PLS, PLS_ERRORS), (PCR, PCR_ERRORS)])
+def test_leave_one_out_errors_match_r(tecator, model, expected):
     fitted = model(max_components=20, cv="loo").fit(tecator.X, tecator.y)
-    expected = r_values[f"{name}_loo_rmsecv_rank_1_to_20"]
     np.testing.assert_allclose(fitted.rmsecv_by_rank_, expected, rtol=0, atol=1e-6)
     assert fitted.n_components_ == np.argmin(expected) + 1
 
 
-def test_pls_coefficients_and_predictions_match_r(tecator, r_values):
+def test_pls_coefficients_and_predictions_match_r(tecator):
     pls = PLS(10).fit(tecator.X, tecator.y)
-    assert pls.coef_[0, :5] == pytest.approx(r_values["pls_rank_10_first_5_coefficients"], abs=1e-6)
-    expected = r_values["pls_rank_10_first_5_test_predictions"]
+    coefficients = [-149.9869734, -117.7387616, -82.1199549, -50.8402314, -23.4981224]
+    assert pls.coef_[0, :5] == pytest.approx(coefficients, abs=1e-6)
+    expected = [44.6121769, 19.1208477, 7.2807832, 3.6650285, 10.0721506]
     assert pls.predict(tecator.X_test[:5]) == pytest.approx(expected, abs=1e-6)
 
 

@@ -10,8 +10,8 @@ from overtone.methods import NAMED_CHAINS, STEPS, build
 from overtone.models import BPANN, BPNN, ELM, PLS, PLSANN, SMLR, GradedPLSDA, Peak, SMLRClassifier
 
 
-def test_stepwise_order_matches_r(tecator, r_values):
-    expected = r_values["stepwise_columns_after_8_steps_in_order_of_entry"]
+def test_stepwise_order_matches_r(tecator):
+    expected = [40, 14, 47, 21, 0, 56, 73, 99]  # entering at p < 0.05, leaving at p > 0.10
     assert list(SMLR().fit(tecator.X, tecator.y).path_[7]) == expected
 
 

@@ -17,9 +17,14 @@ from overtone.preprocess import (
 )
 
 
-@pytest.mark.parametrize(("step", "name"), [(SNV(), "snv"), (MSC(), "msc")])
-def test_matches_r(tecator, r_values, step, name):
-    expected = r_values[f"{name}_row_0_first_5"]
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        (SNV(), [-1.3015612, -1.3001632, -1.2985077, -1.2965578, -1.2940193]),
+        (MSC(), [2.8380142, 2.8383994, 2.8388556, 2.8393928, 2.8400923]),
+    ],
+)
+def test_matches_r(tecator, step, expected):
     assert step.fit_transform(tecator.X)[0, :5] == pytest.approx(expected, abs=1e-6)
 
 

@@ -13,9 +13,9 @@ def uneven_axis(seed, points=70):
     return 1000 + np.random.default_rng(seed).uniform(1.6, 2.4, points).cumsum()
 
 
-def test_savgol_matches_r(tecator, r_values):
+def test_savgol_matches_r(tecator):
     result = SavitzkyGolay(11, 2, 1).fit_transform(tecator.X, axis=tecator.axis)[0, 5:10]
-    expected = r_values["savgol_window_11_degree_2_first_derivative_per_nm_row_0_columns_5_to_9"]
+    expected = [0.00057168182, 0.00069672727, 0.00083809091, 0.00099577273, 0.0011690909]  # per nm
     np.testing.assert_allclose(result, expected, rtol=1e-6)
 
 

@@ -7,19 +7,22 @@ from overtone import OvertoneError
 from overtone.selection import IPLS, SiPLS
 
 
-def test_ipls_matches_r(tecator, r_values):
+def test_ipls_matches_r(tecator):
     search = IPLS(n_intervals=10, max_components=8, cv="loo").fit(tecator.X, tecator.y)
-    expected = r_values["ipls_10_intervals_best_loo_rmsecv_up_to_rank_8"]
+    expected = [
+        5.7966977, 4.9259081, 4.0722734, 3.4674591, 3.3203369, 5.3080884, 9.4314178, 4.5756132,
+        4.7315421, 3.4538001,
+    ]  # fmt: skip
     assert search.interval_rmsecv_ == pytest.approx(expected, abs=1e-6)
     assert search.intervals_ == (np.argmin(expected),)
 
 
-def test_sipls_matches_r(tecator, r_values):
+def test_sipls_matches_r(tecator):
     search = SiPLS(n_intervals=10, combine=2, max_components=8, cv="loo").fit(tecator.X, tecator.y)
     (best,) = search.results_.itertuples()
-    assert list(best.intervals) == r_values["sipls_10_intervals_pairs_up_to_rank_8_best_intervals"]
-    assert best.n_components == r_values["sipls_best_rank"]
-    assert best.rmsecv == pytest.approx(r_values["sipls_best_loo_rmsecv"], abs=1e-6)
+    assert list(best.intervals) == [3, 4]
+    assert best.n_components == 7
+    assert best.rmsecv == pytest.approx(2.4340972, abs=1e-6)
     assert np.array_equal(search.transform(tecator.X), tecator.X[:, 30:50])
 
 

@@ -28,10 +28,12 @@ def test_planted_points_are_recovered(selector, classes):
     assert len(kept) <= (20 if isinstance(selector, Firefly) else 12)
 
 
-def test_vip_and_anova_match_r(tecator, r_values):
+def test_vip_and_anova_match_r(tecator):
     vip, anova = VIP(10).fit(tecator.X, tecator.y), ANOVA().fit(tecator.X, tecator.y)
-    assert vip.scores_[:5] == pytest.approx(r_values["vip_rank_10_first_5"], abs=1e-6)
-    assert anova.f_[:5] == pytest.approx(r_values["anova_f_fat_above_median_first_5"], abs=1e-6)
+    scores = [1.2282738, 1.2007566, 1.178825, 1.1634985, 1.1534864]
+    assert vip.scores_[:5] == pytest.approx(scores, abs=1e-6)
+    f = [23.960652, 23.8604044, 23.770206, 23.6921795, 23.6302376]  # fat above its median, or not
+    assert anova.f_[:5] == pytest.approx(f, abs=1e-6)
 
 
 def test_anova_tests_sample_means_and_keeps_the_highest():
