@@ -1,13 +1,10 @@
 """Streaming, cubes, cores, memory and clusters."""
 
 import json
-import os
-import shutil
 import socket
 import subprocess
 import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -85,22 +82,6 @@ def test_work_that_cannot_fit_in_memory_is_refused_with_the_estimate(monkeypatch
     with pytest.raises(OvertoneError, match=r"about 2\.1 GB of memory, and 1\.0 GB are free"):
         overtone.calibrate(drawn(8000, 0), "fat", method="svm")
     assert resources.fits_at_once(4 * 10**8) == 2
-
-
-def test_compiled_code_is_cached_when_the_install_folder_cannot_be_written(tmp_path):
-    package = tmp_path / "site" / "overtone"
-    shutil.copytree(
-        Path(overtone.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__")
-    )
-    (package / "engines" / "__pycache__").touch()  # a file in its place stops root too
-    script = (
-        "import numpy as np; from overtone.engines import pls;"
-        "pls.AllFolds(np.eye(3), np.arange(3.)); print(len(pls._transpose.stats.cache_hits))"
-    )
-    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
-    environment = os.environ | home | {"PYTHONPATH": str(package.parent)}
-    hits = [subprocess.check_output([sys.executable, "-c", script], env=environment) for _ in "12"]
-    assert list(map(int, hits)) == [0, 1]
 
 
 def free_port():

@@ -9,7 +9,9 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from hashlib import sha256
 from math import prod
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,6 +26,8 @@ _features = os.environ.get("NUMBA_CPU_FEATURES", get_host_cpu_features())
 LANES = 8 if "+avx512f" in _features else 4
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _CACHE_LINE = 64
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("[!.]*.py")))
+_BUILD = f"{LANES}_lanes_{sha256(_SOURCES).hexdigest()[:12]}"
 
 intrinsic: Callable[..., Any] = extending.intrinsic  # callers do not pass its first argument
 # Kernels allocate nothing, so they need no reference counts, and a slice of an array is free.
@@ -33,6 +37,9 @@ inner: Callable[..., Any] = partial(_compile, no_cpython_wrapper=True, forceinli
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compiled once and kept: beside the source or, if that is read-only, in the user's cache."""
+    # Numba watches only a kernel's own file, but names its cache files after the kernel. With the
+    # build in that name, a change anywhere in this folder renews them. Kernels use nothing beyond.
+    function.__qualname__ += f"_{_BUILD}"
     compiled: Any = _compile(function, fastmath={"contract"})
     with suppress(RuntimeError):  # nowhere can be written, so each run compiles
         compiled.enable_caching()
