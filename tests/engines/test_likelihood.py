@@ -28,7 +28,7 @@ def test_the_misfit_is_the_likelihood_of_contrasts_and_its_gradient_is_right(out
     theta = fit.theta + np.linspace(-1, 1, 6)
 
     def at(theta):
-        return likelihood.Fit(fit.problem, theta, fit.centre)
+        return likelihood.KernelFit(fit.problem, theta, fit.centre)
 
     def log_likelihood(theta):
         spread = at(theta).scale * contrasts.T @ covariance(fit, theta) @ contrasts

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from overtone.arrays import Floats, Indices
-from overtone.engines.lanes import LANES, broadcast, filled, inner, load, store
+from overtone.engines.lanes import LANES, broadcast, fetch, filled, inner, store
 
 PANEL = 8  # matrix rows taken together: enough independent sums to fill the processor's pipeline
 
@@ -29,7 +29,7 @@ def multiply(matrix: Floats, rows: Indices, vector: Floats, out: Floats) -> None
         r0, r1, r2, r3, r4, r5, r6, r7 = _panel_offsets(matrix, rows, at)
         s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = filled(0.0)
         for j in range(matrix.shape[1]):
-            v = load(vector, j)
+            v = fetch(vector, j)
             s0 += broadcast(matrix, r0 + j) * v
             s1 += broadcast(matrix, r1 + j) * v
             s2 += broadcast(matrix, r2 + j) * v
@@ -49,11 +49,11 @@ def multiply_transposed(matrix: Floats, rows: Indices, vector: Floats, out: Floa
         store(out, j, filled(0.0))
     for at in range(0, len(rows), PANEL):
         r0, r1, r2, r3, r4, r5, r6, r7 = _panel_offsets(matrix, rows, at)
-        v0, v1, v2 = load(vector, at), load(vector, at + 1), load(vector, at + 2)
-        v3, v4, v5 = load(vector, at + 3), load(vector, at + 4), load(vector, at + 5)
-        v6, v7 = load(vector, at + 6), load(vector, at + 7)
+        v0, v1, v2 = fetch(vector, at), fetch(vector, at + 1), fetch(vector, at + 2)
+        v3, v4, v5 = fetch(vector, at + 3), fetch(vector, at + 4), fetch(vector, at + 5)
+        v6, v7 = fetch(vector, at + 6), fetch(vector, at + 7)
         for j in range(matrix.shape[1]):
-            total = load(out, j) + broadcast(matrix, r0 + j) * v0 + broadcast(matrix, r1 + j) * v1
+            total = fetch(out, j) + broadcast(matrix, r0 + j) * v0 + broadcast(matrix, r1 + j) * v1
             total = total + broadcast(matrix, r2 + j) * v2 + broadcast(matrix, r3 + j) * v3
             total = total + broadcast(matrix, r4 + j) * v4 + broadcast(matrix, r5 + j) * v5
             total = total + broadcast(matrix, r6 + j) * v6 + broadcast(matrix, r7 + j) * v7
@@ -65,10 +65,10 @@ def dot(left: Floats, right: Floats, length: int) -> Any:
     """The inner product, over a length that is a multiple of four."""
     s0 = s1 = s2 = s3 = filled(0.0)
     for i in range(0, length, 4):
-        s0 += load(left, i) * load(right, i)
-        s1 += load(left, i + 1) * load(right, i + 1)
-        s2 += load(left, i + 2) * load(right, i + 2)
-        s3 += load(left, i + 3) * load(right, i + 3)
+        s0 += fetch(left, i) * fetch(right, i)
+        s1 += fetch(left, i + 1) * fetch(right, i + 1)
+        s2 += fetch(left, i + 2) * fetch(right, i + 2)
+        s3 += fetch(left, i + 3) * fetch(right, i + 3)
     return (s0 + s1) + (s2 + s3)
 
 
@@ -76,21 +76,21 @@ def dot(left: Floats, right: Floats, length: int) -> Any:
 def subtract_multiple(out: Floats, factor: Any, vector: Floats, length: int) -> None:
     """out -= factor * vector."""
     for i in range(length):
-        store(out, i, load(out, i) - factor * load(vector, i))
+        store(out, i, fetch(out, i) - factor * fetch(vector, i))
 
 
 @inner
 def product(left: Floats, right: Floats, out: Floats, length: int) -> None:
     """out = left * right."""
     for i in range(length):
-        store(out, i, load(left, i) * load(right, i))
+        store(out, i, fetch(left, i) * fetch(right, i))
 
 
 @inner
 def add(left: Floats, right: Floats, out: Floats) -> None:
     """out = left + right, for plain arrays that fill whole vectors."""
     for i in range(out.size // LANES):
-        store(out, i, load(left, i) + load(right, i))
+        store(out, i, fetch(left, i) + fetch(right, i))
 
 
 @inner
@@ -100,15 +100,15 @@ def leading_eigenvector(square: Floats, spare: Floats, out: Floats) -> None:
     for _ in range(50):
         trace = filled(1e-300)
         for i in range(size):
-            trace += load(square, i * size + i)
+            trace += fetch(square, i * size + i)
         scale = filled(1.0) / trace
         for i in range(size * size):
-            store(spare, i, load(square, i) * scale)
+            store(spare, i, fetch(square, i) * scale)
         for i in range(size):
             for j in range(i + 1):
                 total = filled(0.0)
                 for k in range(size):
-                    total += load(spare, i * size + k) * load(spare, j * size + k)
+                    total += fetch(spare, i * size + k) * fetch(spare, j * size + k)
                 store(square, i * size + j, total)
                 store(square, j * size + i, total)
         # The square of a matrix of trace 1 has trace 1 only if its rank is 1.

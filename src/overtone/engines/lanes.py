@@ -82,7 +82,7 @@ def _repeat(builder: Any, number: Any) -> Any:
 
 
 @intrinsic
-def load(typing: Any, array: Any, index: Any) -> Any:
+def fetch(typing: Any, array: Any, index: Any) -> Any:
     """Vector number `index` of a contiguous array, with no bounds check."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -94,7 +94,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
-    """The reverse of `load`."""
+    """The reverse of `fetch`."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments, LANES)

@@ -14,7 +14,7 @@ from scipy.linalg.lapack import dtrtri
 
 from overtone import progress
 from overtone.arrays import Floats, Indices
-from overtone.engines.ridge import Ridge
+from overtone.engines.ridge import RidgeSolver
 
 _MOST_SIGNAL = 1e12  # over the noise, beyond which the Cholesky factor loses its precision
 _LONGEST_STEP = 3.0
@@ -24,7 +24,7 @@ _OUTLYING = 4  # a squared held-out residual, in variances, beyond which noise i
 
 
 @dataclass(frozen=True)
-class Problem:
+class KernelProblem:
     """X is centred, with a mean squared length of 1."""
 
     X: Floats
@@ -54,10 +54,10 @@ class Problem:
         return precision
 
 
-class Fit:
+class KernelFit:
     """The process at one θ. `centre` is the prior's mean."""
 
-    def __init__(self, problem: Problem, theta: Floats, centre: Floats) -> None:
+    def __init__(self, problem: KernelProblem, theta: Floats, centre: Floats) -> None:
         self.problem, self.theta, self.centre = problem, theta, centre
         (rows, outputs), count = problem.Y.shape, len(problem.edges) - 1
         sizes = np.exp(theta)
@@ -113,16 +113,18 @@ class Fit:
         return self.duals * variances[:, None], variances
 
     @cached_property
-    def evidence(self) -> float:
+    def log_marginal_likelihood(self) -> float:
         """The log likelihood with θ integrated out by Laplace's method, for each output."""
         occam = np.linalg.slogdet(self.slopes[1])[1] - np.linalg.slogdet(self.problem.precision)[1]
         return -(self.cost + occam / 2) / self.duals.shape[1]
 
 
-def optimised(problem: Problem, start: Fit | None = None, tolerance: float = 0.02) -> Fit:
+def optimised(
+    problem: KernelProblem, start: KernelFit | None = None, tolerance: float = 0.02
+) -> KernelFit:
     """From an earlier fit's θ, or else from the best plain ridge."""
     centre = _ridge_start(problem) if start is None else start.centre
-    fit, damping = Fit(problem, centre if start is None else start.theta, centre), 0.1
+    fit, damping = KernelFit(problem, centre if start is None else start.theta, centre), 0.1
     for _ in range(40):
         progress.checkpoint()
         gradient, information = fit.slopes
@@ -131,7 +133,7 @@ def optimised(problem: Problem, start: Fit | None = None, tolerance: float = 0.0
             if -gradient @ step < tolerance:
                 return fit
             step *= min(1, _LONGEST_STEP / abs(step).max())
-            trial = Fit(problem, fit.theta + step, centre)
+            trial = KernelFit(problem, fit.theta + step, centre)
             if trial.cost < fit.cost:
                 break
             damping = 5 * damping + 0.05
@@ -143,13 +145,13 @@ def optimised(problem: Problem, start: Fit | None = None, tolerance: float = 0.0
     return fit
 
 
-def _ridge_start(problem: Problem) -> Floats:
+def _ridge_start(problem: KernelProblem) -> Floats:
     weights = problem.noise**-0.5
     X, Y = (
         (A - weights**2 @ A / (weights @ weights)) * weights[:, None]
         for A in (problem.X, problem.Y)
     )
-    ridge, logs = Ridge.of_columns(X), np.arange(-4.0, 19)
+    ridge, logs = RidgeSolver.of_columns(X), np.arange(-4.0, 19)
     energies = np.square(ridge.vectors.T @ Y).sum(axis=1)
     unreached = max(np.vdot(Y, Y) - energies.sum(), 1e-300)
     variances = 1 + np.exp(logs)[:, None] * ridge.values
@@ -164,13 +166,13 @@ def extra_noise(residuals: Floats, variances: Floats, scale: float) -> Floats:
     return np.maximum(np.square(residuals).mean(axis=1) / (_OUTLYING * scale) - variances, 0)
 
 
-def made_robust(fit: Fit) -> Fit:
+def made_robust(fit: KernelFit) -> KernelFit:
     """Gives more noise to rows that the others predict badly, so a mistyped value weighs little."""
     for _ in range(8):
         (residuals, variances), before = fit.held_out, fit.scale
         noise = 1 + extra_noise(residuals, variances - (fit.problem.noise - 1), before)
         problem = replace(fit.problem, noise=noise)
-        if Fit(problem, fit.theta, fit.centre).scale > before / _GROSS:
+        if KernelFit(problem, fit.theta, fit.centre).scale > before / _GROSS:
             return optimised(problem, fit)
         # Errors so gross have spoiled θ too, and may hide smaller ones: start again.
         fit = optimised(problem)

@@ -9,7 +9,7 @@ from overtone.arrays import Floats, Indices, Mask
 from overtone.errors import OvertoneError
 from overtone.runtime.expansions import ACTIVATIONS
 
-PATIENCE = 6  # epochs with no gain on the stopping rows
+_MOST_STALE = 6  # epochs with no gain on the stopping rows
 _FIRST_DAMPING, _MOST_DAMPING = 1.0, 1e8
 _CELLS = 2**21  # of the Jacobians in one batch
 
@@ -189,6 +189,6 @@ def levenberg_marquardt(
         gained = stopping < lowest[moved]
         best[moved[gained]], lowest[moved[gained]] = flat[moved[gained]], stopping[gained]
         stale[moved] = np.where(gained, 0, stale[moved] + 1)
-        going = (stale < PATIENCE) & (steps < epochs) & (loss > goal) & (damping < _MOST_DAMPING)
+        going = (stale < _MOST_STALE) & (steps < epochs) & (loss > goal) & (damping < _MOST_DAMPING)
         live, moved = np.flatnonzero(going), moved[going[moved]]
     return start.like(best)

@@ -9,7 +9,7 @@ from overtone import progress
 from overtone.arrays import Floats, Indices, Mask
 from overtone.engines import lanes
 from overtone.engines.lane_algebra import PANEL, padded
-from overtone.engines.pls_kernel import Problem, Workspace, fit_block
+from overtone.engines.pls_kernel import PLSProblem, Workspace, fit_block
 from overtone.engines.subset_kernel import score_subsets
 from overtone.parallel import cores, spread
 
@@ -34,7 +34,7 @@ class Components:
 
 
 @dataclass(frozen=True)
-class Paths:
+class RankPaths:
     """A cross-validation. Position 0 is rank 1."""
 
     rmsecv: Floats  # (ranks), over samples, with the responses' squared errors summed
@@ -88,7 +88,9 @@ class AllFolds:
         starts = np.flatnonzero(np.diff(samples, prepend=-1, append=-1))
         # One more fold, with nothing held out, is the fit on all rows.
         fold_starts = np.cumsum([0, *np.bincount(folds[starts[:-1]])[: self.folds], 0])
-        self.problem = Problem(np.array(targets, order="C"), constant.copy(), fold_starts, starts)
+        self.problem = PLSProblem(
+            np.array(targets, order="C"), constant.copy(), fold_starts, starts
+        )
 
     def ranks(self, most: int, columns: int) -> int:
         """The highest rank, up to `most`, that every fold can fit."""
@@ -114,7 +116,7 @@ class AllFolds:
             y_loadings=lanes.zeros(ranks + 1, responses),
         )
 
-    def paths(self, most: int, columns: Indices | None = None) -> Paths:
+    def paths(self, most: int, columns: Indices | None = None) -> RankPaths:
         """Cross-validates ranks 1 to `most` on the given columns, and fits them on all rows."""
         columns = np.arange(self.width) if columns is None else columns
         ranks = self.ranks(most, len(columns))
@@ -139,7 +141,7 @@ class AllFolds:
             ]
             residuals = held_out.mT @ self.basis.T
         fit = self._components(done[-1], self.folds % lanes.LANES, columns)
-        return Paths(np.sqrt(press[1:] / self.samples), residuals, fit)
+        return RankPaths(np.sqrt(press[1:] / self.samples), residuals, fit)
 
     def fold_coefficients(self, rank: int, columns: Indices, folds: Indices) -> Floats:
         """Of shape (folds, columns, responses): the model that leaves out each given fold."""

@@ -17,13 +17,13 @@ from overtone.engines.lane_algebra import (
     product,
     subtract_multiple,
 )
-from overtone.engines.lanes import LANES, broadcast, filled, inner, kernel, load, store
+from overtone.engines.lanes import LANES, broadcast, fetch, filled, inner, kernel, store
 
 # A score this small, relative to its rounding error's scale, is no direction of X.
 _NEGLIGIBLE = 1e-11
 
 
-class Problem(NamedTuple):
+class PLSProblem(NamedTuple):
     """Rows are ordered by fold, then by sample."""
 
     targets: Floats  # (responses, rows)
@@ -51,7 +51,7 @@ class Workspace(NamedTuple):
 
 
 @inner
-def start(problem: Problem, folds: Indices, work: Workspace) -> None:
+def start(problem: PLSProblem, folds: Indices, work: Workspace) -> None:
     """Sets the masks and the constant score."""
     responses, rows = problem.targets.shape
     for i in range(rows):
@@ -82,17 +82,17 @@ def _mix_responses(
     for j in range(responses) if rank == 1 else range(responses, responses + 1):
         multiply(matrix, rows, work.masked[j], images[j])
     for j in range(responses if rank > 1 else 0):
-        subtract_multiple(images[j], load(work.y_loadings[rank - 1], j), images[responses], length)
+        subtract_multiple(images[j], fetch(work.y_loadings[rank - 1], j), images[responses], length)
     square, mix, others = work.mixing[0], work.mixing[2], work.masked if gram else images
     for j in range(responses):
         for k in range(j + 1):
             store(square[j], k, dot(images[j], others[k], length))
-            store(square[k], j, load(square[j], k))
+            store(square[k], j, fetch(square[j], k))
     leading_eigenvector(square, work.mixing[1], mix[0])
     for i in range(length):
         store(direction, i, filled(0.0))
     for j in range(responses):
-        subtract_multiple(direction, filled(0.0) - load(mix, j), images[j], length)
+        subtract_multiple(direction, filled(0.0) - fetch(mix, j), images[j], length)
 
 
 @inner
@@ -122,24 +122,24 @@ def orthogonalise(rank: int, work: Workspace) -> None:
     # In exact arithmetic only the last score and the constant overlap. The last goes first,
     # as its large share would otherwise magnify the rounding left by all the others.
     product(work.mask, score, masked, length)
-    large = dot(masked, work.scores[rank - 1], length) * load(work.inverse_norms, rank - 1)
+    large = dot(masked, work.scores[rank - 1], length) * fetch(work.inverse_norms, rank - 1)
     subtract_multiple(score, large, work.scores[rank - 1], length)
     product(work.mask, score, masked, length)
     for earlier in range(rank):
-        overlap = dot(masked, work.scores[earlier], length) * load(work.inverse_norms, earlier)
+        overlap = dot(masked, work.scores[earlier], length) * fetch(work.inverse_norms, earlier)
         subtract_multiple(score, overlap, work.scores[earlier], length)
         store(overlaps, earlier, overlap)
-    store(overlaps, rank - 1, load(overlaps, rank - 1) + large)
+    store(overlaps, rank - 1, fetch(overlaps, rank - 1) + large)
     product(work.mask, score, masked, length)
     store(work.inverse_norms, rank, dot(masked, score, length))
 
 
 @inner
-def deflate(problem: Problem, folds: Indices, rank: int, work: Workspace) -> None:
+def deflate(problem: PLSProblem, folds: Indices, rank: int, work: Workspace) -> None:
     """Takes a score's share out of the residuals, and records those of the held-out rows."""
     length, responses = len(work.mask), len(work.residual)
     for j in range(responses):
-        loading = dot(work.masked[0], work.residual[j], length) * load(work.inverse_norms, rank)
+        loading = dot(work.masked[0], work.residual[j], length) * fetch(work.inverse_norms, rank)
         store(work.y_loadings[rank], j, loading)
         subtract_multiple(work.residual[j], loading, work.scores[rank], length)
     for j in range(responses):
@@ -159,7 +159,7 @@ def deflate(problem: Problem, folds: Indices, rank: int, work: Workspace) -> Non
 
 @kernel
 def fit_block(
-    problem: Problem,
+    problem: PLSProblem,
     matrix: Floats,
     rows: Indices,
     gram: bool,

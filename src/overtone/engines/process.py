@@ -32,7 +32,7 @@ _CHUNK = 2048
 class Process:
     """A fit, with the maps from spectra to its inputs."""
 
-    fit: likelihood.Fit
+    fit: likelihood.KernelFit
     standardise: Scale
     scores: Affine  # of the standardised spectra, for the smooth kernels
     distance: float
@@ -151,7 +151,7 @@ def learn(X: Floats, Y: Floats, edges: Indices, tolerance: float = 0.02) -> Proc
     smooth = np.array(
         [KERNELS[name](squares / (length * distance) ** 2) for name, length in _SMOOTH]
     )
-    problem = likelihood.Problem(X, Y, edges, smooth, np.ones(len(X)), SHARP_PRIOR)
+    problem = likelihood.KernelProblem(X, Y, edges, smooth, np.ones(len(X)), SHARP_PRIOR)
     return Process(
         likelihood.optimised(problem, tolerance=tolerance), standardise, scores, distance
     )

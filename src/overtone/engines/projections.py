@@ -5,7 +5,7 @@ import numpy as np
 from overtone.arrays import Floats, Indices
 from overtone.engines.lanes import LANES, broadcast, kernel, store
 from overtone.engines.pls import AllFolds
-from overtone.engines.pls_kernel import Problem, Workspace, deflate, orthogonalise, start
+from overtone.engines.pls_kernel import PLSProblem, Workspace, deflate, orthogonalise, start
 from overtone.parallel import spread
 
 # What is left of a column is rounding error below this share of its sum of squares.
@@ -69,7 +69,7 @@ def _project(products: Floats, first: int, factor: Floats, left: Floats, chains:
 
 @kernel
 def _regress(
-    problem: Problem,
+    problem: PLSProblem,
     columns: Floats,
     energies: Floats,
     chains: Indices,

@@ -12,21 +12,21 @@ _ROUNDING = 1e-14
 
 
 @dataclass(frozen=True)
-class Ridge:
+class RidgeSolver:
     """The centred kernel as `vectors @ diag(values) @ vectors.T`. The intercept has no penalty."""
 
     vectors: Floats
     values: Floats
 
     @classmethod
-    def of_kernel(cls, kernel: Floats) -> "Ridge":
+    def of_kernel(cls, kernel: Floats) -> "RidgeSolver":
         means = kernel.mean(axis=0)
         values, vectors = np.linalg.eigh(kernel - means - means[:, None] + means.mean())
         real = values > _ROUNDING * max(values[-1], len(kernel) * abs(means.mean()))
         return cls(vectors[:, real], values[real])
 
     @classmethod
-    def of_columns(cls, X: Floats) -> "Ridge":
+    def of_columns(cls, X: Floats) -> "RidgeSolver":
         X = X - X.mean(axis=0)
         if len(X) <= X.shape[1]:
             return cls.of_kernel(X @ X.T)

@@ -7,7 +7,7 @@ import numpy as np
 from overtone.arrays import Floats, Indices
 from overtone.engines.lane_algebra import PANEL, add
 from overtone.engines.lanes import LANES, inner, kernel
-from overtone.engines.pls_kernel import Problem, Workspace, fit_block
+from overtone.engines.pls_kernel import PLSProblem, Workspace, fit_block
 
 # A Gram matrix squares the condition number. With negligible scores ruled out, its errors stay
 # far below this margin, and whatever comes within it of the best is scored again from X.
@@ -95,7 +95,7 @@ def _tally(folds: Indices, ranks: int, work: Workspace, press: Floats, hardness:
 
 @kernel
 def screen(
-    problem: Problem,
+    problem: PLSProblem,
     split: Split,
     sets: Indices,
     most_ranks: int,

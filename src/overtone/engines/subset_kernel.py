@@ -5,12 +5,12 @@ import numpy as np
 from overtone.arrays import Floats, Indices, Mask
 from overtone.engines.lane_algebra import PANEL
 from overtone.engines.lanes import LANES, kernel
-from overtone.engines.pls_kernel import Problem, Workspace, fit_block
+from overtone.engines.pls_kernel import PLSProblem, Workspace, fit_block
 
 
 @kernel
 def score_subsets(
-    problem: Problem,
+    problem: PLSProblem,
     columns: Floats,
     energies: Floats,
     masks: Mask,

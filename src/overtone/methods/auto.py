@@ -47,7 +47,7 @@ class _Member:
 
 
 class BaseAuto(Tuned):
-    """Weighs preprocessings and bands by their evidence, and averages the models.
+    """Weighs preprocessings and bands by their marginal likelihood, and averages the models.
 
     Attributes
     ----------
@@ -109,7 +109,7 @@ class BaseAuto(Tuned):
     def _members(self, data: Training, distinct: Indices) -> list[_Member]:
         edges = interval_edges(len(data.axis), min(_INTERVALS, len(data.axis)))
         Y = sample_means(data.Y, distinct)
-        # The first fits only rank the views, and a share changes by 5% for this much evidence.
+        # The first fits only rank the views. This much log likelihood changes a share by 5%.
         rough = 0.05 * len(Y) / _SELECTIVITY
 
         def first_fit(named: tuple[str, Operation]) -> _Member:
@@ -217,11 +217,10 @@ def _against_scan_noise(deviations: Floats, freedom: int) -> Operation:
 
 
 def _shares(members: list[_Member]) -> Floats:
-    """Tempered evidence: the full one would give a single member all the say, and overfit."""
+    """Tempered marginal likelihoods: full ones would give one member all the say, and overfit."""
     rows = len(members[0].process.fit.duals)
-    return softmax(
-        _SELECTIVITY / rows * np.array([member.process.fit.evidence for member in members])
-    )
+    logs = np.array([member.process.fit.log_marginal_likelihood for member in members])
+    return softmax(_SELECTIVITY / rows * logs)
 
 
 def _leading(members: list[_Member]) -> list[_Member]:

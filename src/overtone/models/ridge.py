@@ -32,7 +32,7 @@ class BaseRidge(GridTuned):
     alpha: Any = setting(None, several(positive()))
 
     def _learn(self, data: Training) -> Operation:
-        solver, alphas = ridge.Ridge.of_columns(data.X), each(self.alpha)
+        solver, alphas = ridge.RidgeSolver.of_columns(data.X), each(self.alpha)
         if self.alpha is None:
             alphas = ((solver.values.max(initial=0) or 1) * np.geomspace(1e-11, 10, 25)).tolist()
         residuals = solver.held_out_residuals(data.Y, np.array(alphas), self._folds(data))
@@ -68,16 +68,16 @@ class BaseLSSVM(GridTuned):
         unit, exact = typical_distance(X), len(X) <= MOST_EXACT_ROWS
         squares = squared_distances(X, X) if exact else np.empty(0)
 
-        def solver_of(width: float) -> tuple[ridge.Ridge, Floats, Any]:
+        def solver_of(width: float) -> tuple[ridge.RidgeSolver, Floats, Any]:
             if exact:
                 kernel = KERNELS["rbf"](squares / (width * unit) ** 2)
-                return ridge.Ridge.of_kernel(kernel), kernel, None
+                return ridge.RidgeSolver.of_kernel(kernel), kernel, None
             gamma = 0.5 / (width * unit) ** 2
             landmarks = Nystroem(
                 gamma=gamma, n_components=_LANDMARKS, random_state=self.random_state
             )
             features = landmarks.fit_transform(X)
-            return ridge.Ridge.of_columns(features), features, landmarks
+            return ridge.RidgeSolver.of_columns(features), features, landmarks
 
         def errors_of(width: float) -> Floats:
             solver = solver_of(width)[0]

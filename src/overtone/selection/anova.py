@@ -13,7 +13,7 @@ from overtone.options.rules import positive, whole
 class ANOVA(Selector):
     """Keeps the points that differ between classes, or between samples above the median and not.
 
-    The test is on sample means, since repeat scans are no independent evidence.
+    The test is on sample means, since repeat scans are not independent.
 
     Parameters
     ----------
