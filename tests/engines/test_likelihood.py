@@ -37,7 +37,7 @@ def test_the_misfit_is_the_likelihood_of_contrasts_and_its_gradient_is_right(out
     gain = log_likelihood(fit.theta) - log_likelihood(theta)
     assert at(theta).misfit - fit.misfit == pytest.approx(gain)
     numeric = optimize.approx_fprime(theta, lambda theta: at(theta).cost, 1e-6)
-    np.testing.assert_allclose(at(theta).slopes[0], numeric, atol=1e-4)
+    np.testing.assert_allclose(at(theta).derivatives[0], numeric, atol=1e-4)
     assert fit.cost < optimize.minimize(lambda theta: at(theta).cost, fit.centre).fun + 1e-3
 
 

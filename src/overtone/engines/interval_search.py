@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, combinations
-from math import comb
-from typing import Any
+from math import ceil, comb
 
 import numpy as np
 
 from overtone import progress
 from overtone.arrays import Floats, Indices
 from overtone.engines import lanes
-from overtone.engines.lane_algebra import PANEL
+from overtone.engines.lane_algebra import PANEL, whole_panels
 from overtone.engines.pls import AllFolds
 from overtone.engines.search_kernel import MARGIN, Scratch, Split, screen
 from overtone.parallel import spread
@@ -99,13 +98,14 @@ def _best(
         advance(len(sets))
         return [(press[i], tuple(sets[i])) for i in np.flatnonzero(press <= split.best * MARGIN)]
 
-    cost = engine.rows * min(engine.rows, 2 * widest) * ranks * -(-engine.folds // lanes.LANES)
+    cost = engine.rows * min(engine.rows, 2 * widest) * ranks * ceil(engine.folds / lanes.LANES)
     batch = max(1, int(_BATCH / cost / len(engine.problem.targets)))
     found: list[tuple[float, tuple[int, ...]]] = []
     for size in sizes:
-        sets: Any = np.fromiter(combinations(range(count), size), np.dtype((np.intp, (size,))))
+        sets: Indices = np.fromiter(combinations(range(count), size), np.dtype((np.intp, (size,))))
         # Sets that extend the best so far go first: a good bound prunes all that follow.
-        likely = np.isin(sets, min(found)[1] if found else ()).sum(axis=1) >= max(size - 1, 2)
+        leader = min(found)[1] if found else ()
+        likely = np.isin(sets, leader).sum(axis=1) >= max(size - 1, 2)
         for some in (sets[likely], sets[~likely]):
             batches = [some[at : at + batch] for at in range(0, len(some), batch)]
             found += chain.from_iterable(spread(screen_batch, batches))
@@ -118,7 +118,7 @@ def _best(
 def _grams(engine: AllFolds, edges: Indices) -> Floats:
     """Each interval's XXᵀ, above rows of zeros that fill its last panel."""
     rows = engine.rows if len(edges) > 1 else 0
-    grams = lanes.plain_zeros(len(edges) - 1, rows + -rows % PANEL, rows)
+    grams = lanes.plain_zeros(len(edges) - 1, whole_panels(rows), rows)
     for gram, start, stop in zip(grams, edges, edges[1:], strict=False):
         gram[:rows] = engine.columns[start:stop].T @ engine.columns[start:stop]
     return grams

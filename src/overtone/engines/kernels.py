@@ -1,5 +1,7 @@
 """What the kernel models share."""
 
+from math import ceil
+
 import numpy as np
 
 from overtone.arrays import Floats
@@ -11,7 +13,7 @@ MOST_EXACT_ROWS = 2000
 
 def typical_distance(X: Floats) -> float:
     """The median distance between centred rows, from at most 500 of them."""
-    rows = X[:: -(-len(X) // 500)]
+    rows = X[:: ceil(len(X) / 500)]
     return median_distance(squared_distances(rows, rows))
 
 

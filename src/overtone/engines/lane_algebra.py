@@ -10,6 +10,11 @@ from overtone.engines.lanes import LANES, broadcast, fetch, filled, inner, store
 PANEL = 8  # matrix rows taken together: enough independent sums to fill the processor's pipeline
 
 
+def whole_panels(count: int) -> int:
+    """`count`, rounded up to a multiple of `PANEL`."""
+    return count + -count % PANEL
+
+
 def padded(rows: Indices, zero_row: int) -> Indices:
     """Row numbers filled up to whole panels with the number of a row of zeros."""
     return np.concatenate([rows, np.full(-len(rows) % PANEL, zero_row)]).astype(np.intp)
@@ -117,7 +122,8 @@ def leading_eigenvector(square: Floats, spare: Floats, out: Floats) -> None:
             purity, largest = 0.0, 0
             for i in range(size):
                 purity += square[i, i, lane]
-                largest = i if square[i, i, lane] > square[largest, largest, lane] else largest
+                if square[i, i, lane] > square[largest, largest, lane]:
+                    largest = i
             settled &= purity == 0 or purity > 1 - 1e-9
             for i in range(size):
                 out[i, lane] = square[largest, i, lane]

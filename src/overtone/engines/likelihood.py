@@ -43,10 +43,8 @@ class KernelProblem:
     def precision(self) -> Floats:
         """Of the prior on θ."""
         count = len(self.edges) - 1
-        steps, precision = (
-            np.diff(np.eye(count), axis=0),
-            _SMOOTH_PRIOR * np.eye(count + len(self.smooth)),
-        )
+        steps = np.diff(np.eye(count), axis=0)
+        precision = _SMOOTH_PRIOR * np.eye(count + len(self.smooth))
         level = 1e-3 / count**2  # all but free
         precision[:count, :count] = (
             self.prior[0] * steps.T @ steps + self.prior[1] * (np.eye(count) - 1 / count) + level
@@ -71,7 +69,7 @@ class KernelFit:
         kernel.flat[:: rows + 1] += problem.noise
         factor = np.linalg.cholesky(kernel)
         log_determinant = 2 * np.log(factor.diagonal()).sum()
-        # rootᵀ root is the inverse covariance with the intercept projected out.
+        # rootᵀ root is P, the inverse covariance with the intercept projected out. Duals are Py.
         self.root = dtrtri(factor.T, overwrite_c=True)[0].T
         ones = self.root.sum(axis=1)
         mean_weights = ones @ self.root / (ones @ ones)
@@ -79,30 +77,31 @@ class KernelFit:
         self.intercept, self.whitened = mean_weights @ problem.Y, self.root @ problem.Y
         self.duals = self.root.T @ self.whitened
         self.scale = max(np.vdot(self.whitened, self.whitened), 1e-300) / (outputs * (rows - 1))
-        fit = (rows - 1) * np.log(self.scale) + log_determinant + np.log(ones @ ones / rows)
-        self.misfit = outputs * fit / 2  # minus the log likelihood, but for a constant
+        deviance = (rows - 1) * np.log(self.scale) + log_determinant + np.log(ones @ ones / rows)
+        self.misfit = outputs * deviance / 2  # minus the log likelihood, but for a constant
         self.cost = self.misfit + (theta - centre) @ problem.precision @ (theta - centre) / 2
 
     @cached_property
-    def slopes(self) -> tuple[Floats, Floats]:
-        """The cost's gradient in θ, and the average information that stands for its Hessian."""
-        problem, root, outputs = self.problem, self.root, self.duals.shape[1]
-        reached, loadings = root @ self.scaled, self.duals.T @ self.scaled
-        pulled = problem.smooth @ self.duals * self.shares[:, None, None]
+    def derivatives(self) -> tuple[Floats, Floats]:
+        """The cost's gradient in θ, and the average information that stands for its Hessian.
+
+        With Kᵢ the weighted kernel i, and the working variate qᵢ = KᵢPy, one output's misfit has
+            gradient     (tr(PKᵢ) − yᵀPqᵢ / scale) / 2
+            information  (qᵢᵀPqⱼ − yᵀPqᵢ yᵀPqⱼ / (scale × (rows − 1))) / (2 × scale)
+        """
+        problem, root, (rows, outputs) = self.problem, self.root, self.duals.shape
+        whitened_X, coefficients = root @ self.scaled, self.duals.T @ self.scaled
         traces = np.append(
-            problem.members @ np.einsum("ij,ij->j", reached, reached),
+            problem.members @ np.einsum("ij,ij->j", whitened_X, whitened_X),
             self.shares * (problem.smooth.reshape(len(self.shares), -1) @ (root.T @ root).ravel()),
         )
-        # Each kernel times the duals, whitened: (kernels, rows × outputs).
-        linear = [(problem.members * one) @ reached.T for one in loadings]
-        moves = np.concatenate([np.stack(linear, axis=2), root @ pulled]).reshape(
-            len(self.theta), -1
-        )
-        fits = moves @ self.whitened.ravel()
-        gradient = (outputs * traces - fits / self.scale) / 2
-        information = moves @ moves.T - np.outer(fits, fits / self.scale) / (
-            outputs * (len(root) - 1)
-        )
+        # The working variates, whitened so that a product through P is a plain inner product.
+        linear = np.stack([(problem.members * one) @ whitened_X.T for one in coefficients], axis=2)
+        smooth = root @ (problem.smooth @ self.duals * self.shares[:, None, None])
+        variates = np.concatenate([linear, smooth]).reshape(len(self.theta), rows * outputs)
+        yPq, qPq = variates @ self.whitened.ravel(), variates @ variates.T
+        gradient = (outputs * traces - yPq / self.scale) / 2
+        information = qPq - np.outer(yPq, yPq / self.scale) / (outputs * (rows - 1))
         prior = problem.precision
         return gradient + prior @ (self.theta - self.centre), information / (2 * self.scale) + prior
 
@@ -115,7 +114,8 @@ class KernelFit:
     @cached_property
     def log_marginal_likelihood(self) -> float:
         """The log likelihood with θ integrated out by Laplace's method, for each output."""
-        occam = np.linalg.slogdet(self.slopes[1])[1] - np.linalg.slogdet(self.problem.precision)[1]
+        posterior, prior = self.derivatives[1], self.problem.precision
+        occam = np.linalg.slogdet(posterior).logabsdet - np.linalg.slogdet(prior).logabsdet
         return -(self.cost + occam / 2) / self.duals.shape[1]
 
 
@@ -127,7 +127,7 @@ def optimised(
     fit, damping = KernelFit(problem, centre if start is None else start.theta, centre), 0.1
     for _ in range(40):
         progress.checkpoint()
-        gradient, information = fit.slopes
+        gradient, information = fit.derivatives
         for _ in range(8):
             step = np.linalg.solve(information + damping * np.eye(len(gradient)), -gradient)
             if -gradient @ step < tolerance:
@@ -147,18 +147,16 @@ def optimised(
 
 def _ridge_start(problem: KernelProblem) -> Floats:
     weights = problem.noise**-0.5
-    X, Y = (
-        (A - weights**2 @ A / (weights @ weights)) * weights[:, None]
-        for A in (problem.X, problem.Y)
-    )
+    X = (problem.X - weights**2 @ problem.X / (weights @ weights)) * weights[:, None]
+    Y = (problem.Y - weights**2 @ problem.Y / (weights @ weights)) * weights[:, None]
     ridge, logs = RidgeSolver.of_columns(X), np.arange(-4.0, 19)
     energies = np.square(ridge.vectors.T @ Y).sum(axis=1)
-    unreached = max(np.vdot(Y, Y) - energies.sum(), 1e-300)
+    unexplained = max(np.vdot(Y, Y) - energies.sum(), 1e-300)
     variances = 1 + np.exp(logs)[:, None] * ridge.values
-    costs = (len(X) - 1) * np.log(unreached + (1 / variances) @ energies) + np.log(variances).sum(1)
-    return np.append(
-        np.full(len(problem.edges) - 1, logs[costs.argmin()]), np.zeros(len(problem.smooth))
-    )
+    squares = unexplained + (1 / variances) @ energies
+    costs = (len(X) - 1) * np.log(squares) + np.log(variances).sum(axis=1)
+    linear = np.full(len(problem.edges) - 1, logs[costs.argmin()])
+    return np.append(linear, np.zeros(len(problem.smooth)))
 
 
 def extra_noise(residuals: Floats, variances: Floats, scale: float) -> Floats:
@@ -169,10 +167,10 @@ def extra_noise(residuals: Floats, variances: Floats, scale: float) -> Floats:
 def made_robust(fit: KernelFit) -> KernelFit:
     """Gives more noise to rows that the others predict badly, so a mistyped value weighs little."""
     for _ in range(8):
-        (residuals, variances), before = fit.held_out, fit.scale
-        noise = 1 + extra_noise(residuals, variances - (fit.problem.noise - 1), before)
+        residuals, variances = fit.held_out
+        noise = 1 + extra_noise(residuals, variances - (fit.problem.noise - 1), fit.scale)
         problem = replace(fit.problem, noise=noise)
-        if KernelFit(problem, fit.theta, fit.centre).scale > before / _GROSS:
+        if KernelFit(problem, fit.theta, fit.centre).scale > fit.scale / _GROSS:
             return optimised(problem, fit)
         # Errors so gross have spoiled θ too, and may hide smaller ones: start again.
         fit = optimised(problem)

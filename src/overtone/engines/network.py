@@ -38,16 +38,16 @@ class Networks:
         """Each network's weighted squared error, and half its gradient in the two layers."""
         hidden, outputs = self.forward(inputs)
         errors = outputs - targets
-        blame = errors * weights[:, None]
-        loss = np.einsum("nor,nor->n", blame, errors)
+        deltas = errors * weights[:, None]
+        loss = np.einsum("nor,nor->n", deltas, errors)
         if self.sigmoid:
-            blame *= outputs * (1 - outputs)
-        second = np.concatenate([blame @ hidden.mT, blame.sum(axis=2, keepdims=True)], axis=2)
-        onward = self.second[:, :, :-1].mT
-        back = onward * blame if len(targets) == 1 else onward @ blame
+            deltas *= outputs * (1 - outputs)
+        second = np.concatenate([deltas @ hidden.mT, deltas.sum(axis=2, keepdims=True)], axis=2)
+        outgoing = self.second[:, :, :-1].mT
+        hidden_deltas = outgoing * deltas if len(targets) == 1 else outgoing @ deltas
         slope = np.square(hidden)
-        back *= np.subtract(hidden if self.sigmoid else 1, slope, out=slope)
-        first = back.reshape(-1, inputs.shape[1]) @ inputs.T
+        hidden_deltas *= np.subtract(hidden if self.sigmoid else 1, slope, out=slope)
+        first = hidden_deltas.reshape(-1, inputs.shape[1]) @ inputs.T
         return loss, first.reshape(self.first.shape), second
 
     def normal_equations(
@@ -55,7 +55,7 @@ class Networks:
     ) -> tuple[Floats, Floats]:
         """JᵀJ and Jᵀe over the given rows, for tanh networks.
 
-        A weight's column of J is one signal times its reach into each output, so JᵀJ needs the
+        A weight's column of J is one signal times its gain to each output, so JᵀJ needs the
         products of the signals alone, however many outputs there are.
         """
         hidden, outputs = self.forward(inputs)
@@ -65,22 +65,17 @@ class Networks:
         slopes = (1 - hidden**2) * kept
         signals[:, :inner] = (slopes[:, :, None] * inputs).reshape(count, inner, -1)
         signals[:, inner:-1], signals[:, -1:] = hidden * kept, kept
-        own = np.eye(len(targets)).repeat(units + 1, axis=0)
-        reach = np.concatenate(
-            [
-                self.second[:, :, :-1].mT.repeat(width, axis=1),
-                np.broadcast_to(own, (count, *own.shape)),
-            ],
-            axis=1,
-        )
-        products, pull = signals @ signals.mT, signals @ (outputs - targets).mT
+        first_gains = self.second[:, :, :-1].mT.repeat(width, axis=1)
+        second_gains = np.tile(np.eye(len(targets)).repeat(units + 1, axis=0), (count, 1, 1))
+        gains = np.concatenate([first_gains, second_gains], axis=1)
+        products, gradients = signals @ signals.mT, signals @ (outputs - targets).mT
         if len(targets) > 1:
-            signal = np.append(
-                np.arange(inner), inner + np.tile(np.arange(units + 1), len(targets))
-            )
-            products, pull = products.take(signal, axis=1).take(signal, axis=2), pull[:, signal]
-        products *= reach @ reach.mT if len(targets) > 1 else reach * reach.mT
-        return products, (pull * reach).sum(axis=2)
+            second_signals = inner + np.tile(np.arange(units + 1), len(targets))
+            signal_of_weight = np.append(np.arange(inner), second_signals)
+            products = products.take(signal_of_weight, axis=1).take(signal_of_weight, axis=2)
+            gradients = gradients[:, signal_of_weight]
+        products *= gains @ gains.mT if len(targets) > 1 else gains * gains.mT
+        return products, (gradients * gains).sum(axis=2)
 
     def flat(self) -> Floats:
         count = len(self.first)
@@ -168,24 +163,26 @@ def levenberg_marquardt(
 
     flat = start.flat()
     count, size = flat.shape
-    best, (loss, lowest) = flat.copy(), errors(flat, np.arange(count))
+    best = flat.copy()
+    loss, lowest = errors(flat, np.arange(count))
     damping, stale, steps = np.full(count, _FIRST_DAMPING), np.zeros(count), np.zeros(count)
-    products, pull = np.empty((count, size, size)), np.empty((count, size))
+    products, gradients = np.empty((count, size, size)), np.empty((count, size))
     moved = live = np.arange(count)
     while len(live):
         progress.checkpoint()
         batches = max(1, len(moved) * size * inputs.shape[1] // _CELLS)
         for some in filter(len, np.array_split(moved, batches)):
             nets = start.like(flat[some])
-            products[some], pull[some] = nets.normal_equations(inputs, targets, rows[some])
+            products[some], gradients[some] = nets.normal_equations(inputs, targets, rows[some])
         damped = products[live]
         damped[:, np.arange(size), np.arange(size)] += damping[live, None]
-        trial = flat[live] - np.linalg.solve(damped, pull[live, :, None])[:, :, 0]
+        trial = flat[live] - np.linalg.solve(damped, gradients[live, :, None])[:, :, 0]
         trial_loss, trial_stopping = errors(trial, live)
         better = trial_loss < loss[live]
         damping[live] = np.maximum(damping[live] * np.where(better, 1 / 3, 4), 1e-8)
         moved, stopping = live[better], trial_stopping[better]
-        flat[moved], loss[moved], steps[moved] = trial[better], trial_loss[better], steps[moved] + 1
+        flat[moved], loss[moved] = trial[better], trial_loss[better]
+        steps[moved] += 1
         gained = stopping < lowest[moved]
         best[moved[gained]], lowest[moved[gained]] = flat[moved[gained]], stopping[gained]
         stale[moved] = np.where(gained, 0, stale[moved] + 1)

@@ -22,7 +22,7 @@ class Principal:
 
     def scores(self, whiten: bool = False, count: int | None = None) -> Affine:
         """The map to the first `count` scores; if `whiten`, of unit variance."""
-        spreads = np.sqrt(np.where(whiten & (self.variances > 0), self.variances, 1))
+        spreads = np.sqrt(np.where(self.variances > 0, self.variances, 1)) if whiten else 1.0
         return Affine.centred(self.mean, (self.axes.T / spreads)[:, :count])
 
     def counts(self, wanted: list[int]) -> list[int]:
@@ -47,10 +47,11 @@ def principal(X: Floats, most: int, precise: bool = True) -> Principal:
     else:
         energies, vectors = np.linalg.eigh(square)
     energies, axes = energies[::-1][:most], vectors.T[::-1][:most]
-    if not precise and energies[0] > 0:
+    drop_faint = not precise and energies[0] > 0
+    if drop_faint:
         most = int((energies > 1e-12 * energies[0]).sum())
         energies, axes = energies[:most], axes[:most]
-    if (not precise and energies[0] > 0) or energies[-1] > _SQUARING_LIMIT * energies[0]:
+    if drop_faint or energies[-1] > _SQUARING_LIMIT * energies[0]:
         axes = axes @ centred / np.sqrt(energies)[:, None] if wide else axes
     else:
         tall = len(X) > 2 * X.shape[1]

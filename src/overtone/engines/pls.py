@@ -1,6 +1,7 @@
 """The all-folds PLS engine: every fold and every rank of a cross-validation in one pass."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 from scipy.linalg.lapack import dpstrf
@@ -8,7 +9,7 @@ from scipy.linalg.lapack import dpstrf
 from overtone import progress
 from overtone.arrays import Floats, Indices, Mask
 from overtone.engines import lanes
-from overtone.engines.lane_algebra import PANEL, padded
+from overtone.engines.lane_algebra import PANEL, padded, whole_panels
 from overtone.engines.pls_kernel import PLSProblem, Workspace, fit_block
 from overtone.engines.subset_kernel import score_subsets
 from overtone.parallel import cores, spread
@@ -63,7 +64,8 @@ class AllFolds:
         Y = Y.reshape(len(X), -1)
         samples = np.arange(len(X)) if samples is None or folds is None else samples
         self.folds = 0 if folds is None else int(folds.max()) + 1
-        self.samples, self.x_mean, self.y_mean = int(samples.max()) + 1, X.mean(0), Y.mean(0)
+        self.samples = int(samples.max()) + 1
+        self.x_mean, self.y_mean = X.mean(axis=0), Y.mean(axis=0)
         self.basis = response_basis(Y - self.y_mean)
         targets = (Y - self.y_mean) @ self.basis
         folds = np.zeros(len(X), np.intp) if folds is None else folds
@@ -74,11 +76,8 @@ class AllFolds:
         if tall and self.samples == len(X) and not keep_rows:
             table, folds = _stand_ins(X, self.x_mean, targets, folds)
             self.columns = np.vstack([table[: self.width], np.zeros(len(folds))])
-            constant, targets, samples = (
-                table[self.width],
-                table[self.width + 1 :],
-                np.arange(len(folds)),
-            )
+            constant, targets = table[self.width], table[self.width + 1 :]
+            samples = np.arange(len(folds))
         else:
             self.columns = np.empty((self.width + 1, len(X)))
             _transpose(np.ascontiguousarray(X), self.x_mean, self.order, self.columns)
@@ -99,7 +98,7 @@ class AllFolds:
     def workspace(self, ranks: int, columns: int) -> Workspace:
         """Arrays for one thread."""
         responses = len(self.problem.targets)
-        rows, columns = self.rows + -self.rows % PANEL, columns + -columns % PANEL
+        rows, columns = whole_panels(self.rows), whole_panels(columns)
         return Workspace(
             press=np.zeros((self.folds + 1, ranks + 1)),
             held_out=np.zeros((ranks + 1, responses, self.rows)),
@@ -120,9 +119,8 @@ class AllFolds:
         """Cross-validates ranks 1 to `most` on the given columns, and fits them on all rows."""
         columns = np.arange(self.width) if columns is None else columns
         ranks = self.ranks(most, len(columns))
-        blocks = np.split(
-            np.arange(self.folds + 1), range(lanes.LANES, self.folds + 1, lanes.LANES)
-        )
+        folds = np.arange(self.folds + 1)
+        blocks = np.split(folds, range(lanes.LANES, len(folds), lanes.LANES))
 
         def fit_blocks(share: Indices) -> Workspace:
             work = self.workspace(ranks, len(columns))
@@ -136,10 +134,8 @@ class AllFolds:
         press = np.add.reduce([work.press for work in done]).sum(axis=0)
         residuals = np.empty(0)
         if self._keep_rows:
-            held_out = np.add.reduce([work.held_out for work in done])[
-                1:, :, np.argsort(self.order)
-            ]
-            residuals = held_out.mT @ self.basis.T
+            held_out = np.add.reduce([work.held_out for work in done])
+            residuals = held_out[1:, :, np.argsort(self.order)].mT @ self.basis.T
         fit = self._components(done[-1], self.folds % lanes.LANES, columns)
         return RankPaths(np.sqrt(press[1:] / self.samples), residuals, fit)
 
@@ -214,7 +210,8 @@ def _stand_ins(X: Floats, mean: Floats, targets: Floats, folds: Indices) -> tupl
         return np.triu(upper[:rank])[:, np.argsort(pivots)] * scales
 
     def total(rows: Indices) -> Floats:
-        return sum(map(products, np.array_split(rows, -(-len(rows) // 2048))), np.zeros(1))
+        chunks = np.array_split(rows, ceil(len(rows) / 2048)) if len(rows) else []
+        return sum(map(products, chunks), np.zeros(1))
 
     # In halves, so that one fold alone also keeps two cores busy.
     halves = [
@@ -222,10 +219,8 @@ def _stand_ins(X: Floats, mean: Floats, targets: Floats, folds: Indices) -> tupl
         for fold in range(folds.max() + 1)
         for half in np.array_split(np.flatnonzero(folds == fold), 2)
     ]
-    sums = spread(lambda rows: total(rows) if len(rows) else np.zeros(1), halves)
-    factors = spread(
-        factor, [first + second for first, second in zip(sums[::2], sums[1::2], strict=True)]
-    )
+    sums = spread(total, halves)
+    factors = spread(factor, [sums[at] + sums[at + 1] for at in range(0, len(sums), 2)])
     return np.vstack(factors).T, np.repeat(np.arange(len(factors)), list(map(len, factors)))
 
 

@@ -79,11 +79,15 @@ def _mix_responses(
     responses, length, images = len(work.residual), len(rows), work.images
     # Every residual lost a multiple of the last score, so one product updates all their images.
     product(work.mask, work.scores[rank - 1], work.masked[responses], len(work.mask))
-    for j in range(responses) if rank == 1 else range(responses, responses + 1):
+    outdated = range(responses) if rank == 1 else range(responses, responses + 1)
+    for j in outdated:
         multiply(matrix, rows, work.masked[j], images[j])
-    for j in range(responses if rank > 1 else 0):
-        subtract_multiple(images[j], fetch(work.y_loadings[rank - 1], j), images[responses], length)
-    square, mix, others = work.mixing[0], work.mixing[2], work.masked if gram else images
+    if rank > 1:
+        for j in range(responses):
+            loading = fetch(work.y_loadings[rank - 1], j)
+            subtract_multiple(images[j], loading, images[responses], length)
+    square, mix = work.mixing[0], work.mixing[2]
+    others = work.masked if gram else images
     for j in range(responses):
         for k in range(j + 1):
             store(square[j], k, dot(images[j], others[k], length))

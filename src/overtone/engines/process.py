@@ -89,54 +89,50 @@ class Process:
         stretch = np.sqrt(self.fit.weights)
         sample = self.standardise(view(X[learning_rows(len(X), _LANDMARKS)]))
         landmarks = self.scores(sample)
-        axes = (
-            principal(sample * stretch, _LANDMARKS).axes.T
-            if len(stretch) > _MOST_LINEAR_FEATURES
-            else None
-        )
-        among = Kernel(landmarks, self._terms(), np.empty(0), np.empty(0))
-        own = among.matrix(landmarks)
+        axes = None
+        if len(stretch) > _MOST_LINEAR_FEATURES:
+            axes = principal(sample * stretch, _LANDMARKS).axes.T
+        smooth = Kernel(landmarks, self._terms(), np.empty(0), np.empty(0))
+        gram = smooth.matrix(landmarks)
         # Rounding grows with the kernel's weight, and the jitter with it.
-        whiten = np.linalg.inv(np.linalg.cholesky(own + 1e-10 * own[0, 0] * np.eye(len(own)))).T
+        whiten = np.linalg.inv(np.linalg.cholesky(gram + 1e-10 * gram[0, 0] * np.eye(len(gram)))).T
 
         def features(rows: Indices) -> Floats:
             progress.checkpoint()
             standard = self.standardise(view(X[rows]))
             linear = standard * stretch if axes is None else standard * stretch @ axes
             return np.column_stack(
-                [linear, among.matrix(self.scores(standard)) @ whiten, np.ones(len(rows))]
+                [linear, smooth.matrix(self.scores(standard)) @ whiten, np.ones(len(rows))]
             )
 
         def moments(rows: Indices, weights: Floats) -> Floats:
-            total = 0
+            total = np.zeros(1)
             for at in range(0, len(rows), _CHUNK):
-                some = rows[at : at + _CHUNK]
-                block = np.hstack([features(some), Y[some]]) * np.sqrt(
-                    weights[at : at + _CHUNK, None]
-                )
+                chunk = slice(at, at + _CHUNK)
+                block = np.hstack([features(rows[chunk]), Y[rows[chunk]]])
+                block *= np.sqrt(weights[chunk, None])
                 total = total + block.T @ block
-            return np.asarray(total)
+            return total
 
         def solved(sums: Floats) -> Operation:
             size = len(sums) - Y.shape[1]
             penalised = sums[:size, :size] + np.diag(np.append(np.ones(size - 1), 0))
             solution = cho_solve(cho_factor(penalised, check_finite=False), sums[:size, size:])
-            linear, curve, offset = np.split(solution, [size - 1 - len(own), size - 1])
+            linear, curve, offset = np.split(solution, [size - 1 - len(gram), size - 1])
             coefficients = stretch[:, None] * (linear if axes is None else axes @ linear)
             return self._operation(coefficients, landmarks, whiten @ curve, offset[0])
 
         sums = moments(np.arange(len(X)), np.ones(len(X)))
-        first = Composition((view, solved(sums)))
+        plain = solved(sums)
         if robust:
-            residuals = Y - np.vstack(
-                [first(X[at : at + _CHUNK]) for at in range(0, len(X), _CHUNK)]
-            )
+            chunks = [plain(view(X[at : at + _CHUNK])) for at in range(0, len(X), _CHUNK)]
+            residuals = Y - np.vstack(chunks)
             usual = np.median(self.fit.held_out[1]) * np.ones(len(X))
             extra = likelihood.extra_noise(residuals, usual, self.fit.scale)
             if extra.any():
                 outliers = np.flatnonzero(extra)
                 return solved(sums - moments(outliers, (extra / (1 + extra))[outliers]))
-        return first.operations[1]
+        return plain
 
 
 def learn(X: Floats, Y: Floats, edges: Indices, tolerance: float = 0.02) -> Process:

@@ -22,7 +22,7 @@ def score_subsets(
     """Puts in `found` each subset's lowest PRESS or, with no folds, its fit's squared error."""
     for subset, mask in enumerate(masks):
         count, energy = 0, 0.0
-        for column in range(len(mask)):
+        for column in range(len(mask)):  # with no branch, which a random mask would mispredict
             chosen[count] = column
             count += mask[column]
             energy += mask[column] * energies[column]
@@ -38,7 +38,7 @@ def score_subsets(
             for fold in folds:
                 press += work.press[fold, rank]
             found[subset] = min(found[subset], press)
-        if len(work.press) == 1 and ranks:
+        if len(work.press) == 1 and ranks:  # no folds, so nothing was held out
             for response in work.residual:
                 for row in response:
                     found[subset] += row[0] ** 2

@@ -34,13 +34,15 @@ class ANOVA(Selector):
         data = data.per_sample()
         y = data.y
         if not data.is_classes:
-            y = y > np.median(y) if y.max() > np.median(y) else y == y.max()
+            above = y > np.median(y)
+            y = above if above.any() else y == y.max()
         members = np.eye(int(y.max()) + 1)[y.astype(int)]
         members = members[:, members.any(axis=0)]
         sizes, shifted = members.sum(axis=0), data.X - data.X[0]  # which keeps the sums precise
         sums, total = members.T @ shifted, np.einsum("ij,ij->j", shifted, shifted)
         of_means = (1 / sizes) @ sums**2
-        between, within = of_means - sums.sum(axis=0) ** 2 / len(y), np.maximum(total - of_means, 0)
+        between = of_means - sums.sum(axis=0) ** 2 / len(y)
+        within = np.maximum(total - of_means, 0)
         self._freedoms = len(sizes) - 1, len(y) - len(sizes)
         with np.errstate(divide="ignore", invalid="ignore"):
             ratios = between / self._freedoms[0] / (within / self._freedoms[1])

@@ -39,9 +39,9 @@ class CARS(Selector, Tuned):
             fold = random.integers(engine.folds, size=1)
             (coefficients,) = engine.fold_coefficients(int(by_rank.argmin()) + 1, columns, fold)
             sizes = np.linalg.norm(coefficients, axis=1)
-            strongest = np.argsort(-sizes, kind="stable")[: int(quota)]
             if not sizes.any():
                 break
+            strongest = np.argsort(-sizes, kind="stable")[: int(quota)]
             chances = sizes[strongest] / sizes[strongest].sum()
             columns = np.unique(random.choice(columns[strongest], engine.width, p=chances))
         self.sizes_, self.rmsecv_by_run_ = np.array(list(map(len, subsets))), np.array(errors)

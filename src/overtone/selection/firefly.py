@@ -46,9 +46,8 @@ class Firefly(Selector, Tuned):
     cv: int | str = setting(5, FOLDS)
 
     def _select(self, data: Training) -> Indices:
-        engine = AllFolds(
-            data.X, data.Y, self._folds(data) if self.error == "cv" else None, data.samples
-        )
+        folds = self._folds(data) if self.error == "cv" else None
+        engine = AllFolds(data.X, data.Y, folds, data.samples)
         random = np.random.default_rng(self.random_state)
         positions = random.random((self.fireflies, len(data.axis)))
         lowest, history, sizes = np.inf, [], []
@@ -72,10 +71,11 @@ class Firefly(Selector, Tuned):
         sets = kept.astype(float)
         differing = sets @ (1 - sets).T
         brighter = errors < errors[:, None]
-        pull = self.brightness * np.exp(-(differing + differing.T) / sets.shape[1]) * brighter
+        distances = (differing + differing.T) / sets.shape[1]
+        weights = np.where(brighter, self.brightness * np.exp(-distances), 0)
         # The mean over all that are brighter: their sum would overshoot.
-        pull /= np.maximum(brighter.sum(axis=1, keepdims=True), 1)
-        return pull @ sets - pull.sum(axis=1, keepdims=True) * positions
+        weights /= np.maximum(brighter.sum(axis=1, keepdims=True), 1)
+        return weights @ sets - weights.sum(axis=1, keepdims=True) * positions
 
     def findings(self) -> list[Finding]:
         steps = {"Iteration": np.arange(len(self.history_)) + 1}

@@ -129,7 +129,8 @@ class IPLS(_IntervalSearch):
         return [1]
 
     def _search(self, data: Training, engine: AllFolds) -> Indices:
-        columns, count = super()._search(data, engine), self.n_intervals_
+        columns = super()._search(data, engine)
+        count = self.n_intervals_
         bars = [
             interval_search.score(engine, count, [i], self.max_components) for i in range(count)
         ]
