@@ -1,20 +1,23 @@
 """What a job may use: cores, memory and other machines."""
 
+import pickle
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import joblib
 import psutil
 
 from overtone import context, parallel, progress
 from overtone.errors import OvertoneError
 
 _SECONDS_TO_CONNECT = 5
+_SECONDS_WITHOUT_WORKERS = 60  # long enough for a cluster's only worker to restart
 
 
 @dataclass
@@ -67,33 +70,62 @@ def on_cluster() -> bool:
 def scatter(
     work: Callable[[Any, Any], Any], data: Any, items: Sequence[Any], label: str | None
 ) -> list[Any]:
-    """`work(data, item)` for each item, on the cluster. Each worker is sent `data` only once."""
+    """`work(data, item)` for each item, in order, on the cluster. `data` is sent only once."""
+    from distributed import as_completed
+
     cluster = _cluster.get()
     assert cluster is not None
-    if id(data) not in cluster.sent:
-        # Every worker holds a copy, so the loss of one loses nothing but its running tasks.
-        cluster.sent[id(data)] = data, cluster.client.scatter([data], broadcast=True, hash=False)[0]
-    calls = [joblib.delayed(_on_one_core)(work, cluster.sent[id(data)][1], item) for item in items]
-    results = []
-    with (
-        joblib.parallel_config("dask", client=cluster.client) as config,
-        progress.task(label, len(items)) as advance,
-    ):
-        # Left to count the workers' threads, joblib would run here if it found only one.
-        config["backend"].effective_n_jobs = lambda asked: len(items) + 1
-        run = joblib.Parallel(-1, batch_size=1, pre_dispatch="all", return_as="generator")
-        try:
-            for result in run(calls):
-                results.append(result)
-                advance(1)
-        except OvertoneError:
-            raise
-        except Exception as error:
-            raise OvertoneError(
-                f"The cluster at {cluster.address} failed ({error!r}). Check that its workers are "
-                "running, with this version of Overtone."
-            ) from error
+    client, places, results = cluster.client, {}, [None] * len(items)
+    try:
+        sent, workers = _sent(cluster, data), _workers(client)
+        submit = partial(client.submit, partial(_on_one_core, work), sent, pure=False)
+        for place, item in enumerate(items):
+            # Left alone, Dask would queue every task at the one worker that has the data so far.
+            worker = workers[place % len(workers)]
+            places[submit(item, priority=-place, workers=worker, allow_other_workers=True)] = place
+        finished = as_completed(list(places), loop=client.loop)
+        with progress.task(label, len(items)) as advance:
+            while not finished.is_empty():
+                # Blocking on Dask would miss a request to stop, and the loss of the last worker.
+                time.sleep(0.05)
+                progress.checkpoint()
+                _workers(client)
+                for future in finished.next_batch(block=False):
+                    results[places[future]] = future.result()
+                    future.release()  # or the loss of its worker would have it computed again
+                    advance(1)
+    except OvertoneError:
+        raise
+    except Exception as error:
+        raise OvertoneError(
+            f"The cluster at {cluster.address} failed ({error!r}). Check that its workers are "
+            "running, with this version of Overtone."
+        ) from error
+    finally:
+        for future in places:
+            future.release()  # which cancels those that have not started
     return results
+
+
+def _sent(cluster: _Cluster, data: Any) -> Any:
+    """The future of `data`. It is a task's result, which the scheduler can make again.
+
+    Scattered data would be lost with one worker, since Dask drops the spare copies.
+    """
+    import dask
+
+    if id(data) not in cluster.sent:
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": sys.maxsize}):
+            future = cluster.client.submit(pickle.loads, pickle.dumps(data), pure=False)
+        cluster.sent[id(data)] = data, future
+    return cluster.sent[id(data)][1]
+
+
+def _workers(client: Any) -> list[str]:
+    """Their addresses. With none, it waits for one, and then raises `TimeoutError`."""
+    while not (threads := client.nthreads()):
+        client.wait_for_workers(1, timeout=_SECONDS_WITHOUT_WORKERS)
+    return list(threads)
 
 
 def _on_one_core(work: Callable[[Any, Any], Any], data: Any, item: Any) -> Any:

@@ -1,10 +1,4 @@
-"""Streaming, cubes, cores, memory and clusters."""
-
-import json
-import socket
-import subprocess
-import sys
-from contextlib import contextmanager
+"""Streaming, cubes and memory."""
 
 import numpy as np
 import pandas as pd
@@ -13,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from spectral.io import envi
-from support import changed, drawn, mixtures
+from support import changed, drawn
 
 import overtone
-from overtone import OvertoneError, progress, resources
+from overtone import OvertoneError, resources
 from overtone.io.writing import write_tables
 
 
@@ -82,63 +76,3 @@ def test_work_that_cannot_fit_in_memory_is_refused_with_the_estimate(monkeypatch
     with pytest.raises(OvertoneError, match=r"about 2\.1 GB of memory, and 1\.0 GB are free"):
         overtone.calibrate(drawn(8000, 0), "fat", method="svm")
     assert resources.fits_at_once(4 * 10**8) == 2
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-@contextmanager
-def cluster(folder):
-    """A real scheduler and two workers on loopback, started as the docs say."""
-    from distributed import Client
-
-    dask, port = [sys.executable, "-m", "dask"], free_port()
-    address, local = f"tcp://127.0.0.1:{port}", ["--host=127.0.0.1", "--no-dashboard"]
-    scheduler = ["scheduler", f"--port={port}", f"--dashboard-address=127.0.0.1:{free_port()}"]
-    worker = ["worker", address, "--nthreads=1", "--no-nanny", f"--local-directory={folder}"]
-    calls = [[*dask, *call, *local] for call in (scheduler, worker, worker)]
-    processes = [subprocess.Popen(call, stderr=subprocess.DEVNULL) for call in calls]
-    try:
-        with Client(address, timeout=60, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=60)
-        yield address, processes[1]
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
-
-
-def test_one_core_two_cores_and_a_cluster_that_loses_a_worker_agree(command, tmp_path, monkeypatch):
-    from distributed import Client
-
-    spectra, sent, scatter = mixtures(40, 40), [], Client.scatter
-    monkeypatch.setattr(Client, "scatter", lambda *a, **k: sent.append(1) or scatter(*a, **k))
-    one, two = (overtone.calibrate(spectra, "fat", cv=6, jobs=jobs) for jobs in (1, 2))
-    assert one.to_dict() == two.to_dict()
-    assert one.predict(spectra).equals(two.predict(spectra))
-    with cluster(tmp_path) as (address, worker):
-        overtone.write(spectra, "data.csv")
-        call = ["compare", "data.csv", "--target=fat", "--method=pls", "--method=snv+pcr", "--json"]
-        here, there = (
-            json.loads(command(*call, *more).out) for more in ([], ["--cluster", address])
-        )
-        assert [row["cv"] for row in here["chains"]] == [row["cv"] for row in there["chains"]]
-        assert len(sent) == 1
-
-        @contextmanager
-        def kill_after_the_first_fold(label, total):
-            yield lambda done: worker.kill()
-
-        with progress.watched_by(kill_after_the_first_fold):
-            far = overtone.calibrate(spectra, "fat", cv=6, cluster=address)
-        assert worker.poll() is not None
-    assert far.to_dict() == one.to_dict()
-
-
-def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
-    monkeypatch.setattr(resources, "_SECONDS_TO_CONNECT", 0.5)
-    with pytest.raises(OvertoneError, match="No Dask scheduler answers"):
-        overtone.calibrate(mixtures(), "fat", cluster=f"tcp://127.0.0.1:{free_port()}")

@@ -1,0 +1,257 @@
+"""Jobs on a real Dask cluster on loopback.
+
+Workers cannot import this file, so tasks are local functions, which are pickled whole.
+"""
+
+import json
+import os
+import pickle
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from threading import Event
+
+import numpy as np
+import pytest
+from distributed import Client
+from support import mixtures
+
+import overtone
+from overtone import OvertoneError, progress, resources
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+class Loopback:
+    """A scheduler and its workers, started as the docs say."""
+
+    def __init__(self, folder):
+        self.folder, self.client, self.processes, self.workers = folder, None, {}, {}
+        self.address = f"tcp://127.0.0.1:{free_port()}"
+
+    def start(self, *arguments):
+        local = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
+        call = [sys.executable, "-m", "dask", *arguments, *local]
+        process = subprocess.Popen(call, stderr=subprocess.DEVNULL)
+        self.processes[process.pid] = process
+        return process
+
+    def kill(self, process):
+        process.kill()
+        process.wait()
+
+    def staff(self, count):
+        """Starts workers until there are `count`, and finds each one's process by its address."""
+        wait_until(lambda: set(self.client.nthreads()) == set(self.living()))
+        for _ in range(count - len(self.living())):
+            options = ["--nthreads=1", "--no-nanny", f"--local-directory={self.folder}"]
+            self.start("worker", self.address, *options)
+        self.client.wait_for_workers(count, timeout=60)
+        self.workers = {at: self.processes[pid] for at, pid in self.client.run(os.getpid).items()}
+
+    def living(self):
+        return [at for at, process in self.workers.items() if process.poll() is None]
+
+
+@contextmanager
+def loopback(folder):
+    cluster = Loopback(folder)
+    try:
+        cluster.scheduler = cluster.start("scheduler", f"--port={cluster.address.split(':')[-1]}")
+        cluster.client = Client(cluster.address, timeout=60, set_as_default=False)
+        yield cluster
+    finally:
+        if cluster.client:
+            cluster.client.close()
+        for process in cluster.processes.values():
+            cluster.kill(process)
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    with loopback(tmp_path_factory.mktemp("dask")) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def cluster(running):
+    """With two workers and no tasks, whatever the last test did."""
+    running.staff(2)
+    wait_until(
+        lambda: (
+            not running.client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
+        )
+    )
+    return running
+
+
+def on_progress(advance):
+    @contextmanager
+    def watcher(label, total):
+        yield advance
+
+    return progress.watched_by(watcher)
+
+
+def test_one_core_two_cores_and_a_cluster_that_loses_a_worker_agree(cluster, command):
+    spectra = mixtures(40, 40)
+    one, two = (overtone.calibrate(spectra, "fat", cv=6, jobs=jobs) for jobs in (1, 2))
+    assert one.to_dict() == two.to_dict()
+    assert one.predict(spectra).equals(two.predict(spectra))
+    overtone.write(spectra, "data.csv")
+    call = ["compare", "data.csv", "--target=fat", "--method=pls", "--method=snv+pcr", "--json"]
+    here = json.loads(command(*call).out)
+    there = json.loads(command(*call, "--cluster", cluster.address).out)
+    assert [row["cv"] for row in here["chains"]] == [row["cv"] for row in there["chains"]]
+    victim = cluster.workers[cluster.living()[0]]
+    with on_progress(lambda done: cluster.kill(victim)):
+        far = overtone.calibrate(spectra, "fat", cv=6, cluster=cluster.address)
+    assert len(cluster.living()) == 1
+    assert far.to_dict() == one.to_dict()
+
+
+def test_a_comparison_sends_its_data_once(cluster, monkeypatch):
+    sizes, submit = [], Client.submit
+
+    def measured(client, *arguments, **options):
+        sizes.append(len(pickle.dumps(arguments)))
+        return submit(client, *arguments, **options)
+
+    monkeypatch.setattr(Client, "submit", measured)
+    spectra = mixtures(40, 400)
+    overtone.compare(spectra, "fat", methods=["pls", "snv+pcr"], cluster=cluster.address)
+    assert len(sizes) > 10
+    assert sum(size > spectra.values.nbytes / 2 for size in sizes) == 1
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_large_data_reach_every_worker_and_results_come_in_order(cluster):
+    def work(data, item):
+        time.sleep(0.5 if item == 0 else 0)
+        return data[item], os.getpid()
+
+    steps = []
+    with resources.using(cluster=cluster.address), on_progress(steps.append):
+        results = resources.scatter(work, np.arange(3e6), range(6), "Working")
+    values, processes = zip(*results, strict=True)
+    assert values == (0, 1, 2, 3, 4, 5)
+    assert len(set(processes)) == 2
+    assert steps == [1] * 6
+
+
+def test_a_job_survives_the_loss_of_the_one_worker_that_holds_its_data(cluster):
+    def holders():
+        return [at for where in cluster.client.who_has().values() for at in where]
+
+    def run():
+        return resources.scatter(lambda data, item: data[item], data, range(4), None)
+
+    data = np.arange(4)
+    with resources.using(cluster=cluster.address):
+        assert run() == [0, 1, 2, 3]
+        wait_until(lambda: len(holders()) == 1)  # Dask drops the spare copy
+        cluster.kill(cluster.workers[holders()[0]])
+        assert run() == [0, 1, 2, 3]
+
+
+def test_a_job_survives_the_loss_of_a_worker_in_its_last_task(cluster, tmp_path):
+    ready, died, steps = tmp_path / "ready", tmp_path / "died", []
+
+    def work(data, item):
+        if item == 3 and not died.exists():
+            while not ready.exists():
+                time.sleep(0.02)
+            died.touch()
+            os._exit(1)
+        return data[item]
+
+    def advance(done):
+        steps.append(done)
+        if len(steps) == 3:  # until only the last task's worker has the data
+            wait_until(lambda: sum(map(len, cluster.client.who_has().values())) == 1)
+            ready.touch()
+
+    with resources.using(cluster=cluster.address), on_progress(advance):
+        assert resources.scatter(work, np.arange(4), range(4), "Working") == [0, 1, 2, 3]
+    assert died.exists()
+
+
+def test_a_job_survives_the_loss_of_a_result_that_it_has_not_yet_fetched(cluster):
+    def advance(done):
+        if len(cluster.living()) == 2:
+            wait_until(lambda: not any(cluster.client.processing().values()))
+            held = cluster.client.has_what()
+            cluster.kill(cluster.workers[max(held, key=lambda at: len(held[at]))])
+
+    with resources.using(cluster=cluster.address), on_progress(advance):
+        results = resources.scatter(
+            lambda data, item: data[item], np.arange(8), range(8), "Working"
+        )
+    assert (results, len(cluster.living())) == (list(range(8)), 1)
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (OvertoneError("Too few."), r"^Too few\.$"),
+        (KeyError(7), r"cluster at .* failed \(KeyError"),
+    ],
+)
+def test_a_refusal_passes_through_and_other_failures_name_the_cluster(cluster, error, message):
+    def work(data, item):
+        raise error
+
+    with resources.using(cluster=cluster.address), pytest.raises(OvertoneError, match=message):
+        resources.scatter(work, None, range(2), None)
+
+
+@pytest.mark.parametrize("stop", [KeyboardInterrupt, progress.Stopped])
+def test_stopping_a_job_cancels_the_tasks_that_have_not_started(cluster, tmp_path, stop):
+    signal = Event()
+
+    def work(folder, item):
+        (folder / str(item)).touch()
+        time.sleep(0.2)
+
+    def advance(done):
+        if stop is KeyboardInterrupt:
+            raise KeyboardInterrupt
+        signal.set()
+
+    with resources.using(cluster=cluster.address), progress.stopped_by(signal):
+        with on_progress(advance), pytest.raises(stop):
+            resources.scatter(work, tmp_path, range(100), "Working")
+        wait_until(lambda: not any(cluster.client.processing().values()))
+    assert 0 < len(list(tmp_path.iterdir())) < 50
+
+
+def test_the_loss_of_every_worker_is_a_clear_error(cluster, monkeypatch):
+    monkeypatch.setattr(resources, "_SECONDS_WITHOUT_WORKERS", 0.5)
+    with (
+        resources.using(cluster=cluster.address),
+        pytest.raises(OvertoneError, match="Check that its workers"),
+    ):
+        resources.scatter(lambda data, item: os._exit(1), None, range(2), None)
+
+
+def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
+    monkeypatch.setattr(resources, "_SECONDS_TO_CONNECT", 0.5)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(OvertoneError, match="No Dask scheduler answers"):
+            overtone.calibrate(
+                mixtures(), "fat", cluster=f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+            )
