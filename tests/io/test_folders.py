@@ -62,9 +62,9 @@ LONG = (
 def test_a_fault_blocks_only_its_own_column(tmp_path, sheet):
     spectra = joined(scans(tmp_path, "A.csv", "B.csv"), sheet)
     assert lab_values(spectra, "ash").values.tolist() == [7, 8]
-    with pytest.raises(OvertoneError, match=r"lab\.csv, row 2 and row \d.*--replicates mean"):
+    with pytest.raises(OvertoneError, match=r"lab\.csv, row 2 and row \d.*replicates=.mean"):
         lab_values(spectra, "fat")
-    with pytest.raises(OvertoneError, match=r"lab\.csv, row [23] .*<0\.5.*--censored"):
+    with pytest.raises(OvertoneError, match=r"lab\.csv, row [23] .*<0\.5.*censored=.omit"):
         lab_values(spectra, "salt")
     spectra = joined(tmp_path, sheet, replicates="mean", censored="half")
     assert spectra.table[["fat", "salt"]].to_numpy().tolist() == [[1.1, 0.25], [2.2, 3]]

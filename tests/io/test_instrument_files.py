@@ -80,7 +80,7 @@ def test_an_altered_file_never_ends_in_a_traceback(name, tmp_path):
 
 def test_corn_needs_a_data_set_and_brings_its_lab_values():
     path = shared("formats/matlab/eigenvector_corn.mat")
-    with pytest.raises(OvertoneError, match=r"m5spec, mp5spec.*--dataset"):
+    with pytest.raises(OvertoneError, match=r"m5spec, mp5spec.*`dataset`"):
         overtone.read(path)
     assert read(path).column("oil")[0] == 3.687
 

@@ -158,7 +158,7 @@ def test_text_that_starts_like_a_formula_stays_text(tmp_path):
         ("0.51,0.52,0.53,0.54\n0.61,0.62,0.63,0.64\n0.41,0.42,0.43,0.44\n", "no spectra"),
         ("1100,0.1\n1102,0.2\n1104,0.3\n11O6,0.4\n1108,0.5\n", "row 4"),
         ("1100,0.1\n1102,0.2\n1104,0.3\n110", "row 4.*cut short"),
-        ("nm,absorbance,reflectance\n1100,1,0.1\n1102,2,0.01\n1104,1,0.1\n", "--dataset"),
+        ("nm,absorbance,reflectance\n1100,1,0.1\n1102,2,0.01\n1104,1,0.1\n", "`dataset`"),
         (",900,910,920\n1100,1,5,2\n1102,4,1,3\n1104,2,2,7\n", "two readings.*rows.*columns"),
     ],
 )
@@ -252,7 +252,11 @@ def test_dates_as_typed(cells, order):
 
 @pytest.mark.parametrize(
     ("cells", "message"),
-    [(["01/02/2024"], "--date-order"), (["13/01/2024", "01/13/2024"], "mixes"), (["May"], "not a")],
+    [
+        (["01/02/2024"], 'date_order="day-first" or date_order="month-first"'),
+        (["13/01/2024", "01/13/2024"], "mixes"),
+        (["May"], "not a"),
+    ],
 )
 def test_doubtful_dates_are_refused(cells, message):
     with pytest.raises(OvertoneError, match=message):

@@ -98,7 +98,7 @@ def test_a_reference_pellet_takes_off_the_matrix(simulated):
     assert_recovered(overtone.thz([one], blank_thickness=0.9, blank_index=1.43), slab)
     measured = replace(one, blank_thickness=0.9, empty_beam=simulated.record())
     assert_recovered(overtone.thz([measured]), slab)
-    with pytest.raises(OvertoneError, match="needs both --blank-thickness and --blank-index"):
+    with pytest.raises(OvertoneError, match="needs both `blank_thickness` and `blank_index`"):
         overtone.thz([one], blank_thickness=0.9)
 
 
