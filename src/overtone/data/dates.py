@@ -7,8 +7,8 @@ import pandas as pd
 
 from overtone.data.spectra import as_text
 from overtone.errors import OvertoneError
+from overtone.options.reading import DATE_ORDERS
 
-ORDERS = ("day-first", "month-first")
 DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}|[A-Za-z]{3,}.*\d{4}")
 _SHORT = re.compile(r"(?<![\d:./-])(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{2,4})(?![\d:])")
 _EXCEL_DAYS = range(20_000, 80_000)
@@ -20,11 +20,12 @@ def parse_dates(column: pd.Series, order: str | None = None) -> pd.Series:
     One date such as 13/02/2024 settles the order for the whole column. If none does, `order` must
     be "day-first" or "month-first".
     """
-    if order not in (None, *ORDERS):
-        raise OvertoneError(f'"{order}" is not an order of dates. Choose {" or ".join(ORDERS)}.')
+    if order not in (None, *DATE_ORDERS):
+        choices = " or ".join(DATE_ORDERS)
+        raise OvertoneError(f'"{order}" is not an order of dates. Choose {choices}.')
     texts = as_text(column)
     distinct = [text for text in texts.unique() if text]
-    day_first = (order or _order(column.name, distinct)) == ORDERS[0]
+    day_first = (order or _order(column.name, distinct)) == "day-first"
     parsed = {text: _date(column.name, text, day_first) for text in distinct}
     return pd.Series(
         [parsed.get(text) for text in texts], column.index, "datetime64[us]", column.name
@@ -42,9 +43,10 @@ def _order(name: object, texts: list[str]) -> str:
     if not (day or month) and (doubtful := [text for a, b, text in short if a != b]):
         raise OvertoneError(
             f'In the column "{name}", {doubtful[0]} may have the day first or the month first. Say '
-            "which with `--date-order day-first` or month-first, or type dates as 2024-02-01."
+            "which with `--date-order day-first` or `--date-order month-first`, or type dates as "
+            "2024-02-01."
         )
-    return ORDERS[bool(month)]
+    return "month-first" if month else "day-first"
 
 
 def _date(name: object, text: str, day_first: bool) -> datetime:
@@ -52,8 +54,11 @@ def _date(name: object, text: str, day_first: bool) -> datetime:
 
     def year_first(date: re.Match[str]) -> str:
         day, month = (date[1], date[3]) if day_first else (date[3], date[1])
-        year = int(date[4]) + 1900 * (len(date[4]) == 3)  # old ASD software counts from 1900
-        year = year if year > 99 else datetime.strptime(date[4], "%y").year
+        year = int(date[4])
+        if len(date[4]) == 3:  # old ASD software counts from 1900
+            year += 1900
+        elif year < 100:
+            year = datetime.strptime(date[4], "%y").year
         return datetime(year, int(month), int(day)).date().isoformat()
 
     try:

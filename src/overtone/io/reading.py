@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from overtone.data.dates import DATE, ORDERS, parse_dates
+from overtone.data.dates import DATE, parse_dates
 from overtone.data.spectra import Spectra, as_text
 from overtone.errors import OvertoneError, counted, listed
 from overtone.files import PathLike
@@ -19,13 +19,14 @@ from overtone.io.lab_sheet import LabSheet, join, read_lab_sheet, settled, uncen
 from overtone.io.names import FOLDER, by_pattern
 from overtone.io.parts import NoSpectraError, Part, combine
 from overtone.notes import note
+from overtone.options.reading import DATE_ORDERS
 
 Paths = PathLike | Iterable[PathLike]
 _CHOICES = {
     "replicates": ("mean",),
     "censored": ("omit", "half"),
     "layout": ("rows", "columns"),
-    "date_order": ORDERS,
+    "date_order": DATE_ORDERS,
 }
 
 

@@ -9,9 +9,9 @@ from overtone.arrays import Floats, Mask, Values
 from overtone.errors import OvertoneError
 from overtone.parallel import spread
 from overtone.terahertz import band, echoes, slab
-from overtone.terahertz.pulses import Grid, Pulses, cycle, lag
+from overtone.terahertz.pulses import Pulses, TimeGrid, cycle, lag
 from overtone.terahertz.traces import Measurement, Trace
-from overtone.terahertz.transfer import Pairs, Transfer
+from overtone.terahertz.transmission import PulsePairs, Transmission
 from overtone.terahertz.units import MILLIMETRES
 
 _BLOCK_POINTS = 200_000  # so that a block's arrays stay in the processor's cache
@@ -56,12 +56,12 @@ class Constants:
     echoes: Values
 
 
-def convert(measurements: Sequence[Measurement]) -> Constants:
+def optical_constants(measurements: Sequence[Measurement]) -> Constants:
     """The optical constants of measurements that each have a blank and a thickness."""
-    grid = Grid.shared_by([trace for one in measurements for trace in (one.trace, _blank(one))])
+    grid = TimeGrid.shared_by([trace for one in measurements for trace in (one.trace, _blank(one))])
     size = max(_BLOCK_POINTS // grid.padded, 1)
     starts = range(0, len(measurements), size)
-    blocks = spread(lambda start: _convert(measurements[start : start + size], grid), starts)
+    blocks = spread(lambda start: _of_block(measurements[start : start + size], grid), starts)
     highest = max(np.flatnonzero(np.isfinite(block.index).any(axis=0))[-1] for block in blocks)
     shown = slice(2 * highest)
     joined = {
@@ -75,33 +75,33 @@ def _shown(values: Values, name: str, points: slice) -> Values:
     return values[:, points] if values.ndim == 2 and name != "window" else values
 
 
-def _convert(measurements: Sequence[Measurement], grid: Grid) -> Constants:
+def _of_block(measurements: Sequence[Measurement], grid: TimeGrid) -> Constants:
     pairs = _paired(measurements, grid)
     thick = echoes.quiet(pairs)
     while True:
-        transfer = Transfer(echoes.cut(pairs, thick))
-        _check_signal(measurements, transfer)
-        index, modelled, stubborn = echoes.accounted_for(transfer)
+        transmission = Transmission(echoes.cut(pairs, thick))
+        _check_signal(measurements, transmission)
+        index, modelled, stubborn = echoes.accounted_for(transmission)
         if not stubborn.any():
             break
         thick |= stubborn
 
     def widened(values: Values, outside: float) -> Values:
-        whole = np.full(transfer.sample_amplitude.shape, outside, values.dtype)
-        whole[transfer.kept] = np.where(transfer.band, values, outside)
+        whole = np.full(transmission.sample_amplitude.shape, outside, values.dtype)
+        whole[transmission.kept] = np.where(transmission.band, values, outside)
         return whole
 
     pulse = pairs.sample.start + pairs.sample_pulse
     return Constants(
         grid.frequency,
-        transfer.sample_amplitude * grid.step,
-        transfer.blank_amplitude * grid.step,
-        transfer.sample_floor * grid.step,
-        transfer.blank_floor * grid.step,
+        transmission.sample_amplitude * grid.step,
+        transmission.blank_amplitude * grid.step,
+        transmission.sample_floor * grid.step,
+        transmission.blank_floor * grid.step,
         widened(index.real, np.nan),
-        widened(slab.absorption(index, slab.single(transfer.frequency)), np.nan),
-        widened(transfer.clearance < band.USABLE, False),
-        np.column_stack([pulse - pairs.before, pulse + transfer.pairs.after]),
+        widened(slab.absorption(index, slab.single(transmission.frequency)), np.nan),
+        widened(transmission.clearance < band.USABLE, False),
+        np.column_stack([pulse - pairs.before, pulse + transmission.pairs.after]),
         np.select([thick, modelled], [echoes.WINDOWED, echoes.MODELLED], echoes.NONE),
     )
 
@@ -111,7 +111,7 @@ def _blank(measurement: Measurement) -> Trace:
     return measurement.blank
 
 
-def _paired(measurements: Sequence[Measurement], grid: Grid) -> Pairs:
+def _paired(measurements: Sequence[Measurement], grid: TimeGrid) -> PulsePairs:
     sample = Pulses.of([one.trace for one in measurements], grid)
     blank = _as_empty_beam(
         Pulses.of([_blank(one) for one in measurements], grid), measurements, grid
@@ -131,13 +131,15 @@ def _paired(measurements: Sequence[Measurement], grid: Grid) -> Pairs:
             "off by the end of the scan. Scan from a few ps before the pulse to well after it."
         )
     thickness = np.array([one.thickness for one in measurements], dtype=float)
-    pairs = Pairs(grid, sample, blank, thickness, sample_pulse, blank_pulse, length, before, after)
+    pairs = PulsePairs(
+        grid, sample, blank, thickness, sample_pulse, blank_pulse, length, before, after
+    )
     for one, delay in zip(measurements, pairs.delay.tolist(), strict=True):
         _check_delay(one, delay)
     return pairs
 
 
-def _as_empty_beam(blank: Pulses, measurements: Sequence[Measurement], grid: Grid) -> Pulses:
+def _as_empty_beam(blank: Pulses, measurements: Sequence[Measurement], grid: TimeGrid) -> Pulses:
     """Undoes a reference pellet's delay, faces and echoes. Its absorption stays, and so cancels."""
     thickness = np.array([one.blank_thickness or 0.0 for one in measurements])
     if not thickness.any():
@@ -183,8 +185,8 @@ def _check_delay(one: Measurement, delay: float) -> None:
     )
 
 
-def _check_signal(measurements: Sequence[Measurement], transfer: Transfer) -> None:
-    faint = transfer.best_clearance <= band.CERTAIN
+def _check_signal(measurements: Sequence[Measurement], transmission: Transmission) -> None:
+    faint = transmission.best_clearance <= band.CERTAIN
     if faint.any():
         one = measurements[faint.argmax()]
         raise OvertoneError(
@@ -192,7 +194,7 @@ def _check_signal(measurements: Sequence[Measurement], transfer: Transfer) -> No
             f"({_blank(one).origin}) both stand out of the noise. Average more scans, use a "
             "thinner sample, or leave this trace out."
         )
-    inverted = transfer.turn_missed > _INVERTED
+    inverted = transmission.turn_missed > _INVERTED
     if inverted.any():
         one = measurements[int(inverted.argmax())]
         raise OvertoneError(

@@ -22,7 +22,7 @@ _BEST_DYNAMIC_RANGE = 1e5
 
 
 @dataclass(frozen=True)
-class Grid:
+class TimeGrid:
     """The time step in ps, the points of the longest record, and the points after padding."""
 
     step: float
@@ -30,7 +30,7 @@ class Grid:
     padded: int
 
     @classmethod
-    def shared_by(cls, traces: Sequence[Trace]) -> "Grid":
+    def shared_by(cls, traces: Sequence[Trace]) -> "TimeGrid":
         """A grid about as fine as the coarsest trace: no ratio exists past its last frequency."""
         coarsest = max(trace.even[1] for trace in traces)
         longest = max(trace.even[1] * len(trace.time) for trace in traces)
@@ -63,7 +63,7 @@ class Pulses:
     noise: Floats  # the standard deviation of white noise that would give the floor
 
     @classmethod
-    def of(cls, traces: Sequence[Trace], grid: Grid) -> "Pulses":
+    def of(cls, traces: Sequence[Trace], grid: TimeGrid) -> "Pulses":
         distinct = {trace: row for row, trace in enumerate(dict.fromkeys(traces))}
         alike = defaultdict(list)
         for trace in distinct:
@@ -99,7 +99,7 @@ def cycle(amplitude: Floats, frequency: Floats) -> Floats:
     return weights.sum(axis=1) / (weights @ single(frequency[1:]))
 
 
-def lag(sample: Complexes, blank: Complexes, blank_pulse: Floats, grid: Grid) -> Floats:
+def lag(sample: Complexes, blank: Complexes, blank_pulse: Floats, grid: TimeGrid) -> Floats:
     """How far into its record each sample's pulse is, less the blank's, by cross-correlation."""
     match = fft.irfft(sample * blank.conj(), grid.padded)
     best = match.argmax(axis=1)
@@ -157,7 +157,7 @@ def _noise(fields: Floats, step: float) -> Floats:
     return np.maximum.reduce([highest, ahead, least])
 
 
-def _resampled(fields: Floats, step: float, grid: Grid) -> Floats:
+def _resampled(fields: Floats, step: float, grid: TimeGrid) -> Floats:
     """Through the spectrum, as interpolation in time would damp the high frequencies."""
     from scipy.signal import czt
 

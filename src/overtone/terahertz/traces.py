@@ -10,7 +10,7 @@ from overtone.errors import OvertoneError
 
 _FEWEST_POINTS = 32
 LONGEST_RECORD = 5000.0  # ps; the longest delay lines reach about 1,600
-STEPS = (0.001, 0.9)  # ps; under a factor of 1,000 apart, so that only one unit of time fits
+STEP_RANGE = (0.001, 0.9)  # ps; under a factor of 1,000 apart, so that only one unit of time fits
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +42,10 @@ class Trace:
                 "Give one scan to a file."
             )
         span = abs(time[-1] - time[0])
-        if span > LONGEST_RECORD or not STEPS[0] <= span / (len(time) - 1) <= STEPS[1]:
+        if span > LONGEST_RECORD or not STEP_RANGE[0] <= span / (len(time) - 1) <= STEP_RANGE[1]:
             raise OvertoneError(
                 f"{self.origin}: the trace lasts {span:.4g} ps, in steps of "
-                f"{span / (len(time) - 1):.3g}. Steps of {STEPS[0]} to {STEPS[1]} ps are read, "
+                f"{span / (len(time) - 1):.3g}. Steps of {STEP_RANGE[0]} to {STEP_RANGE[1]} ps are read, "
                 f"for up to {LONGEST_RECORD:,.0f} ps. Check the unit of time."
             )
         object.__setattr__(self, "time", time[::direction])

@@ -7,7 +7,7 @@ import numpy as np
 from overtone.arrays import Floats
 from overtone.errors import OvertoneError
 from overtone.notes import note
-from overtone.terahertz.traces import STEPS
+from overtone.terahertz.traces import STEP_RANGE
 
 PICOSECONDS = {"ps": 1.0, "fs": 1e-3, "ns": 1e3, "s": 1e12}
 MILLIMETRES = {"mm": 1.0, "µm": 1e-3, "cm": 10.0, "m": 1e3, "nm": 1e-6}
@@ -54,7 +54,9 @@ def picoseconds(time: Floats, header: str, origin: str) -> Floats:
             "crosses the stage. Convert it to ps: 6.671 for each mm, if it goes there and back."
         )
     step = np.ptp(time) / (len(time) - 1) if len(time) > 1 else 0
-    fitting = (unit for unit, size in PICOSECONDS.items() if STEPS[0] <= step * size <= STEPS[1])
+    fitting = (
+        unit for unit, size in PICOSECONDS.items() if STEP_RANGE[0] <= step * size <= STEP_RANGE[1]
+    )
     unit = next(fitting, "ps")
     if step == 1:
         raise OvertoneError(f"{origin}: a column counts points. Give times in ps in its place.")

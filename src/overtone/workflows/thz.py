@@ -18,7 +18,7 @@ from overtone.files import PathLike
 from overtone.notes import note
 from overtone.report import Report, Reported
 from overtone.terahertz import reading
-from overtone.terahertz.conversion import Constants, convert
+from overtone.terahertz.conversion import Constants, optical_constants
 from overtone.terahertz.traces import Measurement, Trace
 from overtone.terahertz.units import millimetres
 
@@ -91,7 +91,7 @@ def thz(
 
     found = _with_thickness(found, thickness)
     found = _with_blank(found, blank, blank_thickness, blank_index)
-    constants = convert(found)
+    constants = optical_constants(found)
     shared = _shared_band(found, constants)
     remarks = tuple(_remarks(found, constants, shared))
     for remark in remarks:
@@ -162,7 +162,7 @@ def _with_blank(
 
 
 def _pellet_index(pellet: Trace, empty_beam: Trace, thickness: float) -> float:
-    constants = convert([Measurement("reference", pellet, empty_beam, thickness)])
+    constants = optical_constants([Measurement("reference", pellet, empty_beam, thickness)])
     usable = np.isfinite(constants.index)
     weights = constants.sample_amplitude[usable] ** 2
     return float(np.average(constants.index[usable], weights=weights))

@@ -7,19 +7,19 @@ import numpy as np
 
 from overtone.arrays import Floats, Indices, Mask
 from overtone.terahertz import band, slab
-from overtone.terahertz.pulses import Grid, Pulses, window
+from overtone.terahertz.pulses import Pulses, TimeGrid, window
 from overtone.terahertz.slab import Complexes, single
 
 
 @dataclass(frozen=True)
-class Pairs:
+class PulsePairs:
     """Samples and blanks, a row each. Times are in ps, and a pulse's counts from its row's start.
 
     Both traces get the same window, each about its own pulse, so that what the instrument adds
     to every pulse cancels in the ratio.
     """
 
-    grid: Grid
+    grid: TimeGrid
     sample: Pulses
     blank: Pulses
     thickness: Floats
@@ -29,8 +29,8 @@ class Pairs:
     before: Floats
     after: Floats
 
-    def __getitem__(self, rows: Indices) -> "Pairs":
-        return Pairs(self.grid, *(values[rows] for values in list(vars(self).values())[1:]))
+    def __getitem__(self, rows: Indices) -> "PulsePairs":
+        return PulsePairs(self.grid, *(values[rows] for values in list(vars(self).values())[1:]))
 
     @property
     def delay(self) -> Floats:
@@ -51,10 +51,10 @@ class Pairs:
         return self.grid.spectrum(pulses.fields * weights), single(floor)
 
 
-class Transfer:
+class Transmission:
     """Sample over blank, up to the highest frequency that any row can use."""
 
-    def __init__(self, pairs: Pairs) -> None:
+    def __init__(self, pairs: PulsePairs) -> None:
         self.pairs = pairs
         sample, self.sample_floor = pairs.windowed(pairs.sample, pairs.sample_pulse)
         blank, self.blank_floor = pairs.windowed(pairs.blank, pairs.blank_pulse)
