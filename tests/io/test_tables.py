@@ -274,7 +274,7 @@ def test_days_part_a_sample_whatever_their_order(tmp_path):
 def test_a_large_table_is_parsed_in_blocks_with_its_faults_placed(
     tmp_path, monkeypatch, separator, mark
 ):
-    monkeypatch.setattr("overtone.io.wide_values._CELLS_IN_A_BLOCK", 25_000)
+    monkeypatch.setattr("overtone.io.wide_rows._CELLS_IN_A_BLOCK", 25_000)
     spectra = mixtures(700, 100)
     table = pd.concat([spectra.table, pd.DataFrame(spectra.values, columns=spectra.axis)], axis=1)
     table.to_csv(tmp_path / "a.csv", sep=separator, decimal=mark, index=False)

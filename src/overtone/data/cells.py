@@ -19,6 +19,7 @@ NUMBER = re.compile(
 FORMULA = re.compile(r"(?!-\d+(\.\d+)?$)'*[-=+@\t\r]")
 CENSORED = re.compile(r"(?:<=?|≤)\s*(?P<limit>.+)|[>≥].+|n\.?d\.?|b?(?:lo[dq]|dl)|traces?", re.I)
 FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # from East Asian keyboards
+_CODE = re.compile(r"0\d+|\d{16,}")  # which a float would spoil
 _TWO_READINGS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -76,7 +77,7 @@ def typed(cells: Sequence[str], mark: str = "") -> pd.Series:
     """Floats if every cell is a number or missing. Otherwise text, as are codes such as 007."""
     percent = all(cell.endswith("%") or cell.casefold() in MISSING for cell in cells)
     values, words = numbers([cell.rstrip("% \xa0") for cell in cells] if percent else cells, mark)
-    if not words.any() and not any(re.fullmatch(r"0\d+|\d{16,}", cell) for cell in cells):
+    if not words.any() and not any(map(_CODE.fullmatch, cells)):
         return pd.Series(values)
     # The file's decimal mark is known only here, so numbers among text are spelled out now.
     texts = [

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -45,10 +45,14 @@ class Grid:
         return chain(self.head, self.rest)
 
     def __str__(self) -> str:
+        return self._name
+
+    @cached_property
+    def _name(self) -> str:
         return f'{self.path}, sheet "{self.sheet}"' if self.sheet else str(self.path)
 
-    def place(self, row: Row) -> str:
-        return f"{self}, {self.across} {row.number}"
+    def place(self, number: int) -> str:
+        return f"{self._name}, {self.across} {number}"
 
     def cells(self, row: Row) -> list[str]:
         """Stripped, and without the empty ones at the end."""
@@ -132,16 +136,18 @@ def _encoding(path: Path) -> str:
 def _lines(path: Path) -> Iterator[Row]:
     """Numbered as a spreadsheet would: a line break within quotes starts no row."""
     with reading_as(path, "text"), path.open(encoding=_encoding(path)) as file:
-        lines = iter(lambda: file.readline(LIMITS["characters in a row"] + 1), "")
+        longest = LIMITS["characters in a row"]
+        lines = iter(partial(file.readline, longest + 1), "")
         for number, line in enumerate(lines, start=1):
-            check_limit(path, len(line), "characters in a row")
+            if len(line) > longest:
+                check_limit(path, len(line), "characters in a row")
             line = line.lstrip("\ufeff")
             while '"' in line and line.count('"') % 2 and _is_open(line):
                 more = next(lines, "")
                 if not more or line.count("\n") > 100:
                     raise OvertoneError(f"{path}, row {number}: a quotation mark is never closed.")
                 line += more
-            if _CONTENT.search(line):
+            if line[:1].isalnum() or _CONTENT.search(line):
                 yield Row(number, line)
 
 

@@ -46,7 +46,8 @@ def find_layout(grid: Grid, layout: str | None) -> Layout:
     )
 
 
-def _reading(grid: Grid, layout: str, line: int, points: dict[int, Position]) -> Layout:
+def layout_of(grid: Grid, layout: str, line: int, points: dict[int, Position]) -> Layout:
+    """With the positions as numbers, or NaN for one that has two readings."""
     axis, _ = numbers([point.number for point in points.values()], grid.mark)
     return Layout(layout, line, points, axis, _likeness(axis))
 
@@ -83,7 +84,7 @@ def _in_rows(grid: Grid, head: list[list[str]]) -> Layout | None:
             continue  # a title, or an instrument's setting
         if len(points := _header_points(cells)) < 2:
             continue
-        found = _reading(grid, "rows", line, points)
+        found = layout_of(grid, "rows", line, points)
         below = [head[line + 1][i] if i < len(head[line + 1]) else "" for i in points]
         values = numbers(below, grid.mark)[0]
         if found.likeness == _COUNT and values.min() > 100 and len(values) > 9:
@@ -117,7 +118,7 @@ def _in_columns(grid: Grid, head: list[list[str]]) -> Layout | None:
         runs = [{i: p for i, p in run if p} for _, run in groupby(marked, lambda m: bool(m[1]))]
         if len(points := max(runs, key=len)) < 2:
             continue
-        reading = _reading(grid, "columns", column, points)
+        reading = layout_of(grid, "columns", column, points)
         headed = bool(AXIS.search(_above(head, reading)))
         ordered = _is_ordered(reading.axis) or np.isnan(reading.axis).any()
         if (headed and (ordered or reading.likeness)) or (column == first and ordered):

@@ -1,9 +1,8 @@
 """What a reader finds in a file, and how many such parts become one set of spectra."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +19,8 @@ from overtone.runtime.polynomials import interpolation
 # Axes count as slightly different while they share this much range, at steps within this factor.
 _SHARED_RANGE, _STEP_FACTOR = 0.8, 2.5
 _BETWEEN_FRACTION_AND_PERCENT = 2.0
+# Columns by their headers, with a cell for each spectrum.
+Facts = dict[str, list | np.ndarray | pd.Series]
 
 
 class NoSpectraError(OvertoneError):
@@ -35,7 +36,7 @@ class Part:
     axis: Floats
     unit: str | None = None
     signal: str | None = None
-    facts: dict[str, Any] = field(default_factory=dict)  # without `sample`, the file names them
+    facts: Facts = field(default_factory=dict)  # without `sample`, the file names them
     origins: Sequence[str] = ()
 
     def __post_init__(self) -> None:
@@ -165,7 +166,7 @@ def _table(parts: Sequence[Part]) -> pd.DataFrame:
     if len(parts) == 1:
         return pd.DataFrame(parts[0].facts)
     spelling: dict[str, str] = {}
-    renamed: list[Mapping[str, Any]] = [
+    renamed = [
         {spelling.setdefault(name.casefold(), name): cells for name, cells in part.facts.items()}
         for part in parts
     ]

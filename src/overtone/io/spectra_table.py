@@ -9,7 +9,7 @@ from overtone.data.dates import DATE
 from overtone.errors import OvertoneError
 from overtone.io.grid import Grid, grids, joined
 from overtone.io.headers import AXIS, Position, is_name, is_signal, position, signal_in, unit_in
-from overtone.io.layout import Layout, find_layout
+from overtone.io.layout import Layout, find_layout, layout_of
 from overtone.io.parts import NoSpectraError, Part, choose
 from overtone.io.table import SUMMARY, Line, block_values, headers_above, split_block
 from overtone.io.wide_table import read_wide
@@ -33,7 +33,7 @@ def read_table(
         raise failures[0]
     grid, reading = found[choose(path, [grid.sheet for grid, _ in found], dataset)]
     if reading.layout == "rows":
-        yield from read_wide(grid, reading.line, reading.points, rows)
+        yield from read_wide(grid, reading, rows)
     else:
         yield from _in_columns(grid, reading, dataset)
 
@@ -103,7 +103,7 @@ def _transposed(grid: Grid, names: Line, about: list[Line], block: list[Line]) -
     if not (is_name(names[1][0]) or AXIS.search(names[1][0])):
         rows[0] = joined(1, ["sample", *(cells[0] for cells in lines[1:])])
     points = {i: p for i, c in enumerate(lines) if i > len(about) and (p := position(c[0]))}
-    yield from read_wide(mirror, 0, points, None)
+    yield from read_wide(mirror, layout_of(mirror, "rows", 0, points), None)
 
 
 def _export(

@@ -23,6 +23,8 @@ SUMMARY = re.compile(
     r"st(d|andard)\.? ?dev(iation)?|end|(total|number of) \w+)\W*",
     re.I,
 )
+IF_CUT = "or export the file again if it was cut short."
+MEND_ROW = f"Mend that row, {IF_CUT}"
 _GLANCE = 20  # rows
 Line = tuple[Row, list[str]]
 
@@ -89,6 +91,17 @@ def facts(
     return pd.DataFrame(table)
 
 
+def uneven_row(grid: Grid, row: Row, header: list[str], remedy: str) -> OvertoneError:
+    """The refusal of a row with too many cells, or too few."""
+    counts = f"{len(grid.cells(row))} cells, and the header {len(header)}"
+    return OvertoneError(f"{grid.place(row.number)} has {counts}. {remedy}")
+
+
+def no_number(grid: Grid, row: Row, cell: str, at: str = "") -> OvertoneError:
+    """The refusal of a cell that must hold a number."""
+    return OvertoneError(f'{grid.place(row.number)}: "{cell}"{at} {why_no_number(cell)}. Mend it.')
+
+
 def _holds_samples(grid: Grid) -> bool:
     headers = [cells for cells in map(grid.cells, grid.head[:30]) if any(map(is_name, cells))]
     return any(len(cells) > 1 and sum(map(bool, map(position, cells))) < 9 for cells in headers)
@@ -106,19 +119,16 @@ def _sheet(grid: Grid) -> pd.DataFrame:
         note(f"{grid}: left out the footer, from row {remarks[-1]}.")
     if not body or len(header) < 2:
         raise OvertoneError(f"{grid} needs a header, such as sample,fat, and rows below it.")
+    separators = lines[start][0].line.count(grid.separator)
     for row, cells in body:
         # In a comma-separated file, 1,5 without quotes would push every later value along.
-        if len(cells) > len(header) and row.line.count(grid.separator) > lines[start][0].line.count(
-            grid.separator
-        ):
-            raise OvertoneError(
-                f"{grid.place(row)} has {len(cells)} cells, and the header {len(header)}. "
-                "Give each column a header, and put quotes round a cell that holds the separator."
-            )
+        if len(cells) > len(header) and row.line.count(grid.separator) > separators:
+            remedy = "Give each column a header, and quote any cell that holds the separator."
+            raise uneven_row(grid, row, header, remedy)
     columns = [[c[i] if i < len(c) else "" for _, c in body] for i in range(len(header))]
     names = name_column(header, columns)
     table = facts(grid, header, columns, names or 0)
-    table.index = pd.Index([grid.place(row) for row, _ in body])
+    table.index = pd.Index([grid.place(row.number) for row, _ in body])
     for place, (_, cells) in zip(table.index, body, strict=True):
         if table.at[place, "sample"] == "" and any(map(NUMBER.fullmatch, cells)):
             raise OvertoneError(f"{place} has values but no sample name. Enter the name.")
@@ -173,8 +183,8 @@ def split_block(grid: Grid, lines: list[Line]) -> tuple[list[Line], list[Line], 
                 numeric |= bool(is_headed and is_lost)
             if beyond or (numeric and cells and (edge == stop or len(cells) > 1)):
                 raise OvertoneError(
-                    f'{grid.place(row)}: "{" ".join(cells)[:40]}" breaks off the columns of '
-                    "numbers. Mend that row, or export the file again if it was cut short."
+                    f'{grid.place(row.number)}: "{" ".join(cells)[:40]}" breaks off the columns of '
+                    f"numbers. {MEND_ROW}"
                 )
     return lines[:start], lines[start:stop], lines[stop:]
 
@@ -184,14 +194,12 @@ def block_values(grid: Grid, block: list[Line]) -> Floats:
     width = max(len(cells) for _, cells in block)
     for row, cells in block:
         if len(cells) < width or "" in cells:
-            raise OvertoneError(f"{grid.place(row)}: a value is missing. Mend that row.")
+            raise OvertoneError(f"{grid.place(row.number)}: a value is missing. Enter it.")
     columns = []
     for cells in map(list, zip(*(cells for _, cells in block), strict=True)):
         values, _ = numbers(cells, grid.mark)
-        for bad in np.flatnonzero(~np.isfinite(values))[:1]:
-            raise OvertoneError(
-                f'{grid.place(block[bad][0])}: "{cells[bad]}" {why_no_number(cells[bad])}. Mend it.'
-            )
+        if not (finite := np.isfinite(values)).all():
+            raise no_number(grid, block[finite.argmin()][0], cells[finite.argmin()])
         columns.append(values)
     return np.column_stack(columns)
 

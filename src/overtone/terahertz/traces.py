@@ -42,11 +42,12 @@ class Trace:
                 "Give one scan to a file."
             )
         span = abs(time[-1] - time[0])
-        if span > LONGEST_RECORD or not STEP_RANGE[0] <= span / (len(time) - 1) <= STEP_RANGE[1]:
+        step, (finest, coarsest) = span / (len(time) - 1), STEP_RANGE
+        if span > LONGEST_RECORD or not finest <= step <= coarsest:
             raise OvertoneError(
-                f"{self.origin}: the trace lasts {span:.4g} ps, in steps of "
-                f"{span / (len(time) - 1):.3g}. Steps of {STEP_RANGE[0]} to {STEP_RANGE[1]} ps are read, "
-                f"for up to {LONGEST_RECORD:,.0f} ps. Check the unit of time."
+                f"{self.origin}: the trace lasts {span:.4g} ps, in steps of {step:.3g}. Steps of "
+                f"{finest} to {coarsest} ps are read, for up to {LONGEST_RECORD:,.0f} ps. "
+                "Check the unit of time."
             )
         object.__setattr__(self, "time", time[::direction])
         object.__setattr__(self, "field", field[::direction])

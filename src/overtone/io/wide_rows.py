@@ -1,0 +1,174 @@
+"""The rows below a wide table's header, parsed a block at a time."""
+
+import csv
+import io
+import re
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from overtone.arrays import Floats
+from overtone.data.cells import NUMBER, numbers
+from overtone.errors import OvertoneError, counted, listed
+from overtone.io.grid import JOINER, Grid, Row
+from overtone.io.headers import is_name
+from overtone.io.table import IF_CUT, MEND_ROW, SUMMARY, no_number, uneven_row
+from overtone.notes import note
+
+_CELLS_IN_A_BLOCK = 250_000  # so that a block stays in the processor's cache
+_NO_SAMPLE = re.compile(rf"{SUMMARY.pattern}|\W*units?\W*", re.I)
+
+
+class Block(NamedTuple):
+    """Spectra, the numbers of their rows, and the cells of each other column."""
+
+    values: Floats
+    rows: list[int]
+    facts: list[list[str]]
+
+
+class WideRows:
+    """Takes the spectra from a table. No other row is passed over without a word."""
+
+    def __init__(self, grid: Grid, line: int, header: list[str], points: list[int]) -> None:
+        self.grid, self.top, self.header, self.points = grid, grid.head[line], header, points
+        self.others = sorted(set(range(len(header))) - set(points))
+        self.quoting: Literal[0, 3] = (
+            csv.QUOTE_NONE if grid.separator == JOINER else csv.QUOTE_MINIMAL
+        )
+        self.rest = islice(grid, line + 1, None)
+        self.skipped: list[int] = []
+        self.lacking: Row | None = None  # a name with no spectrum, which only a footer may be
+
+    def take(self, count: int | None) -> Block | None:
+        """The next `count` spectra, or all of them. None at the table's end."""
+        size = max(1, _CELLS_IN_A_BLOCK // len(self.header))
+        blocks, taken = list[Block](), 0
+        while rows := list(islice(self.rest, min(size, count - taken) if count else size)):
+            blocks.append(self._at_once(rows) or self._row_by_row(rows))
+            taken += len(blocks[-1].rows)
+        if self.skipped and taken != count:
+            some, which = counted(len(self.skipped), self.grid.across), listed(self.skipped)
+            note(f"{self.grid}: left out {some} with no spectrum of a sample: {which}.")
+            self.skipped = []
+        if not taken:
+            return None
+        values, places, facts = zip(*blocks, strict=True)
+        columns = [list(chain(*pieces)) for pieces in zip(*facts, strict=True)]
+        return Block(np.concatenate(values), list(chain(*places)), columns)
+
+    def _at_once(self, rows: list[Row]) -> Block | None:
+        """What `_row_by_row` would give, if each row is plainly a spectrum. It refuses nothing."""
+        lines, is_one_stretch = [row.line for row in rows], np.ptp(self.points) < len(self.points)
+        if (
+            self.lacking
+            or self.top.line in lines
+            or self.grid.separator == " "
+            or not is_one_stretch
+        ):
+            return None
+        with suppress(ValueError, csv.Error):
+            spectra, facts = self._cut(lines)
+            starts = facts[0] if self.points[0] else []
+            if self.header[0] in starts or any(map(_NO_SAMPLE.fullmatch, starts)):
+                return None
+            # As one long column, which pandas reads faster than many, and which needs no turning.
+            cells = pd.read_csv(
+                io.BytesIO(self.grid.separator.join(spectra).encode()),
+                header=None,
+                sep="\x02",
+                lineterminator=self.grid.separator,
+                quoting=self.quoting,
+                decimal=self.grid.mark or ".",
+                na_filter=False,
+                low_memory=False,
+            ).to_numpy()
+            if cells.dtype.kind in "fi":
+                values = cells.reshape(len(rows), len(self.points))
+                return Block(values, [row.number for row in rows], facts)
+        return None
+
+    def _cut(self, lines: list[str]) -> tuple[list[str], list[list[str]]]:
+        """Each line's spectrum as one text, and the other columns. ValueError if lines differ."""
+        sign, first, inside = self.grid.separator, self.points[0], len(self.points) - 1
+        leading = re.compile(rf'(?:(?:"[^"]*"|[^"{sign}]*+)[{sign}]){{{first}}}')
+        spectra, remains = [], []
+        for line in lines:
+            if not (before := leading.match(line)):
+                raise ValueError
+            spectrum, after = line[before.end() :], ""
+            if trailing := spectrum.count(sign) - inside:
+                # A short line loses all but one cell here, and then the spectra fill no rectangle.
+                spectrum = spectrum.rsplit(sign, trailing)[0]
+                after = line[before.end() + len(spectrum) :]
+            spectra.append(spectrum)
+            remains.append(before[0] + after)
+        table = csv.reader(remains, delimiter=sign, quoting=self.quoting, skipinitialspace=True)
+        columns = [list(map(str.strip, column)) for column in zip(*table, strict=True)]
+        del columns[first : first + 1]  # where the spectra stood
+        facts, spare = columns[: len(self.others)], columns[len(self.others) :]
+        if list(map(len, facts)) != [len(lines)] * len(self.others) or any(map(any, spare)):
+            raise ValueError
+        return spectra, facts
+
+    def _row_by_row(self, rows: list[Row]) -> Block:
+        """Reads numbers in any usual spelling, and says where a fault is."""
+        kept = [(row, cells) for row in rows if (cells := self._spectrum_cells(row))]
+        values = np.empty((len(kept), len(self.points)))
+        for line, (row, cells) in enumerate(kept):
+            values[line], words = numbers([cells[index] for index in self.points], self.grid.mark)
+            if words.any():
+                index = self.points[words.argmax()]
+                raise no_number(self.grid, row, cells[index], f" at {self.header[index]}")
+        facts = [[cells[index] for _, cells in kept] for index in self.others]
+        return Block(values, [row.number for row, _ in kept], facts)
+
+    def _spectrum_cells(self, row: Row) -> list[str] | None:
+        """A cell for each header, or None if the row holds no spectrum."""
+        grid, width, cells = self.grid, len(self.header), self.grid.cells(row) or [""]
+        if row.line == self.top.line or (cells[0] == self.header[0] and is_name(cells[0])):
+            if cells == grid.cells(self.top):
+                return None  # exports that were pasted together
+            raise OvertoneError(
+                f"{grid.place(row.number)} starts another table. Save it on its own."
+            )
+        if self._is_passed_over(row, cells):
+            self.skipped.append(row.number)
+            return None
+        ends_early = len(cells) <= self.points[-1] and (
+            grid.separator == " " or self._is_short(row)
+        )
+        if len(cells) > width or ends_early:
+            raise uneven_row(grid, row, self.header, MEND_ROW)
+        if self.lacking:  # which was no footer, after all
+            raise self._no_spectrum(self.lacking)
+        return cells + [""] * (width - len(cells))
+
+    def _is_passed_over(self, row: Row, cells: list[str]) -> bool:
+        """A summary, a remark, or what may be a footer."""
+        filled = (i for i in self.points if i < len(cells) and NUMBER.fullmatch(cells[i]))
+        if _NO_SAMPLE.fullmatch(cells[0]):
+            return True
+        if re.match(r"[#*]|.*:$", cells[0]):
+            return 2 * len(list(filled)) <= len(self.points)
+        # No footer fills a wide table's row, as NaN at every point does.
+        is_long = len(self.points) > 20 and len(row.line) > 2 * len(self.header) + 200
+        is_full = row.line.count(self.grid.separator) == len(self.header) - 1
+        if next(filled, None) is not None or (is_long and is_full):
+            return False
+        if cells[0]:
+            self.lacking = self.lacking or row
+            is_cut = not row.line.endswith("\n") and not re.search(r"[\s:]", cells[0])
+            if is_cut and self._is_short(row):
+                raise self._no_spectrum(self.lacking)
+        return True
+
+    def _is_short(self, row: Row) -> bool:
+        return row.line.count(self.grid.separator) < len(self.header) - 1
+
+    def _no_spectrum(self, row: Row) -> OvertoneError:
+        place, across = self.grid.place(row.number), self.grid.across
+        return OvertoneError(f"{place}: the spectrum is missing. Remove that {across}, {IF_CUT}")
