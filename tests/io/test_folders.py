@@ -76,7 +76,7 @@ def test_a_fault_blocks_only_its_own_column(tmp_path, sheet):
 def test_mixed_units_and_zeros_do_not_pass(tmp_path, caplog):
     scans(tmp_path, "A.csv", "B.csv")
     spectra = joined(tmp_path, LONG.replace("8,%", "80,g/kg"))
-    with pytest.raises(OvertoneError, match="7 %"):
+    with pytest.raises(OvertoneError, match="ash is in different units"):
         lab_values(spectra, "ash")
     lab_values(joined(tmp_path, "sample,fat\nA,0\nB,0\n"), "fat")
     assert "exactly 0 for 2 samples" in caplog.text

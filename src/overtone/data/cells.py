@@ -10,6 +10,7 @@ import pandas as pd
 from overtone.arrays import Floats, Mask
 
 MISSING = {"", "na", "n/a", "n.a.", "nan", "#n/a", "#nv", "null", "-", "--", "–", "—", "."}
+DOUBTFUL = {"NA", "Na", "na", "-", "–"}  # missing among numbers, but perhaps labels among labels
 NUMBER = re.compile(
     r"[-+−]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+−]?\d+)?"
     r"|(?P<grouped>[1-9]\d{0,2}(?P<by>[.,'’ \xa0\u202f])\d{3}(?:(?P=by)\d{3})*"
@@ -18,6 +19,11 @@ NUMBER = re.compile(
 # A spreadsheet runs such text, unless it has an apostrophe before it.
 FORMULA = re.compile(r"(?!-\d+(\.\d+)?$)'*[-=+@\t\r]")
 CENSORED = re.compile(r"(?:<=?|≤)\s*(?P<limit>.+)|[>≥].+|n\.?d\.?|b?(?:lo[dq]|dl)|traces?", re.I)
+WITH_UNIT = re.compile(r"[<>≤≥~ ]*-?\d*[.,]\d|-?\d+ *(%|\w*/)|[<>≤≥]")  # such as "12.5 %"
+# Headers of numbers that label an analysis, and are no results.
+COUNTER = re.compile(
+    r"(rep(licate|eat)?|run|dup(licate)?|no|#|year|day|date|batch|lot)( no)?\.?", re.I
+)
 FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # from East Asian keyboards
 _CODE = re.compile(r"0\d+|\d{16,}")  # which a float would spoil
 _TWO_READINGS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
@@ -74,8 +80,20 @@ def plain_text(cell: str) -> str:
 
 
 def typed(cells: Sequence[str], mark: str = "") -> pd.Series:
-    """Floats if every cell is a number or missing. Otherwise text, as are codes such as 007."""
-    percent = all(cell.endswith("%") or cell.casefold() in MISSING for cell in cells)
+    """Floats if every cell is a number or missing. Otherwise text, as are codes such as 007.
+
+    `DOUBTFUL` cells stay as they are, since the rest of their column may be in other files.
+    """
+    column = _numbers_or_text(cells, mark)
+    if DOUBTFUL.isdisjoint(cells):
+        return column
+    written = pd.Series(cells, dtype=object)
+    return written.where(written.isin(DOUBTFUL), column)
+
+
+def _numbers_or_text(cells: Sequence[str], mark: str) -> pd.Series:
+    # A bare % is a unit, and no percentage.
+    percent = all(cell[1:].endswith("%") or cell.casefold() in MISSING for cell in cells)
     values, words = numbers([cell.rstrip("% \xa0") for cell in cells] if percent else cells, mark)
     if not words.any() and not any(map(_CODE.fullmatch, cells)):
         return pd.Series(values)

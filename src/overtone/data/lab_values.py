@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Indices, Mask, Values
-from overtone.data.cells import CENSORED, numbers, why_no_number
+from overtone.data.cells import CENSORED, DOUBTFUL, WITH_UNIT, numbers, why_no_number
+from overtone.data.lab_units import holds_results, mixed_units, unit_column
 from overtone.data.spectra import CLASH, Spectra, as_text, first_rows
 from overtone.errors import OvertoneError, counted, listed
-from overtone.io.lab_sheet import COUNTER
 from overtone.notes import note
 
 OTHER = "other"
+_MOST_CODES = 10  # more whole numbers than this are a scale or a count
 
 
 @dataclass(frozen=True)
@@ -51,24 +52,29 @@ def lab_values(
     name, texts = str(column.name), as_text(column)
     is_numeric = pd.api.types.is_float_dtype(column)
     quantities = column if is_numeric else pd.Series(numbers(texts.tolist(), ".")[0])
-    for row in np.flatnonzero(texts.str.contains(CLASH, regex=False))[:1]:
-        raise _refusal(spectra, name, row, texts[row])
+    if not classes:
+        _check_units(spectra, name)
+    _refuse_any(spectra, texts, texts.str.contains(CLASH, regex=False))
     if classes is None:
-        # Values with their unit typed in, such as "12.5 %", are no classes either.
-        measured = quantities.notna() | texts.str.match(
-            r"[<>≤≥~ ]*-?\d*[.,]\d|-?\d+ *(%|\w*/)|[<>≤≥]"
-        )
+        measured = quantities.notna() | texts.str.match(WITH_UNIT)
         classes = bool(measured.sum() < (texts != "").sum() / 2)
+        if not classes:
+            _note_codes(name, quantities.groupby(samples).first())
     if classes:
         # "Cab" and "cab" are one class, under its first spelling.
         values = texts.groupby(texts.str.casefold()).transform("first").where(texts != "")
+        if doubtful := " and ".join(f'"{label}"' for label in sorted(DOUBTFUL & set(values))):
+            note(
+                f"The classes of {name} include {doubtful}. "
+                "If that means no value, empty those cells."
+            )
     else:
         values = quantities.astype(float)
-        for row in np.flatnonzero((texts != "") & ~np.isfinite(values))[:1]:
-            raise _refusal(spectra, name, row, texts[row])
+        _refuse_any(spectra, texts, (texts != "") & ~np.isfinite(values))
         _note_zeros(spectra, name, values.to_numpy())
     settled = values.groupby(samples).transform("first")
-    for row in np.flatnonzero(values.notna() & (values != settled))[:1]:
+    if (differs := values.notna() & (values != settled)).any():
+        row = differs.argmax()
         earlier = first_rows(samples)[samples[row]]
         raise OvertoneError(
             f"{spectra.place(row)}: {name} is {texts[row]}, but another scan of that sample has "
@@ -81,26 +87,46 @@ def lab_values(
 
 
 def check_lab_sheet(spectra: Spectra) -> None:
-    """Refuses a clash or a `<0.5` in any column of numbers, for work that uses them all."""
+    """Refuses mixed units, a clash or a `<0.5` in any column of numbers, for work on them all."""
     for name in filter(spectra.table.__contains__, spectra.lab_places):
-        texts = as_text(spectra.table[name])
-        values = numbers([text.split(CLASH)[0] for text in texts], ".")[0]
-        if np.isnan(values).all() or COUNTER.fullmatch(name):
-            continue
-        for row, text in enumerate(texts):
-            if CLASH in text or CENSORED.fullmatch(text):
-                raise _refusal(spectra, name, row, text)
-        _note_zeros(spectra, name, values)
+        if holds_results(texts := as_text(spectra.table[name])):
+            _check_units(spectra, name)
+            _refuse_any(spectra, texts, texts.str.contains(CLASH) | texts.str.fullmatch(CENSORED))
+            _note_zeros(spectra, name, numbers(texts.tolist(), ".")[0])
 
 
-def _refusal(spectra: Spectra, name: str, row: int, text: str) -> OvertoneError:
+def _check_units(spectra: Spectra, name: str) -> None:
+    # A lab sheet's units say nothing of the spectra's own columns, nor the reverse.
+    table, places = spectra.table, spectra.lab_places
+    header = unit_column(table[[h for h in table if (h in places) == (name in places)]], name)
+    if not header or not holds_results(table[name]):
+        return
+    if mixed := mixed_units(table[header].where(as_text(table[name]) != "")):
+        lines = [f"{name} is in different units."]
+        for unit, rows in mixed.items():
+            lines.append(
+                f"In {unit}: {listed(dict.fromkeys(spectra.place(r, name) for r in rows), 3)}."
+            )
+        lines.append(
+            "Convert the values to one unit. If these are the units of another column, "
+            "put its name in their header, before the word unit."
+        )
+        raise OvertoneError("\n".join(lines))
+
+
+def _refuse_any(spectra: Spectra, texts: pd.Series, faulty: pd.Series) -> None:
+    """Refuses the first faulty cell."""
+    if not faulty.any():
+        return
+    name, row = str(texts.name), faulty.argmax()
+    text = texts[row]
     parts = text.split(CLASH)
     cell = next((part for part in parts if CENSORED.fullmatch(part)), text)
     if CLASH in cell:
-        fault = f"has several values: {', '.join(parts)}. Keep one"
-        fault += (
-            "." if numbers(parts, ".")[1].any() else ", or average them with `--replicates mean`."
-        )
+        remedy = "Keep one, or average them with `--replicates mean`."
+        if numbers(parts, ".")[1].any():
+            remedy = "Keep the right one."
+        fault = f"has several values: {', '.join(parts)}. {remedy}"
     elif CENSORED.fullmatch(cell):
         fault = (
             f'is "{cell}", which is not a number. Enter a value, leave such cells out with '
@@ -111,7 +137,17 @@ def _refusal(spectra: Spectra, name: str, row: int, text: str) -> OvertoneError:
             f'is "{cell}", which {why_no_number(cell)}. Enter a value, or leave the cell empty to '
             "go on without that sample. If the column holds classes, say so with `--classes`."
         )
-    return OvertoneError(f"{spectra.place(row, name)}: {name} {fault}")
+    raise OvertoneError(f"{spectra.place(row, name)}: {name} {fault}")
+
+
+def _note_codes(name: str, by_sample: pd.Series) -> None:
+    sizes = by_sample.value_counts().sort_index()
+    is_few = 1 < len(sizes) <= _MOST_CODES and sizes.min() > 1 and sizes.mean() >= 3
+    if is_few and all(float(code).is_integer() for code in sizes.index):
+        note(
+            f"{name} holds only {listed(map(int, sizes.index), _MOST_CODES)}, which are taken as "
+            "a quantity. If they are codes for classes, say so with `--classes`."
+        )
 
 
 def _note_zeros(spectra: Spectra, name: str, values: Values) -> None:

@@ -13,7 +13,7 @@ from overtone.errors import OvertoneError, counted
 from overtone.files import replacing
 from overtone.io.headers import unit_in
 from overtone.io.limits import check_limit
-from overtone.io.parts import Part
+from overtone.io.parts import Facts, Part
 from overtone.notes import note
 
 DATA_SUFFIXES = ("", ".raw", ".img", ".dat", ".bil", ".bip", ".bsq", ".sli", ".bin", ".cube")
@@ -86,7 +86,7 @@ def read_envi(path: Path, rows: int | None) -> Iterator[Part]:
         empty += len(values) - len(kept)
         if is_library:
             names = header.get("spectra names")
-            facts = {"sample": np.array(names)[kept]} if names else {}
+            facts: Facts = {"sample": np.array(names)[kept]} if names else {}
         else:
             line, column = np.divmod(kept + top * sizes["s"], sizes["s"])
             names = [f"{path.stem}:{a}:{b}" for a, b in zip(line, column, strict=True)]

@@ -15,7 +15,7 @@ import numpy as np
 from overtone.errors import OvertoneError, listed
 from overtone.io.headers import signal_in, unit_in
 from overtone.io.limits import check_limit
-from overtone.io.parts import Part, choose
+from overtone.io.parts import Facts, Part, choose
 
 _SPC_UNITS = {1: "cm-1", 2: "µm", 3: "nm", 16: "channels", 17: "channels", 22: "channels"}
 _SPC_SIGNALS = {2: "absorbance", 3: "kubelka-munk", 4: "counts", 10: "absorbance"}
@@ -38,7 +38,7 @@ def read_traces(path: Path, dataset: str | None) -> Iterator[Part]:
             sweeps = [file.read_trace(trace["index"], sweep)[-1] for sweep in range(count)]
             title = extra.get("sample_name") or extra.get("title") or trace["name"]
             titles = extra.get("spectrum_titles") or [title] * count
-            facts = {"title": titles} if len(titles) == count and any(titles) else {}
+            facts: Facts = {"title": titles} if len(titles) == count and any(titles) else {}
             if "spectra_table" in extra:  # a group, whose spectra each have their own time
                 facts |= _group_times(file, extra["spectra_table"], count)
             elif time := _time(extra):
@@ -55,7 +55,7 @@ def read_traces(path: Path, dataset: str | None) -> Iterator[Part]:
             )
 
 
-def _group_times(file: Any, table: int, count: int) -> dict[str, list[str | None]]:
+def _group_times(file: Any, table: int, count: int) -> Facts:
     names = [column["name"] for column in file.tables[table]["columns"]]
     seconds = dict(zip(names, file.read_table(table).T, strict=True)).get("acquired_unix_s", ())
     times = [str(datetime.fromtimestamp(s, UTC))[:19] if s > 0 else None for s in seconds]
@@ -133,7 +133,7 @@ def read_spc(path: Path, dataset: str | None) -> Iterator[Part]:
     else:
         axis = np.linspace(header.ffirst, header.flast, header.fnpts)
     values = np.array([sub.yarray for sub in raw.subs])
-    facts = {"measured": [time] * len(values)} if time and date.year > 1900 else {}
+    facts: Facts = {"measured": [time] * len(values)} if time and date.year > 1900 else {}
     yield Part(path, values, axis, _SPC_UNITS.get(codes[0]), _SPC_SIGNALS.get(codes[1]), facts)
 
 
@@ -184,7 +184,7 @@ def read_foss(path: Path, dataset: str | None) -> Iterator[Part]:
     if instrument.spacing_mode != 1:
         raise OvertoneError(f"{path} comes from a filter instrument. Export it as text.")
     samples = [sample for sample in file.samples if not (sample[0].deleted or sample[3].deleted)]
-    facts: dict[str, list[Any]] = {
+    facts: Facts = {
         "sample": [header.sample_no for header, *_ in samples],
         "measured": [
             str(header.date) if header.date.year > 1980 else None for header, *_ in samples

@@ -1,28 +1,29 @@
 """A sheet of lab values, joined to spectra by sample name."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from overtone.data.cells import CENSORED, numbers, typed
+from overtone.arrays import Mask
+from overtone.data.cells import CENSORED, COUNTER, MISSING, numbers, typed
+from overtone.data.lab_units import UNIT, holds_results, mixed_units, unit_column
 from overtone.data.spectra import CLASH, Spectra, as_text
 from overtone.errors import OvertoneError, counted, listed
+from overtone.io.labels import without_blanks
 from overtone.io.names import Matcher, key
-from overtone.io.table import read_sheet
+from overtone.io.table import sheet_rows
 from overtone.notes import note
 
 _ANALYTE = (
     r"analyte|analysis|param[eè]t(er|re)|constituent|component|property|determin\w+|test|variable"
 )
 _VALUE = r"(reported |final |lab )?(value|result)s?|wert|ergebnis|valeur|résultat|concentration"
-# Numbers that label an analysis, and are no results to average.
-COUNTER = re.compile(
-    r"(rep(licate|eat)?|run|dup(licate)?|no|#|year|day|date|batch|lot)( no)?\.?", re.I
-)
 
 
 @dataclass(frozen=True)
@@ -35,47 +36,65 @@ class LabSheet:
     errors: dict[str, float]
 
 
+class _Column(NamedTuple):
+    """The cells under a header, or those of one analyte."""
+
+    name: str
+    rows: Mask
+    cells: pd.Series
+    unit: str | None = None  # the header of the column that states their units
+
+
 def read_lab_sheet(path: Path, replicates: str | None, censored: str | None) -> LabSheet:
     """A cell that cannot be settled keeps its text, and is refused only if it is ever needed."""
-    rows = read_sheet(path)
+    rows = sheet_rows(path)
     keys = rows["sample"].map(key).to_numpy(dtype=object)
     table = pd.DataFrame({"sample": rows["sample"].groupby(keys, sort=False).first()})
-    places, errors = {}, {}
-    for name, picked, cells in _analytes(rows):
-        cells, owners = uncensored(cells, censored), keys[picked]
+    places, errors, own_units = {}, {}, {}
+    for name, picked, cells, unit in _columns(rows):
+        cells = uncensored(without_blanks(cells, keys[picked]), censored)
         known = cells.notna().to_numpy()
-        cells, owners = cells[known], owners[known]
+        cells, owners = cells[known], keys[picked][known]
         table[name], error = settled(cells, owners, replicates)
+        places[name] = _places(cells, table["sample"][owners].to_numpy())
+        if unit:
+            # Once a sample's rows are one, nothing else shows which of its units was this value's.
+            units = as_text(rows[unit])[picked][known]
+            header = f"{name} unit" if UNIT.fullmatch(unit) else unit
+            own_units[header] = settled(units[units != ""], owners[units != ""], None)[0]
+            places[header] = places[name]
+            error = None if mixed_units(units) else error
         if error is not None:
             errors[name] = error
             note(f"The lab's own error for {name}, from its repeat analyses, is {error:.3g}.")
-        places[name] = _places(cells, table["sample"][owners].to_numpy())
-    return LabSheet(path, table, places, errors)
+    return LabSheet(path, table.assign(**own_units), places, errors)
 
 
-def _analytes(rows: pd.DataFrame) -> list[tuple[str, np.ndarray, pd.Series]]:
-    """Each column's name, rows and cells, whether the sheet has a row per sample or per analyte."""
+def _columns(rows: pd.DataFrame) -> Iterator[_Column]:
+    """Whether the sheet has a row per sample or per analysis. Units come only where they differ."""
     names = [name for name in rows if name != "sample"]
     analyte, value, unit = (
         next((name for name in names if re.fullmatch(pattern, name, re.I)), None)
-        for pattern in (_ANALYTE, _VALUE, "units?|einheit|unité")
+        for pattern in (_ANALYTE, _VALUE, UNIT.pattern)
     )
-    every = np.ones(len(rows), dtype=bool)
-    if not (analyte and value) or pd.api.types.is_float_dtype(rows[analyte]):
-        return [(name, every, rows[name]) for name in names]
-    found = [(name, every, rows[name]) for name in names if name not in (analyte, value, unit)]
-    labels, texts = as_text(rows[analyte]), as_text(rows[value])
-    for place in rows.index[(labels == "") & (texts != "")][:1]:
-        raise OvertoneError(f"{place} has a value but no {analyte}. Enter it.")
+    every, samples = np.ones(len(rows), dtype=bool), rows["sample"].to_numpy()
+    if not (analyte and value) or without_blanks(rows[analyte], samples).dtype == float:
+        for name in names:
+            unit = unit_column(rows, name) if holds_results(rows[name]) else None
+            yield _Column(
+                name, every, rows[name], unit if unit and mixed_units(rows[unit]) else None
+            )
+        return
+    yield from (_Column(n, every, rows[n]) for n in names if n not in (analyte, value, unit))
+    labels, texts = as_text(rows[analyte]).replace(["-", "–"], ""), as_text(rows[value])
+    if (unlabelled := (labels == "") & ~texts.str.casefold().isin(MISSING)).any():
+        raise OvertoneError(f"{unlabelled.idxmax()} has a value but no {analyte}. Say what it is.")
     folded = labels.str.casefold()
     for label in filter(None, folded.unique()):
         picked = (folded == label).to_numpy()
-        cells = texts[picked]
-        if unit and len({*as_text(rows[unit])[picked].str.casefold()} - {""}) > 1:
-            cells = cells + " " + as_text(rows[unit])[picked]  # so that they pass for no numbers
-        column = typed(cells.tolist(), ".").set_axis(cells.index)
-        found.append((labels[picked].iloc[0], picked, column))
-    return found
+        cells = typed(texts[picked].tolist(), ".").set_axis(rows.index[picked])
+        is_mixed = unit and mixed_units(rows[unit][picked])
+        yield _Column(labels[picked].iloc[0], picked, cells, unit if is_mixed else None)
 
 
 def _places(cells: pd.Series, samples: np.ndarray) -> dict[str, str]:

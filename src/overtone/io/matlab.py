@@ -12,7 +12,7 @@ import numpy as np
 from overtone.errors import OvertoneError
 from overtone.io.headers import AXIS, is_name, signal_in, unit_in
 from overtone.io.limits import check_limit
-from overtone.io.parts import NoSpectraError, Part, choose
+from overtone.io.parts import Facts, NoSpectraError, Part, choose
 from overtone.notes import note
 
 _COMPRESSED = 15
@@ -45,7 +45,7 @@ def read_matlab(path: Path, dataset: str | None) -> Iterator[Part]:
     if not axis.size:
         label, axis = _axis(path, name, values, vectors)
         values = values if len(axis) == values.shape[1] else values.T
-    facts: dict[str, Any] = {}
+    facts: Facts = {}
     if len(names := np.atleast_1d(_field(variable, "label", 0))) == len(values):
         facts["sample"] = np.char.strip(names.astype(str))
     for other, array in arrays.items():
@@ -145,7 +145,7 @@ def _axis(path: Path, name: str, values: np.ndarray, vectors: dict[str, Any]) ->
     return fitting[0], vectors[fitting[0]]
 
 
-def _columns(name: str, variable: Any, array: np.ndarray, rows: int) -> dict[str, Any]:
+def _columns(name: str, variable: Any, array: np.ndarray, rows: int) -> Facts:
     """Lab values or names, with a column for each label."""
     if array.dtype.kind == "U":
         texts = np.char.strip(array)

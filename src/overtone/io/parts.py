@@ -11,6 +11,7 @@ from overtone.arrays import Floats
 from overtone.data.axis import span_text, unit_named
 from overtone.data.spectra import Spectra, as_text
 from overtone.errors import OvertoneError, counted, suggestion
+from overtone.io.labels import without_blanks
 from overtone.io.limits import check_limit
 from overtone.notes import note
 from overtone.runtime.matching import covered_by
@@ -162,15 +163,22 @@ def _resampled(parts: Sequence[Part], unit: str | None) -> tuple[Floats, list[Fl
 
 
 def _table(parts: Sequence[Part]) -> pd.DataFrame:
+    table = pd.DataFrame(parts[0].facts) if len(parts) == 1 else _stacked(parts)
+    for name in table.select_dtypes(exclude="number").columns.drop("sample", errors="ignore"):
+        table[name] = without_blanks(table[name], table["sample"].to_numpy())
+        if len(parts) > 1 and table[name].dtype == object:  # numbers in one file, text in another
+            table[name] = as_text(table[name]).replace("", None)
+    return table
+
+
+def _stacked(parts: Sequence[Part]) -> pd.DataFrame:
     """Headers that differ only in case are one column."""
-    if len(parts) == 1:
-        return pd.DataFrame(parts[0].facts)
     spelling: dict[str, str] = {}
     renamed = [
         {spelling.setdefault(name.casefold(), name): cells for name, cells in part.facts.items()}
         for part in parts
     ]
-    table = pd.DataFrame(
+    return pd.DataFrame(
         {
             name: [
                 cell
@@ -180,6 +188,3 @@ def _table(parts: Sequence[Part]) -> pd.DataFrame:
             for name in spelling.values()
         }
     )
-    for name in table.columns[table.dtypes.map(pd.api.types.is_object_dtype)]:
-        table[name] = as_text(table[name]).replace("", None)  # numbers in one file, text in another
-    return table

@@ -15,6 +15,7 @@ from overtone.errors import OvertoneError, listed
 from overtone.files import PathLike
 from overtone.io.grid import Grid, Row, grids
 from overtone.io.headers import AXIS, LOST, is_name, name_column, position, starts_a_point
+from overtone.io.labels import without_blanks
 from overtone.io.limits import check_limit
 from overtone.notes import note
 
@@ -30,7 +31,14 @@ Line = tuple[Row, list[str]]
 
 
 def read_sheet(path: PathLike) -> pd.DataFrame:
-    """A sheet of facts: `sample` as text, columns of numbers as floats, and others as text.
+    """A sheet of facts: `sample` as text, columns of numbers as floats, and others as text."""
+    rows = sheet_rows(path)
+    names = rows["sample"].to_numpy()
+    return rows.assign(**{n: without_blanks(rows[n], names) for n in rows if n != "sample"})
+
+
+def sheet_rows(path: PathLike) -> pd.DataFrame:
+    """As `read_sheet`, but with every `NA` and `-` as it was written.
 
     The index says where each row stands, for messages. A workbook's sheets are read together.
     """

@@ -8,7 +8,7 @@ import pandas as pd
 
 from overtone.arrays import Floats
 from overtone.data.axis import unit_named
-from overtone.data.cells import NUMBER, why_no_number
+from overtone.data.cells import DOUBTFUL, NUMBER, why_no_number
 from overtone.errors import OvertoneError, listed
 from overtone.io.grid import Grid
 from overtone.io.headers import AXIS, LOST, is_name, name_column, signal_in, unit_in
@@ -103,14 +103,14 @@ def _mistyped(header: list[str], below: list[str], points: list[int], axis: Floa
 def _stated(grid: Grid, table: Facts, kind: str, known: set[str]) -> str | None:
     """Takes the column of units or of signals out of the facts."""
     for title in [title for title in table if title.casefold() == kind]:
-        column = pd.Series(table[title])
-        labels = {str(label).casefold() for label in column.dropna().unique()}
+        cells = set(pd.Series(table[title]).dropna()) - DOUBTFUL
+        labels = {str(cell).casefold() for cell in cells}
         if kind == "unit":
             try:
                 labels = {unit_in(label) or unit_named(label) for label in labels}
             except OvertoneError:
                 continue  # the unit of a lab value
-        elif pd.api.types.is_float_dtype(column):
+        elif all(isinstance(cell, float) for cell in cells):
             continue
         known = known | labels
         del table[title]
