@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -36,14 +36,15 @@ def data_of(header: Path) -> Path:
     raise OvertoneError(f"{header} has no data file beside it, such as {header.stem}.raw.")
 
 
-def _header(path: Path) -> dict[str, Any]:
+def _header(path: Path) -> Mapping[str, Any]:
+    """The file's own fields, each a text or a list of texts."""
     from spectral.io import envi
 
     with warnings.catch_warnings(action="ignore"):
         return envi.read_envi_header(str(path))
 
 
-def _is_library(header: dict[str, Any]) -> bool:
+def _is_library(header: Mapping[str, Any]) -> bool:
     return "library" in header.get("file type", "").lower()
 
 
@@ -64,7 +65,8 @@ def read_envi(path: Path, rows: int | None) -> Iterator[Part]:
             f"{data} has {data.stat().st_size:,} bytes, and {path.name} describes "
             f"{offset + count * dtype.itemsize:,}. It may be cut short: copy both again."
         )
-    check_limit(path, 0 if rows else count, "values")
+    if not rows:
+        check_limit(path, count, "values")
     order = _ORDERS[header["interleave"].lower()]
     is_library = _is_library(header)
     points = sizes["s" if is_library else "b"]

@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from overtone.errors import OvertoneError
 from overtone.io import envi, instruments
-from overtone.io.grid import WORKBOOKS, reading_as
+from overtone.io.grid import WORKBOOKS, check_file, reading_as
 from overtone.io.limits import check_limit
 from overtone.io.matlab import read_matlab
 from overtone.io.parts import Part
@@ -44,8 +43,7 @@ def read_file(
     path: Path, dataset: str | None, layout: str | None, rows: int | None
 ) -> Iterator[Part]:
     """The spectra in a file. Given `rows`, a wide table or a cube comes in parts of that size."""
-    if not path.is_file():
-        raise OvertoneError(f"{path}: there is no such file or folder.")
+    check_file(path, or_folder=True)
     with reading_as(path, "a file"), path.open("rb") as file:
         start = file.read(256)
     if start.startswith(b"ENVI") and path.suffix.lower() == ".hdr":

@@ -85,10 +85,17 @@ def reading_as(path: Path, kind: str) -> Iterator[None]:
         ) from error
 
 
+def check_file(path: Path, *, or_folder: bool = False) -> None:
+    """Refuses a path that leads to nothing."""
+    if not (path.is_file() or (or_folder and path.is_dir())):
+        raise OvertoneError(
+            f"{path}: there is no such {'file or folder' if or_folder else 'file'}."
+        )
+
+
 def grids(path: Path, head_rows: int = _HEAD_ROWS) -> list[Grid]:
     """One for a text file, or one for each visible worksheet that holds anything."""
-    if not path.is_file():
-        raise OvertoneError(f"{path}: there is no such file.")
+    check_file(path)
     with reading_as(path, "a table"), path.open("rb") as file:
         is_workbook = file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
         found = list(_worksheets(path)) if is_workbook else [_text(path, head_rows)]
@@ -178,12 +185,14 @@ def _fit(lines: list[str], separator: str) -> float:
     for line in lines:
         cells = _split(line, separator) if separator in line else []
         whole = [cell for cell in cells if NUMBER.fullmatch(cell)]
+        if len(cells) < 2:
+            continue
         if separator != " ":
-            score += (len(cells) > 1) * (2 + sum(map(len, whole)))
+            score += 2 + sum(map(len, whole))
         elif len(whole) > 1 and not any(sign in line for sign in "\t;|"):
             score += sum(map(len, whole))
         else:  # spaces also stand within names
-            score += (len(cells) > 1) / 10
+            score += 0.1
     return score
 
 

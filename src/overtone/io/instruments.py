@@ -3,7 +3,7 @@
 import logging
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -15,7 +15,7 @@ import numpy as np
 from overtone.errors import OvertoneError, listed
 from overtone.io.headers import signal_in, unit_in
 from overtone.io.limits import check_limit
-from overtone.io.parts import Facts, Part, choose
+from overtone.io.parts import Facts, Part, choose, different_axes
 
 _SPC_UNITS = {1: "cm-1", 2: "µm", 3: "nm", 16: "channels", 17: "channels", 22: "channels"}
 _SPC_SIGNALS = {2: "absorbance", 3: "kubelka-munk", 4: "counts", 10: "absorbance"}
@@ -95,7 +95,7 @@ def _final_traces(path: Path, traces: list[Any], dataset: str | None) -> list[An
     raise OvertoneError(f"{path} holds no finished spectrum. Save it as one, such as absorbance.")
 
 
-def _time(extra: dict[str, Any]) -> str | None:
+def _time(extra: Mapping[str, str]) -> str | None:
     """On the clock that the file uses."""
     if time := extra.get("acquired_at") or extra.get("recorded_at"):
         return time[:19].replace("T", " ")
@@ -126,7 +126,7 @@ def read_spc(path: Path, dataset: str | None) -> Iterator[Part]:
     if header.ftflgs.TXYXYS:
         axes = [np.asarray(sub.xarray) for sub in raw.subs]
         if not all(np.array_equal(axis, axes[0]) for axis in axes):
-            raise OvertoneError(f"{path} holds spectra on different axes. Export one to a file.")
+            raise different_axes(path)
         axis = axes[0]
     elif header.ftflgs.TXVALS:
         axis = np.asarray(raw.xarray)

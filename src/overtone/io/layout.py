@@ -153,9 +153,13 @@ def _likelier(grid: Grid, head: list[list[str]], rows: Layout, columns: Layout) 
         np.clip(rows.likeness - columns.likeness, -2, 2)
         + 5 * (has_unit[0] - has_unit[1])
         + 1.5 * (facts_before - facts_above)
-        + (1 if is_name(corner) else -1.5 * bool(AXIS.search(corner)))
-        - 3 * (rows.likeness == _NONE and columns.likeness > _UNEVEN)
     )
+    if is_name(corner):
+        score += 1
+    elif AXIS.search(corner):
+        score -= 1.5
+    if rows.likeness == _NONE and columns.likeness > _UNEVEN:
+        score -= 3
     if score and (abs(score) >= 3 or score * _smoother_way(grid, head, rows, columns) >= 0):
         return rows if score > 0 else columns
     raise OvertoneError(
@@ -175,6 +179,6 @@ def _smoother_way(grid: Grid, head: list[list[str]], rows: Layout, columns: Layo
         return 0
     block = np.array([numbers([cells[i] for i in across], grid.mark)[0] for cells in down[:50]])
     by_column, by_row = (np.median(abs(np.diff(block, 2, axis=axis))) + 1e-12 for axis in (0, 1))
-    return int(by_column > 3 * by_row and len(across) > 9) - int(
-        by_row > 3 * by_column and len(down) > 9
-    )
+    if by_column > 3 * by_row and len(across) > 9:
+        return 1
+    return -1 if by_row > 3 * by_column and len(down) > 9 else 0

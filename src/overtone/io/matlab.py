@@ -3,12 +3,13 @@
 import struct
 import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from overtone.arrays import Floats
 from overtone.errors import OvertoneError
 from overtone.io.headers import AXIS, is_name, signal_in, unit_in
 from overtone.io.limits import check_limit
@@ -60,7 +61,7 @@ def read_matlab(path: Path, dataset: str | None) -> Iterator[Part]:
         values[rows][:, points],
         axis[points],
         unit_in(label),
-        signal_in(name * (len(name) > 1)),
+        signal_in(name) if len(name) > 1 else None,
         facts,
     )
 
@@ -89,7 +90,7 @@ def _check_size(path: Path) -> None:
                 file.seek(end)
 
 
-def _flattened(variables: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _flattened(variables: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, variable in variables.items():
         if isinstance(variable, dict) and "axisscale" not in variable:
             yield from _flattened(variable, f"{prefix}{name}.")
@@ -128,7 +129,9 @@ def _is_axis(vector: np.ndarray) -> bool:
     return bool((steps > 0).all() or (steps < 0).all())
 
 
-def _axis(path: Path, name: str, values: np.ndarray, vectors: dict[str, Any]) -> tuple[str, Any]:
+def _axis(
+    path: Path, name: str, values: np.ndarray, vectors: dict[str, Floats]
+) -> tuple[str, Floats]:
     """The one ordered vector that fits. Sorted lab values and sample numbers are ordered too."""
     fitting = [title for title, vector in vectors.items() if len(vector) in values.shape]
     named = [title for title in fitting if _is_axis_name(title)]
@@ -148,12 +151,8 @@ def _axis(path: Path, name: str, values: np.ndarray, vectors: dict[str, Any]) ->
 def _columns(name: str, variable: Any, array: np.ndarray, rows: int) -> Facts:
     """Lab values or names, with a column for each label."""
     if array.dtype.kind == "U":
-        texts = np.char.strip(array)
-        return (
-            {"sample" if is_name(name.removesuffix("s")) else name: texts}
-            if array.ndim == 1
-            else {}
-        )
+        title = "sample" if is_name(name.removesuffix("s")) else name
+        return {title: np.char.strip(array)} if array.ndim == 1 else {}
     table = (array if len(array) == rows else array.T).reshape(rows, -1).astype(float)
     titles = [str(title).strip() for title in np.atleast_1d(_field(variable, "label", 1))]
     if len(titles) != table.shape[1]:

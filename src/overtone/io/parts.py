@@ -20,6 +20,7 @@ from overtone.runtime.polynomials import interpolation
 # Axes count as slightly different while they share this much range, at steps within this factor.
 _SHARED_RANGE, _STEP_FACTOR = 0.8, 2.5
 _BETWEEN_FRACTION_AND_PERCENT = 2.0
+_EXPORT_ALIKE = "Export them all the same way, or read them separately."
 # Columns by their headers, with a cell for each spectrum.
 Facts = dict[str, list | np.ndarray | pd.Series]
 
@@ -61,6 +62,11 @@ class Part:
         return [name] if count == 1 else [f"{name}{joint}{n + 1}" for n in range(count)]
 
 
+def different_axes(place: object) -> OvertoneError:
+    """The refusal of one file whose spectra do not share an axis."""
+    return OvertoneError(f"{place} holds spectra on different axes. Export one to a file.")
+
+
 def choose(path: Path, names: Sequence[str], dataset: str | None) -> int:
     """Which of a file's data sets to read, by its name or its number from 1."""
     if len(names) == 1:
@@ -82,7 +88,7 @@ def choose(path: Path, names: Sequence[str], dataset: str | None) -> int:
 def combine(parts: Sequence[Part], unit: str | None, signal: str | None) -> Spectra:
     """One set on one axis. `unit` and `signal` label it, but excuse no mixture."""
     first = parts[0]
-    same_axis = all(np.array_equal(part.axis, first.axis) for part in parts)
+    same_axis = all(np.array_equal(part.axis, first.axis, equal_nan=True) for part in parts)
     signal = _label(parts, "signal", signal)
     unit = _label(parts, "unit", unit and unit_named(unit), is_implied=same_axis)
     if len(parts) > 1 and signal in ("reflectance", "transmittance"):
@@ -102,7 +108,7 @@ def _label(
     if len(known) > 1:
         raise OvertoneError(
             f"The files mix {kind}s: {where[known[0]]} holds {known[0]}, and {where[known[1]]} "
-            f"holds {known[1]}. Export them all the same way, or read them separately."
+            f"holds {known[1]}. {_EXPORT_ALIKE}"
         )
     if known and None in where and not (given or is_implied):
         raise OvertoneError(
@@ -118,7 +124,7 @@ def _check_scale(parts: Sequence[Part]) -> None:
     if levels[high] > max(_BETWEEN_FRACTION_AND_PERCENT, 20 * levels[low]) and levels[low] <= 1.2:
         raise OvertoneError(
             f"{parts[high].path} seems to be in percent, and {parts[low].path} in fractions. "
-            "Export them all the same way, or read them separately."
+            + _EXPORT_ALIKE
         )
 
 

@@ -10,7 +10,7 @@ from overtone.errors import OvertoneError
 from overtone.io.grid import Grid, grids, joined
 from overtone.io.headers import AXIS, Position, is_name, is_signal, position, signal_in, unit_in
 from overtone.io.layout import Layout, find_layout, layout_of
-from overtone.io.parts import NoSpectraError, Part, choose
+from overtone.io.parts import NoSpectraError, Part, choose, different_axes
 from overtone.io.table import SUMMARY, Line, block_values, headers_above, split_block
 from overtone.io.wide_table import read_wide
 
@@ -82,7 +82,7 @@ def _with_one_axis(
         if all(cells[column : column + 1] == cells[:1] for _, cells in block):
             repeats.add(column)
         elif top[column : column + 1] == top[:1] and AXIS.search("".join(top[:1])):
-            raise OvertoneError(f"{grid} holds spectra on different axes. Export one to a file.")
+            raise different_axes(grid)
     return [
         [(row, [cell for i, cell in enumerate(cells) if i not in repeats]) for row, cells in lines]
         if repeats

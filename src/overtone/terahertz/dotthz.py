@@ -27,10 +27,11 @@ def read_dotthz(path: Path) -> list[Measurement]:
         raise
     except (OSError, KeyError, TypeError, ValueError) as error:
         raise OvertoneError(
-            f"{path} could not be read as a dotTHz file ({error}). Export it again."
+            f"{path} could not be read as a dotTHz file ({error}). Save it anew from the "
+            "instrument's software."
         ) from error
     if not found:
-        raise OvertoneError(f"{path} holds no measurement. Export it again.")
+        raise OvertoneError(f"{path} holds no measurement. Save it once one has been taken.")
     # A reference that serves the whole file may be stored as a measurement of its own.
     lone = [one for one in found if not one.blank]
     shared = [one for one in lone if _first(f"{_REFERENCE}|{_EMPTY}", [one.name])]
@@ -95,5 +96,5 @@ def _millimetres(facts: Any, label: str | None, place: str) -> float | None:
     text = value.decode() if isinstance(value, bytes) else str(value)
     size = millimetres(text, str(label))
     if size is None and text.strip().lower() not in ("", "nan"):
-        raise OvertoneError(f'{place}: {label} is "{text}", which is not a number. Correct it.')
+        raise OvertoneError(f'{place}: {label} is "{text}". Enter a length, such as 1.2 mm.')
     return size or None

@@ -9,6 +9,7 @@ import numpy as np
 
 from overtone.data.spectra import as_text
 from overtone.errors import OvertoneError, listed
+from overtone.io.grid import check_file
 from overtone.io.table import read_columns, read_sheet
 from overtone.notes import note
 from overtone.terahertz.dotthz import read_dotthz
@@ -22,8 +23,7 @@ def trace_files(paths: Iterable[Path], other_inputs: Iterable[Path] = ()) -> lis
     """The files meant, each once. The blank and the thickness table may lie among them."""
     files = []
     for path in paths:
-        if not path.exists():
-            raise OvertoneError(f"{path}: there is no such file or folder.")
+        check_file(path, or_folder=True)
         inside = sorted(path.iterdir()) if path.is_dir() else []
         visible = [file for file in inside if file.is_file() and not file.name.startswith(".")]
         traces = [file for file in visible if file.suffix.lower() in _SUFFIXES]
@@ -51,7 +51,7 @@ def read_measurements(files: list[Path]) -> list[Measurement]:
 def read_blank(path: Path) -> Trace:
     """A text trace, or the reference of a dotTHz file's one measurement, or else its one trace."""
     if not path.is_file():
-        raise OvertoneError(f"{path}: there is no such file. The blank is one trace.")
+        raise OvertoneError(f"{path} is no file. Give the one that holds the blank's trace.")
     found = _read(path)
     if len(found) > 1:
         raise OvertoneError(
@@ -106,7 +106,7 @@ def read_thicknesses(path: Path, names: list[str]) -> list[float | None]:
                 f'{path}: the thickness of {name} is "{text}". Enter a number above zero.'
             )
         if table.setdefault(_key(name), {}).setdefault(name, value) != value:
-            raise OvertoneError(f"{path} gives {name} two thicknesses. Keep one.")
+            raise OvertoneError(f"{path} gives {name} two thicknesses. Remove the wrong one.")
 
     def thickness(name: str) -> float | None:
         alike = table.get(_key(name), {})

@@ -32,7 +32,7 @@ class Trace:
         if not finite.all():
             raise OvertoneError(
                 f"{self.origin}: point {finite.argmin() + 1} is missing or infinite. "
-                "Mend it, or remove its row."
+                "Enter its value, or remove its row."
             )
         direction = 1 if time[-1] > time[0] else -1
         onward = direction * np.diff(time) > 0
