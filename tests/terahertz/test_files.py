@@ -6,7 +6,8 @@ import typer
 import overtone
 from overtone import OvertoneError
 from overtone.cli.terahertz import COMMANDS
-from overtone.terahertz import Measurement
+from overtone.terahertz import Measurement, Trace
+from overtone.terahertz.dotthz import read_dotthz
 
 
 def save(path, trace, header="", scale=1.0, delimiter="\t"):
@@ -77,6 +78,17 @@ def test_dotthz_files(tmp_path, pair, facts, turned):
     assert_as_from_arrays(
         overtone.thz(save_dotthz(tmp_path / "a.thz", traces, facts, turned=turned)), pair
     )
+
+
+def test_a_dotthz_file_gives_each_trace_and_thickness_as_stored(tmp_path, pair):
+    time, field = pair[0].time, pair[0].field
+    labels = {"ds1:Sample": 1, "ds2:Ref": 2, "ds3:Baseline": 3}
+    traces = {label: Trace(time, gain * field) for label, gain in labels.items()}
+    facts = {"Sample Thickness (um)": 1250, "Reference Thickness (mm)": 0.9}
+    (one,) = read_dotthz(save_dotthz(tmp_path / "a.thz", traces, facts, "Lactose"))
+    assert (one.name, one.thickness, one.blank_thickness) == ("Lactose", 1.25, 0.9)
+    for gain, trace in enumerate([one.trace, one.blank, one.empty_beam], start=1):
+        assert np.array_equal([trace.time, trace.field], [time, gain * field])
 
 
 def test_time_may_be_the_second_column(tmp_path, pair):

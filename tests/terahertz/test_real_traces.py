@@ -35,11 +35,12 @@ def test_three_thicknesses_of_pla_agree():
     assert (np.ptp(index, axis=0) < 0.01 * index.mean(axis=0)).all()
 
 
-@pytest.mark.parametrize("thickness", [0.5, 0.93, 1.0])
-def test_silicon_has_its_optical_path_whatever_the_thickness(thickness):
+def test_silicon_has_its_optical_path_whatever_the_thickness():
     files = {"traces": traces("menlo_silicon.dat"), "blank": traces("menlo_air.dat")}
-    spectra = overtone.thz(**files, thickness=thickness, quantity="index").spectra
-    assert (between(spectra, 0.3, 2.0)[1].mean() - 1) * thickness == pytest.approx(2.41, rel=0.01)
+    for thickness in (0.5, 0.93, 1.0):
+        spectra = overtone.thz(**files, thickness=thickness, quantity="index").spectra
+        index = between(spectra, 0.3, 2.0)[1].mean()
+        assert (index - 1) * thickness == pytest.approx(2.41, rel=0.01)
 
 
 def test_two_measurements_of_pvdf_agree():
