@@ -129,6 +129,11 @@ def test_na_beside_a_samples_other_rows_is_no_class(tmp_path, source):
     assert set(lab_values(source(tmp_path, "sample,kind", rows), "kind").values) == {"EU", "SA"}
 
 
+def test_an_accent_typed_in_two_ways_does_not_hide_a_class(tmp_path):
+    rows = numbered(["P\u00e9rou", "Pe\u0301rou", "NA", "NA"])
+    assert in_own_table(tmp_path, "sample,kind", rows).table["kind"].tolist()[2:] == ["NA", "NA"]
+
+
 def test_results_that_contradict_each_other_are_refused(tmp_path):
     with pytest.raises(OvertoneError, match=r"several values: \+, -"):
         lab_values(in_sheet(tmp_path, "sample,test", ["A,+", "A,-", "B,+"]), "test")

@@ -81,9 +81,8 @@ def _columns(rows: pd.DataFrame) -> Iterator[_Column]:
     if not (analyte and value) or without_blanks(rows[analyte], samples).dtype == float:
         for name in names:
             unit = unit_column(rows, name) if holds_results(rows[name]) else None
-            yield _Column(
-                name, every, rows[name], unit if unit and mixed_units(rows[unit]) else None
-            )
+            is_mixed = unit and mixed_units(rows[unit])
+            yield _Column(name, every, rows[name], unit if is_mixed else None)
         return
     yield from (_Column(n, every, rows[n]) for n in names if n not in (analyte, value, unit))
     labels, texts = as_text(rows[analyte]).replace(["-", "–"], ""), as_text(rows[value])

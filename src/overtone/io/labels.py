@@ -27,7 +27,7 @@ def without_blanks(column: pd.Series, samples: Values) -> pd.Series:
 
 def _is_label(marks: pd.Series, others: pd.Series) -> bool:
     """Both are indexed by sample."""
-    sizes = others.value_counts()
+    sizes = others.str.normalize("NFC").value_counts()
     labels = sizes[[not any(test(text) for test in _NO_LABEL) for text in sizes.index]]
     if 2 * labels.sum() <= len(others):
         return False

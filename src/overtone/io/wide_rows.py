@@ -22,7 +22,7 @@ _CELLS_IN_A_BLOCK = 250_000  # so that a block stays in the processor's cache
 _NO_SAMPLE = re.compile(rf"{SUMMARY.pattern}|\W*units?\W*", re.I)
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     """Spectra, the numbers of their rows, and the cells of each other column."""
 
     values: Floats
@@ -43,10 +43,10 @@ class WideRows:
         self.skipped: list[int] = []
         self.lacking: Row | None = None  # a name with no spectrum, which only a footer may be
 
-    def take(self, count: int | None) -> Block | None:
+    def take(self, count: int | None) -> RowBlock | None:
         """The next `count` spectra, or all of them. None at the table's end."""
         size = max(1, _CELLS_IN_A_BLOCK // len(self.header))
-        blocks, taken = list[Block](), 0
+        blocks, taken = list[RowBlock](), 0
         while rows := list(islice(self.rest, min(size, count - taken) if count else size)):
             blocks.append(self._at_once(rows) or self._row_by_row(rows))
             taken += len(blocks[-1].rows)
@@ -58,9 +58,9 @@ class WideRows:
             return None
         values, places, facts = zip(*blocks, strict=True)
         columns = [list(chain(*pieces)) for pieces in zip(*facts, strict=True)]
-        return Block(np.concatenate(values), list(chain(*places)), columns)
+        return RowBlock(np.concatenate(values), list(chain(*places)), columns)
 
-    def _at_once(self, rows: list[Row]) -> Block | None:
+    def _at_once(self, rows: list[Row]) -> RowBlock | None:
         """What `_row_by_row` would give, if each row is plainly a spectrum. It refuses nothing."""
         lines, is_one_stretch = [row.line for row in rows], np.ptp(self.points) < len(self.points)
         if (
@@ -88,7 +88,7 @@ class WideRows:
             ).to_numpy()
             if cells.dtype.kind in "fi":
                 values = cells.reshape(len(rows), len(self.points))
-                return Block(values, [row.number for row in rows], facts)
+                return RowBlock(values, [row.number for row in rows], facts)
         return None
 
     def _cut(self, lines: list[str]) -> tuple[list[str], list[list[str]]]:
@@ -114,7 +114,7 @@ class WideRows:
             raise ValueError
         return spectra, facts
 
-    def _row_by_row(self, rows: list[Row]) -> Block:
+    def _row_by_row(self, rows: list[Row]) -> RowBlock:
         """Reads numbers in any usual spelling, and says where a fault is."""
         kept = [(row, cells) for row in rows if (cells := self._spectrum_cells(row))]
         values = np.empty((len(kept), len(self.points)))
@@ -124,7 +124,7 @@ class WideRows:
                 index = self.points[words.argmax()]
                 raise no_number(self.grid, row, cells[index], f" at {self.header[index]}")
         facts = [[cells[index] for _, cells in kept] for index in self.others]
-        return Block(values, [row.number for row, _ in kept], facts)
+        return RowBlock(values, [row.number for row, _ in kept], facts)
 
     def _spectrum_cells(self, row: Row) -> list[str] | None:
         """A cell for each header, or None if the row holds no spectrum."""
