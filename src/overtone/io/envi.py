@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from overtone.errors import OvertoneError, counted
 from overtone.files import replacing
 from overtone.io.headers import unit_in
 from overtone.io.limits import check_limit
-from overtone.io.parts import Part
+from overtone.io.parts import Facts, Part
 from overtone.notes import note
 
 DATA_SUFFIXES = ("", ".raw", ".img", ".dat", ".bil", ".bip", ".bsq", ".sli", ".bin", ".cube")
@@ -36,14 +36,15 @@ def data_of(header: Path) -> Path:
     raise OvertoneError(f"{header} has no data file beside it, such as {header.stem}.raw.")
 
 
-def _header(path: Path) -> dict[str, Any]:
+def _header(path: Path) -> Mapping[str, Any]:
+    """The file's own fields, each a text or a list of texts."""
     from spectral.io import envi
 
     with warnings.catch_warnings(action="ignore"):
         return envi.read_envi_header(str(path))
 
 
-def _is_library(header: dict[str, Any]) -> bool:
+def _is_library(header: Mapping[str, Any]) -> bool:
     return "library" in header.get("file type", "").lower()
 
 
@@ -64,7 +65,8 @@ def read_envi(path: Path, rows: int | None) -> Iterator[Part]:
             f"{data} has {data.stat().st_size:,} bytes, and {path.name} describes "
             f"{offset + count * dtype.itemsize:,}. It may be cut short: copy both again."
         )
-    check_limit(path, 0 if rows else count, "values")
+    if not rows:
+        check_limit(path, count, "values")
     order = _ORDERS[header["interleave"].lower()]
     is_library = _is_library(header)
     points = sizes["s" if is_library else "b"]
@@ -86,7 +88,7 @@ def read_envi(path: Path, rows: int | None) -> Iterator[Part]:
         empty += len(values) - len(kept)
         if is_library:
             names = header.get("spectra names")
-            facts = {"sample": np.array(names)[kept]} if names else {}
+            facts: Facts = {"sample": np.array(names)[kept]} if names else {}
         else:
             line, column = np.divmod(kept + top * sizes["s"], sizes["s"])
             names = [f"{path.stem}:{a}:{b}" for a, b in zip(line, column, strict=True)]

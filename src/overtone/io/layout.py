@@ -46,7 +46,8 @@ def find_layout(grid: Grid, layout: str | None) -> Layout:
     )
 
 
-def _reading(grid: Grid, layout: str, line: int, points: dict[int, Position]) -> Layout:
+def layout_of(grid: Grid, layout: str, line: int, points: dict[int, Position]) -> Layout:
+    """With the positions as numbers, or NaN for one that has two readings."""
     axis, _ = numbers([point.number for point in points.values()], grid.mark)
     return Layout(layout, line, points, axis, _likeness(axis))
 
@@ -83,7 +84,7 @@ def _in_rows(grid: Grid, head: list[list[str]]) -> Layout | None:
             continue  # a title, or an instrument's setting
         if len(points := _header_points(cells)) < 2:
             continue
-        found = _reading(grid, "rows", line, points)
+        found = layout_of(grid, "rows", line, points)
         below = [head[line + 1][i] if i < len(head[line + 1]) else "" for i in points]
         values = numbers(below, grid.mark)[0]
         if found.likeness == _COUNT and values.min() > 100 and len(values) > 9:
@@ -117,7 +118,7 @@ def _in_columns(grid: Grid, head: list[list[str]]) -> Layout | None:
         runs = [{i: p for i, p in run if p} for _, run in groupby(marked, lambda m: bool(m[1]))]
         if len(points := max(runs, key=len)) < 2:
             continue
-        reading = _reading(grid, "columns", column, points)
+        reading = layout_of(grid, "columns", column, points)
         headed = bool(AXIS.search(_above(head, reading)))
         ordered = _is_ordered(reading.axis) or np.isnan(reading.axis).any()
         if (headed and (ordered or reading.likeness)) or (column == first and ordered):
@@ -152,9 +153,13 @@ def _likelier(grid: Grid, head: list[list[str]], rows: Layout, columns: Layout) 
         np.clip(rows.likeness - columns.likeness, -2, 2)
         + 5 * (has_unit[0] - has_unit[1])
         + 1.5 * (facts_before - facts_above)
-        + (1 if is_name(corner) else -1.5 * bool(AXIS.search(corner)))
-        - 3 * (rows.likeness == _NONE and columns.likeness > _UNEVEN)
     )
+    if is_name(corner):
+        score += 1
+    elif AXIS.search(corner):
+        score -= 1.5
+    if rows.likeness == _NONE and columns.likeness > _UNEVEN:
+        score -= 3
     if score and (abs(score) >= 3 or score * _smoother_way(grid, head, rows, columns) >= 0):
         return rows if score > 0 else columns
     raise OvertoneError(
@@ -174,6 +179,6 @@ def _smoother_way(grid: Grid, head: list[list[str]], rows: Layout, columns: Layo
         return 0
     block = np.array([numbers([cells[i] for i in across], grid.mark)[0] for cells in down[:50]])
     by_column, by_row = (np.median(abs(np.diff(block, 2, axis=axis))) + 1e-12 for axis in (0, 1))
-    return int(by_column > 3 * by_row and len(across) > 9) - int(
-        by_row > 3 * by_column and len(down) > 9
-    )
+    if by_column > 3 * by_row and len(across) > 9:
+        return 1
+    return -1 if by_row > 3 * by_column and len(down) > 9 else 0

@@ -1,9 +1,8 @@
 """What a reader finds in a file, and how many such parts become one set of spectra."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from overtone.arrays import Floats
 from overtone.data.axis import span_text, unit_named
 from overtone.data.spectra import Spectra, as_text
 from overtone.errors import OvertoneError, counted, suggestion
+from overtone.io.labels import without_blanks
 from overtone.io.limits import check_limit
 from overtone.notes import note
 from overtone.runtime.matching import covered_by
@@ -20,6 +20,9 @@ from overtone.runtime.polynomials import interpolation
 # Axes count as slightly different while they share this much range, at steps within this factor.
 _SHARED_RANGE, _STEP_FACTOR = 0.8, 2.5
 _BETWEEN_FRACTION_AND_PERCENT = 2.0
+_EXPORT_ALIKE = "Export them all the same way, or read them separately."
+# Columns by their headers, with a cell for each spectrum.
+Facts = dict[str, list | np.ndarray | pd.Series]
 
 
 class NoSpectraError(OvertoneError):
@@ -35,7 +38,7 @@ class Part:
     axis: Floats
     unit: str | None = None
     signal: str | None = None
-    facts: dict[str, Any] = field(default_factory=dict)  # without `sample`, the file names them
+    facts: Facts = field(default_factory=dict)  # without `sample`, the file names them
     origins: Sequence[str] = ()
 
     def __post_init__(self) -> None:
@@ -59,6 +62,11 @@ class Part:
         return [name] if count == 1 else [f"{name}{joint}{n + 1}" for n in range(count)]
 
 
+def different_axes(place: object) -> OvertoneError:
+    """The refusal of one file whose spectra do not share an axis."""
+    return OvertoneError(f"{place} holds spectra on different axes. Export one to a file.")
+
+
 def choose(path: Path, names: Sequence[str], dataset: str | None) -> int:
     """Which of a file's data sets to read, by its name or its number from 1."""
     if len(names) == 1:
@@ -80,7 +88,7 @@ def choose(path: Path, names: Sequence[str], dataset: str | None) -> int:
 def combine(parts: Sequence[Part], unit: str | None, signal: str | None) -> Spectra:
     """One set on one axis. `unit` and `signal` label it, but excuse no mixture."""
     first = parts[0]
-    same_axis = all(np.array_equal(part.axis, first.axis) for part in parts)
+    same_axis = all(np.array_equal(part.axis, first.axis, equal_nan=True) for part in parts)
     signal = _label(parts, "signal", signal)
     unit = _label(parts, "unit", unit and unit_named(unit), is_implied=same_axis)
     if len(parts) > 1 and signal in ("reflectance", "transmittance"):
@@ -100,7 +108,7 @@ def _label(
     if len(known) > 1:
         raise OvertoneError(
             f"The files mix {kind}s: {where[known[0]]} holds {known[0]}, and {where[known[1]]} "
-            f"holds {known[1]}. Export them all the same way, or read them separately."
+            f"holds {known[1]}. {_EXPORT_ALIKE}"
         )
     if known and None in where and not (given or is_implied):
         raise OvertoneError(
@@ -116,7 +124,7 @@ def _check_scale(parts: Sequence[Part]) -> None:
     if levels[high] > max(_BETWEEN_FRACTION_AND_PERCENT, 20 * levels[low]) and levels[low] <= 1.2:
         raise OvertoneError(
             f"{parts[high].path} seems to be in percent, and {parts[low].path} in fractions. "
-            "Export them all the same way, or read them separately."
+            + _EXPORT_ALIKE
         )
 
 
@@ -161,15 +169,22 @@ def _resampled(parts: Sequence[Part], unit: str | None) -> tuple[Floats, list[Fl
 
 
 def _table(parts: Sequence[Part]) -> pd.DataFrame:
+    table = pd.DataFrame(parts[0].facts) if len(parts) == 1 else _stacked(parts)
+    for name in table.select_dtypes(exclude="number").columns.drop("sample", errors="ignore"):
+        table[name] = without_blanks(table[name], table["sample"].to_numpy())
+        if len(parts) > 1 and table[name].dtype == object:  # numbers in one file, text in another
+            table[name] = as_text(table[name]).replace("", None)
+    return table
+
+
+def _stacked(parts: Sequence[Part]) -> pd.DataFrame:
     """Headers that differ only in case are one column."""
-    if len(parts) == 1:
-        return pd.DataFrame(parts[0].facts)
     spelling: dict[str, str] = {}
-    renamed: list[Mapping[str, Any]] = [
+    renamed = [
         {spelling.setdefault(name.casefold(), name): cells for name, cells in part.facts.items()}
         for part in parts
     ]
-    table = pd.DataFrame(
+    return pd.DataFrame(
         {
             name: [
                 cell
@@ -179,6 +194,3 @@ def _table(parts: Sequence[Part]) -> pd.DataFrame:
             for name in spelling.values()
         }
     )
-    for name in table.columns[table.dtypes.map(pd.api.types.is_object_dtype)]:
-        table[name] = as_text(table[name]).replace("", None)  # numbers in one file, text in another
-    return table

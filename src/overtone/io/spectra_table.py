@@ -9,8 +9,8 @@ from overtone.data.dates import DATE
 from overtone.errors import OvertoneError
 from overtone.io.grid import Grid, grids, joined
 from overtone.io.headers import AXIS, Position, is_name, is_signal, position, signal_in, unit_in
-from overtone.io.layout import Layout, find_layout
-from overtone.io.parts import NoSpectraError, Part, choose
+from overtone.io.layout import Layout, find_layout, layout_of
+from overtone.io.parts import NoSpectraError, Part, choose, different_axes
 from overtone.io.table import SUMMARY, Line, block_values, headers_above, split_block
 from overtone.io.wide_table import read_wide
 
@@ -33,7 +33,7 @@ def read_table(
         raise failures[0]
     grid, reading = found[choose(path, [grid.sheet for grid, _ in found], dataset)]
     if reading.layout == "rows":
-        yield from read_wide(grid, reading.line, reading.points, rows)
+        yield from read_wide(grid, reading, rows)
     else:
         yield from _in_columns(grid, reading, dataset)
 
@@ -82,7 +82,7 @@ def _with_one_axis(
         if all(cells[column : column + 1] == cells[:1] for _, cells in block):
             repeats.add(column)
         elif top[column : column + 1] == top[:1] and AXIS.search("".join(top[:1])):
-            raise OvertoneError(f"{grid} holds spectra on different axes. Export one to a file.")
+            raise different_axes(grid)
     return [
         [(row, [cell for i, cell in enumerate(cells) if i not in repeats]) for row, cells in lines]
         if repeats
@@ -103,7 +103,7 @@ def _transposed(grid: Grid, names: Line, about: list[Line], block: list[Line]) -
     if not (is_name(names[1][0]) or AXIS.search(names[1][0])):
         rows[0] = joined(1, ["sample", *(cells[0] for cells in lines[1:])])
     points = {i: p for i, c in enumerate(lines) if i > len(about) and (p := position(c[0]))}
-    yield from read_wide(mirror, 0, points, None)
+    yield from read_wide(mirror, layout_of(mirror, "rows", 0, points), None)
 
 
 def _export(

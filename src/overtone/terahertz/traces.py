@@ -10,7 +10,7 @@ from overtone.errors import OvertoneError
 
 _FEWEST_POINTS = 32
 LONGEST_RECORD = 5000.0  # ps; the longest delay lines reach about 1,600
-STEPS = (0.001, 0.9)  # ps; under a factor of 1,000 apart, so that only one unit of time fits
+STEP_RANGE = (0.001, 0.9)  # ps; under a factor of 1,000 apart, so that only one unit of time fits
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Trace:
         if not finite.all():
             raise OvertoneError(
                 f"{self.origin}: point {finite.argmin() + 1} is missing or infinite. "
-                "Mend it, or remove its row."
+                "Enter its value, or remove its row."
             )
         direction = 1 if time[-1] > time[0] else -1
         onward = direction * np.diff(time) > 0
@@ -42,11 +42,12 @@ class Trace:
                 "Give one scan to a file."
             )
         span = abs(time[-1] - time[0])
-        if span > LONGEST_RECORD or not STEPS[0] <= span / (len(time) - 1) <= STEPS[1]:
+        step, (finest, coarsest) = span / (len(time) - 1), STEP_RANGE
+        if span > LONGEST_RECORD or not finest <= step <= coarsest:
             raise OvertoneError(
-                f"{self.origin}: the trace lasts {span:.4g} ps, in steps of "
-                f"{span / (len(time) - 1):.3g}. Steps of {STEPS[0]} to {STEPS[1]} ps are read, "
-                f"for up to {LONGEST_RECORD:,.0f} ps. Check the unit of time."
+                f"{self.origin}: the trace lasts {span:.4g} ps, in steps of {step:.3g}. Steps of "
+                f"{finest} to {coarsest} ps are read, for up to {LONGEST_RECORD:,.0f} ps. "
+                "Check the unit of time."
             )
         object.__setattr__(self, "time", time[::direction])
         object.__setattr__(self, "field", field[::direction])
