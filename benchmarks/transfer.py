@@ -29,7 +29,7 @@ def main() -> None:
                 full = rmsep(overtone.calibrate(scans, target, method="pls").model, test)
                 ratios.append(rmsep(moved.model, test) / full)
                 checked = overtone.validate(moved.model, test).to_dict()
-                before, how = rmsep(model, test) / full, moved.facts["targets"][0]["method"]
+                before, how = rmsep(model, test) / full, moved.to_dict()["targets"][0]["method"]
                 print(
                     f"{method:<5}{target:<9}{instrument}  untransferred {before:5.2f}  {how:<7}"
                     f"{ratios[-1]:5.2f}  covered {checked['coverage']:.0%}, "

@@ -1,13 +1,23 @@
 """Data and independent computations that several test files use."""
 
+import html
+import re
+import shlex
+import time
+import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from overtone import Spectra
+import overtone
+from overtone import Spectra, progress
 from overtone.data.training import Training
+from overtone.line import watch
+from overtone.options.jobs import PredictOptions
+from overtone.runtime.evidence import ClassEvidence
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -90,3 +100,49 @@ def drawn(count, seed, scans=1, noise=0.01, lab_error=0.15):
     values = 0.3 + 0.4 * amounts @ bands + random.normal(0, noise, (count * scans, 30))
     fat = 10 * amounts[:, 0] + random.normal(0, lab_error, count).repeat(scans)
     return Spectra(values, axis, {"sample": np.arange(count).repeat(scans), "fat": fat}, "nm")
+
+
+def finished(client, kind, files=None, **form):
+    """The status, with the result's page and its command."""
+    number = client.post(f"/runs/{kind}", data=form, files=files).json()["number"]
+    while (status := client.get(f"/runs/{number}/status").json())["state"] == "running":
+        time.sleep(0.01)
+    page = client.get(f"/runs/{number}").raise_for_status().text
+    line = re.search(r'id="command">(.*?)</pre>', page)
+    return status | {"page": page, "words": line and shlex.split(html.unescape(line[1]))[1:]}
+
+
+def edited(path, change):
+    """Changes the members of a model file."""
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, change(name, content))
+
+
+def watching_until(count, model, folder, output, monkeypatch):
+    """The log, once a watch has brought it to `count` rows."""
+    for name in ("POLL", "SETTLE"):
+        monkeypatch.setattr(watch, name, 0.02)
+    deadline = time.monotonic() + 60
+
+    def stop_when_done():
+        assert time.monotonic() < deadline
+        if output.exists() and output.read_bytes().count(b"\n") > count:
+            raise progress.Stopped
+
+    with monkeypatch.context() as patch, suppress(progress.Stopped):
+        patch.setattr(progress, "checkpoint", stop_when_done)
+        watch.watch_folder(model, folder, output, overtone.read, PredictOptions())
+    return pd.read_csv(output)
+
+
+def class_evidence(cv, kind=ClassEvidence, **more):
+    """Evidence that holds figures and nothing else."""
+    nothing = dict.fromkeys(
+        ["reference", "out_of_fold", "spectrum_prints", "sample_prints"], np.zeros(0)
+    )
+    return kind(
+        without_value=(), excluded=(), folds=10, group=None, calibration=cv, cv=cv, **nothing | more
+    )

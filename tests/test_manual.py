@@ -3,50 +3,118 @@
 import os
 import re
 import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
+import h5py
+import numpy as np
 import pytest
-from support import shared
+from fastapi.testclient import TestClient
+from spectral.io import envi
+from support import mixtures, shared
 
 import overtone
-from overtone.cli import app
+from overtone.cli import program as overtone_program
 from overtone.methods import NAMED_CHAINS, STEPS
+from overtone.terahertz.simulation import pellets, write_pellets
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def blocks(page, language):
-    return re.findall(
-        rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL
+# These set up, or start other programs. `.ci/run` and the cluster's tests do the like.
+ELSEWHERE = ("python3 run.py", "pip ", "python -m venv", "python -m benchmarks", "dask ", "export ")
+PUBLIC = {"corn", "corn_mp5", "oregano", "gasoline", "grapes", "cassava", "sugarcane", "mayonnaise"}
+
+
+def bench(text):
+    """The files that a page takes its reader to have."""
+    for name in PUBLIC & set(re.findall(r"(\w+)\.csv", text)):
+        Path(f"{name}.csv").symlink_to(shared(f"data/{name}.csv"))
+    spectra = mixtures(32, 30)
+    overtone.write(spectra, "lab.csv")
+    overtone.write(mixtures(3, 30, seed=1), "today.csv")
+    overtone.write(overtone.example(), "tecator.csv")
+    spectra.table.to_excel("lab.xlsx", index=False)
+    Path("scans").mkdir()
+    for name, values in zip(spectra.names, spectra.values, strict=True):
+        np.savetxt(f"scans/{name}.csv", np.column_stack([spectra.axis, values]), delimiter=",")
+    envi.save_image(
+        "steak.hdr",
+        spectra.values.reshape(4, 8, 30),
+        metadata={"wavelength": spectra.axis.tolist()},
     )
+    for name in ("fat", "protein"):
+        if re.match(r"overtone (predict|serve) ", text):  # it starts with a model in hand
+            overtone.calibrate(spectra, "fat", method="pls").save(f"{name}.overtone")
+    if "thz" in text or "flour.csv" in text:
+        terahertz_bench(keep_flour="simulation" not in text)
 
 
-@pytest.mark.parametrize(
-    ("page", "files"),
-    [
-        ("first-calibration.md", []),
-        ("upkeep.md", ["corn.csv", "corn_mp5.csv", "oregano.csv"]),
-        ("methods.md", []),
-        ("papers/cocoa.md", ["gasoline.csv", "grapes.csv"]),
-        ("papers/bayberry.md", ["cassava.csv"]),
-        ("papers/olive-oil.md", ["sugarcane.csv"]),
-    ],
-)
-def test_the_examples_run(page, files, command):
-    for name in files:
-        Path(name).symlink_to(shared(f"data/{name}"))
-    lines = "".join(blocks(page, "sh")).splitlines()
-    for program, *arguments in map(shlex.split, lines):
+def terahertz_bench(keep_flour):
+    write_pellets(Path("flour"), 24)
+    shutil.copytree("flour/traces", "traces")
+    shutil.copy("flour/thickness.csv", "thickness.csv")
+    found = overtone.thz("traces", blank="flour/blank.csv", thickness="thickness.csv")
+    overtone.write(found.spectra, "flour.csv")
+    if not keep_flour:
+        shutil.rmtree("flour")
+    one = pellets(1)[0][0]
+    for name, trace in (("air", one.blank), ("wafer", one.trace)):
+        np.savetxt(f"{name}.txt", np.column_stack([trace.time, trace.field]))
+    shutil.copy("wafer.txt", "mix.csv")
+    shutil.copy("air.txt", "ptfe.csv")
+    with h5py.File("pellets.thz", "w") as file:
+        group = file.create_group("A")
+        group.attrs.update(
+            dsDescription="Sample,Reference", mdDescription="Thickness (mm)", md1=one.thickness
+        )
+        for name, trace in (("ds1", one.trace), ("ds2", one.blank)):
+            group[name] = np.array([trace.time, trace.field])
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_run(page, command, monkeypatch):
+    blocks = re.findall(r"```(sh|python)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    lines = [line for kind, code in blocks if kind == "sh" for line in code.splitlines()]
+    lines = [line for line in lines if not line.startswith(ELSEWHERE)]
+    assert not re.search(r"\n\n```\n(overtone |import )", page.read_text("utf-8")), (
+        "name the language"
+    )
+    if not (lines or "python" in dict(blocks)):
+        return
+    bench("".join(code for _, code in blocks))
+    served = []  # a server is made, and listens nowhere
+    monkeypatch.setattr("overtone.web.server.listen", lambda app, *_: served.append(app))
+    for line in lines:
+        # The cluster has tests of its own.
+        program, *arguments = shlex.split(
+            re.sub(r"--cluster \S+", "--overwrite", line), comments=True
+        )
         if program == "cd":
             os.chdir(*arguments)
+        elif program == "python":
+            subprocess.run([sys.executable, *arguments], check=True)
+        elif program == "curl":
+            upload = {"files": ("today.csv", Path("today.csv").read_bytes())}
+            assert (
+                len(TestClient(served[-1]).post(arguments[-1], files=upload).json()["predictions"])
+                == 3
+            )
         else:
-            result = command(*arguments)
+            with monkeypatch.context() as patch:
+                if "--host" in arguments:
+                    patch.setenv("OVERTONE_TOKEN", "a-long-enough-secret")
+                if "--watch" in arguments:
+                    patch.setattr("overtone.line.watch._settled", lambda *_: ())
+                result = command(*arguments)
             assert (program, result.status) == ("overtone", 0), result.err
             assert "not written" not in result.err
-    for code in blocks(page, "python"):
+    Path("fat.overtone").unlink(missing_ok=True)
+    for code in (code for kind, code in blocks if kind == "python"):
         exec(code, {})
-    assert lines or blocks(page, "python")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -63,7 +131,7 @@ def test_every_command_function_and_step_is_in_the_manual():
     reference, methods = (
         (ROOT / "docs" / p).read_text("utf-8") for p in ("reference.md", "methods.md")
     )
-    commands = [one.name or one.callback.__name__ for one in app.registered_commands]
+    commands = [one.name or one.callback.__name__ for one in overtone_program.registered_commands]
     assert [name for name in commands if f"| `{name}" not in reference] == []
-    assert [name for name in overtone.__all__ if name not in reference] == []
+    assert [name for name in overtone.__all__ if name not in reference + methods] == []
     assert [name for name in [*STEPS, *NAMED_CHAINS] if f"`{name}`" not in methods] == []

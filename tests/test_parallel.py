@@ -6,7 +6,7 @@ from overtone import parallel, progress
 
 
 def test_results_keep_their_order_and_nested_loops_share_the_cores():
-    with progress.using(parallel._cores, 4):
+    with progress.holding(parallel._cores, 4):
         assert parallel.spread(lambda i: (i, parallel.cores()), [0, 1]) == [(0, 2), (1, 2)]
         assert parallel.spread(lambda i: parallel.cores(), range(9)) == [1] * 9
 
@@ -22,7 +22,7 @@ def test_a_failure_stops_the_other_workers():
         while True:
             progress.checkpoint()
 
-    with progress.using(parallel._cores, 2), pytest.raises(KeyError):
+    with progress.holding(parallel._cores, 2), pytest.raises(KeyError):
         parallel.spread(work, range(5))
 
 

@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from support import mixtures
 
 from overtone import OvertoneError, Spectra
-from overtone.data.axis import convert, gaps
+from overtone.data.axis import gaps, in_unit
 from overtone.data.spectra import sample_means
 
 
@@ -39,9 +38,9 @@ def test_conditions_are_any_of_a_column_and_all_columns():
 
 
 def test_units_convert_by_their_definitions():
-    assert convert(2500, "nm", "cm-1") == 4000
-    assert convert(1, "THz", "cm-1") == pytest.approx(33.35641)
-    assert convert(299_792.458, "nm", "THz") == pytest.approx(1)
+    assert in_unit(2500, "nm", "cm-1") == 4000
+    assert in_unit(1, "THz", "cm-1") == pytest.approx(33.35641)
+    assert in_unit(299_792.458, "nm", "THz") == pytest.approx(1)
 
 
 def test_a_gap_is_missing_points_and_not_a_change_of_step():

@@ -1,21 +1,19 @@
-from . import methods as methods
-from . import models as models
-from . import preprocess as preprocess
-from . import selection as selection
-from . import terahertz as terahertz
-from .api.calibration import Calibration as Calibration
-from .api.calibration import calibrate as calibrate
+from . import (
+    methods as methods,
+    models as models,
+    preprocess as preprocess,
+    selection as selection,
+    terahertz as terahertz,
+)
+from .api.calibration import Calibration as Calibration, calibrate as calibrate
 from .api.comparison import compare as compare
 from .api.cube import predict_cube as predict_cube
 from .api.exploration import explore as explore
 from .api.terahertz import thz as thz
-from .api.upkeep import monitor as monitor
-from .api.upkeep import transfer as transfer
-from .api.upkeep import validate as validate
+from .api.upkeep import monitor as monitor, transfer as transfer, validate as validate
 from .data.spectra import Spectra as Spectra
 from .errors import OvertoneError as OvertoneError
-from .io.reading import read as read
-from .io.reading import read_chunks as read_chunks
+from .io.reading import read as read, read_chunks as read_chunks
 from .io.writing import write as write
 from .options.recipe import Recipe as Recipe
 from .runtime.loading import load as load

@@ -9,6 +9,7 @@ Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Values = NDArray[Any]  # lab values: numbers for a quantity, labels for a class
+Columns = dict[str, Values]  # of a table, by their headers
 
 MAD_TO_SD = 1.4826  # of a normal distribution: its standard deviation over its median deviation
 

@@ -10,6 +10,11 @@ from pathlib import Path
 from overtone.errors import OvertoneError
 
 PathLike = str | os.PathLike[str]
+CHOOSE_ANOTHER = "Choose another name for the output."
+
+
+def unwritten(path: PathLike, error: OSError) -> str:
+    return f"{path} could not be written: {error.strerror or error}."
 
 
 def file_stem(name: str) -> str:
@@ -31,7 +36,7 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = (), overwrite: boo
     if not path.exists():
         return
     if any(Path(source).exists() and path.samefile(source) for source in inputs):
-        raise OvertoneError(f"{path} is one of the inputs. Choose another name for the output.")
+        raise OvertoneError(f"{path} is one of the inputs. {CHOOSE_ANOTHER}")
     if not overwrite:
         raise OvertoneError(
             f"{path} exists. Choose another name, or replace it with `--overwrite`."
@@ -55,6 +60,6 @@ def replacing(path: PathLike) -> Iterator[Path]:
             shutil.copymode(final, draft)
         draft.replace(final)
     except OSError as error:
-        raise OvertoneError(f"{path} could not be written: {error.strerror or error}.") from error
+        raise OvertoneError(unwritten(path, error)) from error
     finally:
         draft.unlink(missing_ok=True)

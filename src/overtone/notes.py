@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from overtone.context import holding
+from overtone.progress import holding
 from overtone.spelling import spelled
 
 _collectors: ContextVar[tuple[list[str], ...]] = ContextVar("collectors", default=())

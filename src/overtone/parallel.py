@@ -15,10 +15,10 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from overtone import context, progress
+from overtone import progress
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 _cores: ContextVar[int | None] = ContextVar("cores", default=None)
 
@@ -60,28 +60,28 @@ one_blas_thread = _OneBlasThread()
 @contextmanager
 def limited(jobs: int | None) -> Iterator[None]:
     """Work inside this block uses at most `jobs` cores. None or −1 leaves the budget as it is."""
-    with one_blas_thread, context.holding(_cores, jobs if jobs and jobs > 0 else _cores.get()):
+    with one_blas_thread, progress.holding(_cores, jobs if jobs and jobs > 0 else _cores.get()):
         yield
 
 
 def spread(
-    work: Callable[[Item], Result],
+    work: Callable[[Item], Output],
     items: Sequence[Item],
     label: str | None = None,
     most: int | None = None,
-) -> list[Result]:
+) -> list[Output]:
     """`work` on each item, in order, up to `most` at once. A failure or Ctrl-C stops the rest."""
     workers = max(1, min(cores(), len(items), most or len(items)))
     share, stop = cores() // workers, Event()
     with progress.task(label, len(items)) as advance:
 
-        def run(item: Item) -> Result:
+        def run(item: Item) -> Output:
             progress.checkpoint()
             result = work(item)
             advance(1)
             return result
 
-        def run_in_worker(item: Item) -> Result:
+        def run_in_worker(item: Item) -> Output:
             _cores.set(share)
             with progress.stopped_by(stop):
                 return run(item)

@@ -1,11 +1,9 @@
-"""How long work reports its progress, and learns that it should stop."""
+"""What holds for a block of work: who watches its progress, and what tells it to stop."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from threading import Event
-
-from overtone.context import holding
 
 Advance = Callable[[int], None]
 # Given a label and a total, a watcher opens a bar and yields the function that moves it.
@@ -17,6 +15,16 @@ _stop_signals: ContextVar[tuple[Event, ...]] = ContextVar("stop_signals", defaul
 
 class Stopped(BaseException):
     """The work was told to stop. Like Ctrl-C, it passes through `except Exception`."""
+
+
+@contextmanager
+def holding(variable: ContextVar, value: object) -> Iterator[None]:
+    """Gives a context variable a value for the length of a `with` block."""
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
 
 
 def watched_by(watcher: Watcher) -> AbstractContextManager[None]:

@@ -13,7 +13,7 @@ from typing import Any
 
 import psutil
 
-from overtone import context, parallel, progress
+from overtone import parallel, progress
 from overtone.errors import OvertoneError
 
 _SECONDS_TO_CONNECT = 5
@@ -37,7 +37,7 @@ def using(jobs: int | None = None, cluster: str | None = None) -> Iterator[None]
         stack.enter_context(parallel.limited(jobs))
         if cluster:
             client = stack.enter_context(_connected(cluster))
-            stack.enter_context(context.holding(_cluster, _Cluster(cluster, client)))
+            stack.enter_context(progress.holding(_cluster, _Cluster(cluster, client)))
         yield
 
 

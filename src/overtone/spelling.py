@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 
-from overtone.context import holding
+from overtone.progress import holding
 
 # From a setting's name and its value, which may be empty, to what the user reads.
 Speller = Callable[[str, str], str]

@@ -61,7 +61,7 @@ def test_from_files_to_predictions_through_a_bad_file_a_cancel_and_a_restart(tmp
 
             page.get_by_label("Pass limits").fill("fat<=9")
             page.get_by_text("More settings").press("Enter")
-            page.locator("[name=cv]").select_option("loo")
+            page.locator("[name=cv]").fill("loo")
             page.get_by_label("A chain of your own").fill("bpann(epochs=100000)")
             press(page, "Calibrate")
             expect(page.get_by_role("button", name="Cancel")).to_be_focused()
@@ -80,7 +80,7 @@ def test_from_files_to_predictions_through_a_bad_file_a_cancel_and_a_restart(tmp
             press(page, "Back to the form", "link")
             expect(page.get_by_label("Pass limits")).to_have_value("fat<=9")
             page.get_by_label("A chain of your own").fill("")
-            page.locator("[name=cv]").select_option("")
+            page.locator("[name=cv]").fill("")
             page.locator("select[name=method]").select_option("pls")
             press(page, "Calibrate")
             expect(page.frame_locator("iframe").locator("#verdict")).to_contain_text("fat")
@@ -92,7 +92,7 @@ def test_from_files_to_predictions_through_a_bad_file_a_cancel_and_a_restart(tmp
             with page.expect_download() as download:
                 press(page, "Download the model", "link")
             model = overtone.load(download.value.path())
-            assert model.target().facts["samples"] == 59
+            assert model.target().evidence.cv.samples == 59
 
             press(page, "Predict with this model", "link")
             page.wait_for_url(re.compile("/predict"))

@@ -1,12 +1,9 @@
-import html
 import re
-import shlex
-import time
 
 import pandas as pd
 import pytest
 from fastapi.testclient import TestClient
-from support import changed, mixtures
+from support import changed, finished, mixtures
 
 import overtone
 from overtone.app.pages import local_app
@@ -28,16 +25,6 @@ def file(tmp_path):
         return name, (tmp_path / name).read_bytes()
 
     return write
-
-
-def finished(client, kind, files=None, **form):
-    """The status, with the result's page and its command."""
-    number = client.post(f"/runs/{kind}", data=form, files=files).json()["number"]
-    while (status := client.get(f"/runs/{number}/status").json())["state"] == "running":
-        time.sleep(0.01)
-    page = client.get(f"/runs/{number}").raise_for_status().text
-    line = re.search(r'id="command">(.*?)</pre>', page)
-    return status | {"page": page, "words": line and shlex.split(html.unescape(line[1]))[1:]}
 
 
 def test_each_command_repeats_its_result(client, file, command, tmp_path, monkeypatch):

@@ -1,20 +1,19 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy import stats
 from scipy.spatial.distance import cdist
 from sklearn import metrics
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
-from support import mixtures, training
+from support import class_evidence, mixtures, training
 
 from overtone.assessment.figures import class_figures, quantity_figures
 from overtone.assessment.folds import make_folds
 from overtone.assessment.splits import held_out_rows, kennard_stone
-from overtone.assessment.validator import validate
-from overtone.assessment.verdict import class_verdict
+from overtone.assessment.validator import cross_validate
 from overtone.data.training import linked
 from overtone.methods import build
+from overtone.runtime.grades import grade_of
 
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 30)), min_size=1, max_size=25))
@@ -41,7 +40,9 @@ def test_the_validator_equals_refitting_the_chain_in_scikit_learn():
     X, y = spectra.values, spectra.table["fat"].to_numpy()
     chain, folds = build("snv+msc+savgol(window=5|9)+ipls(4)"), np.arange(40) % 4
     expected = cross_val_predict(chain, X, y, cv=PredefinedSplit(folds))
-    np.testing.assert_allclose(validate(chain, training(X, y), folds).out_of_fold[:, 0], expected)
+    np.testing.assert_allclose(
+        cross_validate(chain, training(X, y), folds).out_of_fold[:, 0], expected
+    )
 
 
 def test_a_held_out_lab_value_cannot_reach_its_own_prediction():
@@ -49,7 +50,7 @@ def test_a_held_out_lab_value_cannot_reach_its_own_prediction():
     y, folds = spectra.table["fat"].to_numpy(), np.arange(30) % 3
     chain = build("(none|msc)+sipls(n_intervals=5)")
     plain, spoiled = (
-        validate(chain, training(spectra.values, values), folds).out_of_fold
+        cross_validate(chain, training(spectra.values, values), folds).out_of_fold
         for values in (y, np.where(folds == 0, -y, y))
     )
     assert np.array_equal(plain[folds == 0], spoiled[folds == 0])
@@ -61,7 +62,7 @@ def test_figures_of_a_quantity():
     reference = random.normal(10, 3, 40)
     predicted = 0.8 * reference + 3 + random.normal(size=40)
     line, sep = stats.linregress(predicted, reference), np.std(predicted - reference, ddof=1)
-    assert quantity_figures(reference, predicted) == pytest.approx(
+    assert dict(quantity_figures(reference, predicted)) == pytest.approx(
         {
             "samples": 40,
             "rmse": metrics.root_mean_squared_error(reference, predicted),
@@ -78,7 +79,7 @@ def test_figures_of_a_quantity():
 
 
 def test_figures_of_classes():
-    figures = class_figures(np.array([0, 0, 0, 1, 1, 2]), np.array([0, 0, 1, 1, 2, 2]), "abc")
+    figures = class_figures("aaabbc", "aabbcc", "abc")
     assert figures["confusion"] == [[2, 1, 0], [0, 1, 1], [0, 0, 1]]
     assert figures["accuracy"] == pytest.approx(4 / 6)
     assert figures["sensitivity"] == pytest.approx({"a": 2 / 3, "b": 1 / 2, "c": 1})
@@ -87,7 +88,10 @@ def test_figures_of_classes():
 
 def test_guessing_is_rarely_called_usable_and_the_majority_class_never():
     def usable(reference, predicted):
-        return class_verdict("kind", {"in cv": class_figures(reference, predicted, "ab")}).usable
+        labels = np.array(["a", "b"])
+        return grade_of(
+            class_evidence(class_figures(labels[reference], labels[predicted], "ab"))
+        ).usable
 
     random, reference = np.random.default_rng(0), np.arange(16) % 2
     assert np.mean([usable(reference, random.integers(2, size=16)) for _ in range(2000)]) < 0.02

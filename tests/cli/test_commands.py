@@ -26,7 +26,7 @@ def test_demo(command):
     assert result.status == 0
     assert "Good for" in result.out
     assert Path("overtone-demo/tecator.NOTICE.txt").exists()
-    assert overtone.load("overtone-demo/fat.overtone").targets[0].facts["test"]["rmse"] < 1
+    assert overtone.load("overtone-demo/fat.overtone").targets[0].evidence.test["rmse"] < 1
 
 
 def test_calibrate_predict_and_inspect(command, data):

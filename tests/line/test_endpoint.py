@@ -36,12 +36,13 @@ def test_json_and_files_give_what_predict_gives(client, paths, tmp_path):
     overtone.write(NEW, tmp_path / "new.csv")
     named = BODY | {"samples": list(NEW.names)}
     backwards = named | {"axis": BODY["axis"][::-1], "spectra": NEW.values[:, ::-1].tolist()}
+    bare = overtone.Spectra(NEW.values, NEW.axis, {"sample": NEW.names})
     upload = {"files": ("new.csv", (tmp_path / "new.csv").read_bytes())}
     for answer, spectra in (
         (client.post("/predict", json=BODY), overtone.Spectra(NEW.values, NEW.axis)),
-        (client.post("/predict", json=named), NEW),
-        (client.post("/predict", json=backwards), NEW),
-        (client.post("/predict/files", files=upload), NEW),
+        (client.post("/predict", json=named), bare),
+        (client.post("/predict", json=backwards), bare),
+        (client.post("/predict/files", files=upload), overtone.read(tmp_path / "new.csv")),
     ):
         table = pd.DataFrame(answer.json()["predictions"])
         pd.testing.assert_frame_equal(table, model.predict(spectra), check_dtype=False)

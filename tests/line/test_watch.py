@@ -13,6 +13,7 @@ from support import mixtures
 import overtone
 from overtone import OvertoneError, progress
 from overtone.line import watch as watching
+from overtone.options.jobs import PredictOptions
 
 SPECTRA = mixtures(seed=1)
 
@@ -36,7 +37,7 @@ def running(model, folder, output, read=overtone.read):
 
     def run():
         with suppress(progress.Stopped), progress.stopped_by(stop):
-            watching.watch(model, folder, output, read)
+            watching.watch_folder(model, folder, output, read, PredictOptions())
 
     thread = threading.Thread(target=run)
     thread.start()
@@ -125,12 +126,14 @@ def test_an_output_cut_anywhere_is_completed(model, folder):
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_kills_at_random_moments_lose_and_repeat_no_row(model, folder):
     output, chance = folder.parent / "out.csv", random.Random(0)
-    arguments = (model, folder, output, overtone.read)
+    arguments = (model, folder, output, overtone.read, PredictOptions())
     for turn in range(20):
         for row in range(3 * turn, 3 * turn + 3):
             (folder / f"{SPECTRA.names[row]}.csv").write_text(scan_text(row))
         before = lines(output)
-        process = multiprocessing.get_context("fork").Process(target=watching.watch, args=arguments)
+        process = multiprocessing.get_context("fork").Process(
+            target=watching.watch_folder, args=arguments
+        )
         process.start()
         try:
             until(lambda before=before: lines(output) > before)
@@ -148,9 +151,9 @@ def test_it_spoils_no_other_file_and_no_other_watch(model, folder):
     other, output = folder.parent / "lab.csv", folder.parent / "out.csv"
     other.write_text("sample,fat\nA,1")
     with pytest.raises(OvertoneError, match="other columns"):
-        watching.watch(model, folder, other, overtone.read)
+        watching.watch_folder(model, folder, other, overtone.read, PredictOptions())
     assert other.read_text() == "sample,fat\nA,1"
     with running(model, folder, output):
         until(output.exists)
         with pytest.raises(OvertoneError, match="Another watch"):
-            watching.watch(model, folder, output, overtone.read)
+            watching.watch_folder(model, folder, output, overtone.read, PredictOptions())

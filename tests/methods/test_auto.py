@@ -27,7 +27,7 @@ def test_it_is_the_default_shows_plain_pls_and_names_the_planted_band():
     assert facts["method"] == "auto"
     assert facts["plain_pls"]["cv"] == overtone.calibrate(spectra, "y", method="pls", cv=3).cv
     assert "matter most are 1040–1043 nm" in facts["steps"][0]["chose"]
-    assert "Plain PLS has an RMSE of" in str(result)
+    assert "Plain PLS has an RMSE of" in " ".join(str(result).split())
 
 
 @pytest.mark.parametrize("target", ["fat", "kind"])
@@ -37,7 +37,7 @@ def test_shuffled_lab_values_are_plainly_not_usable(target):
         shuffled = np.random.default_rng(seed).permutation(spectra.table[target])
         result = overtone.calibrate(changed(spectra, **{target: shuffled}), target, cv=4)
         assert not result.usable
-        assert "not usable" in str(result)
+        assert "not usable" in " ".join(str(result).split())
 
 
 def test_copies_and_scans_do_not_pass_for_a_perfect_fit():

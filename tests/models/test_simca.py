@@ -7,6 +7,7 @@ from support import changed, drawn, shared
 import overtone
 from overtone import OvertoneError, Spectra
 from overtone.models import DDSIMCA
+from overtone.present.verdicts import target_verdict
 
 
 @pytest.mark.parametrize(("count", "scans"), [(40, 1), (120, 1), (60, 3)])
@@ -28,7 +29,7 @@ def test_it_rejects_an_adulterant_that_it_was_never_shown():
         table = model.predict(Spectra(values, new.axis))
         assert set(table["oil"]) == {"other"}
         assert (table["probability"] <= 0.05).all()
-    assert "what it rejects is unknown" in model.targets[0].facts["verdict"]["text"]
+    assert "what it rejects is unknown" in target_verdict(model.target()).text
 
 
 def test_other_classes_are_scored_and_never_learned_from():

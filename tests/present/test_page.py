@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from overtone.api.result import Result
 from overtone.cli.reporting import write_report
-from overtone.report import Axis, Figure, Report, Reported, Section, Series, Table
-from overtone.report.plotting import plot
+from overtone.present.blocks import Section, Table, Verdict, View
+from overtone.present.chart import Axis, Series
+from overtone.present.figure import Figure
+from overtone.present.plotting import plot
 
 NAMES = [
     "</script><img src=x onerror=alert(1)>",
@@ -20,8 +23,10 @@ NAMES = [
 ]
 
 
-class Awkward(Reported):
-    def report(self):
+class Awkward(Result):
+    to_dict = dict
+
+    def view(self):
         days = pd.date_range("2024-05-01", periods=4)
         points = Series(NAMES[0], [1, 2, 3, 4], [1.5, 2, np.nan, 1 / 3], labels=NAMES)
         chart = Series("Check", days, [0, 1, 3, 1], "path")
@@ -35,7 +40,9 @@ class Awkward(Reported):
             Figure("Chart", Axis("Name", "text"), "Error", [bars], sideways=True),
             Figure("Surface", Axis("a", "text"), Axis("b", "text"), [cells], shade_title="Error"),
         ]
-        return Report(NAMES[0], NAMES[1], [Section(NAMES[0], blocks)], command=NAMES[0])
+        return View(
+            NAMES[0], [Verdict(NAMES[1])], [Section(NAMES[0], blocks)], NAMES, command=NAMES[0]
+        )
 
 
 @pytest.fixture(scope="module")
@@ -125,8 +132,10 @@ def test_a_report_replaces_only_a_report(tmp_path, capsys, monkeypatch):
 
 
 def test_a_failure_to_draw_is_a_note(tmp_path, capsys):
-    class Undrawable(Reported):
-        def report(self):
+    class Undrawable(Result):
+        to_dict = dict
+
+        def view(self):
             raise ValueError("no axis")
 
     write_report(Undrawable(), tmp_path / "report.html", [])

@@ -9,7 +9,8 @@ import pytest
 from support import changed, mixtures
 
 import overtone
-from overtone.report import Table
+from overtone.present.page import as_page
+from overtone.runtime.limits import Specification
 from overtone.runtime.operations import Affine
 from overtone.terahertz.simulation import pellets, write_pellets
 from overtone.workflows.bands import band_effects
@@ -114,7 +115,7 @@ def test_the_acquisition_study_is_drawn_against_the_scans():
     result = overtone.compare(mixtures(20, scans=3, noise=0.05), "fat", "pls", by_scans=True, cv=3)
     (curve,) = result.figures["Error against scans"].series
     assert curve.x == [1, 2, 3]
-    assert curve.y == [chain["cv"]["rmse"] for chain in result.facts["chains"]]
+    assert curve.y == [chain["cv"]["rmse"] for chain in result.to_dict()["chains"]]
 
 
 def test_thz_writes_its_report_beside_its_table(command, shown, tmp_path):
@@ -130,11 +131,11 @@ def test_thz_writes_its_report_beside_its_table(command, shown, tmp_path):
     assert [path.name for path in tmp_path.glob("*.html")] == ["alpha.html"]
 
 
-def test_a_terahertz_verdict_repeats_the_notes(caplog):
+def test_a_terahertz_report_repeats_the_notes(caplog):
     found = [replace(one, blank_thickness=0.2, blank_index=1.5) for one in pellets(2)[0]]
-    verdict = overtone.thz(found).report().verdict
+    result = overtone.thz(found)
     assert caplog.messages
-    assert verdict.splitlines()[1:] == caplog.messages
+    assert list(result.view().notes) == result.to_dict()["notes"] == caplog.messages
 
 
 def test_explore_writes_a_report_and_its_choice(command, shown, tmp_path):
@@ -160,12 +161,12 @@ def test_the_rebuilt_command_repeats_a_calibration(command):
     options = {"test": "random:0.2", "group": "batch", "cv": 3, "seed": 4, "exclude": "S003"}
     read = overtone.read("my scans.csv", reference="lab.csv")
     result = overtone.calibrate(read, "fat", method="snv+pls", spec="fat>=4", **options)
-    assert command(*shlex.split(result.report().command, comments=True)[1:]).status == 0
+    assert command(*shlex.split(result.view().command, comments=True)[1:]).status == 0
     again = overtone.load("fat.overtone")
     assert again.made["data_fingerprint"] == result.model.made["data_fingerprint"]
-    assert again.targets[0].facts["cv"] == result.cv
-    assert again.targets[0].specification == (4, None)
-    assert overtone.calibrate(spectra, "fat", method="pls").report().command is None
+    assert again.targets[0].evidence.cv == result.cv
+    assert again.targets[0].specification == Specification(4, None)
+    assert overtone.calibrate(spectra, "fat", method="pls").view().command is None
 
 
 @pytest.mark.parametrize("method", ["auto", "savgol(deriv=1)+ls-svm", "spa", "pca+pls", "peak"])
@@ -198,19 +199,19 @@ def test_the_preprocessed_spectra_are_those_that_the_model_sees():
 
 def test_test_spectra_that_are_copies_are_owned_up_to(meat):
     result = overtone.calibrate(meat, "fat", method="pls", test="set=test")
-    texts = [b for b in result.report().sections[0].blocks if not isinstance(b, Table)]
-    assert texts[-1].endswith(f"RMSEP is {result.test['without_copies']['rmse']:.4g}.")
+    rest = result.to_dict()["test"]["without_copies"]
+    assert result.view().notes[-1].endswith(f"RMSE is {rest['rmse']:.4g}.")
 
 
 def test_the_report_of_ten_thousand_spectra_is_small():
     result = overtone.calibrate(mixtures(10_000, 60), "fat", method="snv+pls", cv=2)
-    assert len(result.report().html().encode()) < 6e6
+    assert len(as_page(result.view()).encode()) < 6e6
 
 
 def test_a_one_class_model_with_no_other_samples_has_a_report(command):
     overtone.write(changed(mixtures(30), kind="lean"), "lean.csv")
     result = overtone.calibrate(overtone.read("lean.csv"), "kind", authentic="lean")
-    assert "--authentic lean" in result.report().command
+    assert "--authentic lean" in result.view().command
     assert [one.name for one in result.figures["How clearly each sample is placed"].series] == [
         "lean"
     ]
@@ -218,9 +219,9 @@ def test_a_one_class_model_with_no_other_samples_has_a_report(command):
 
 def test_a_report_that_fails_to_draw_never_costs_the_model(command, monkeypatch):
     overtone.write(mixtures(20), "scans.csv")
-    monkeypatch.setattr("overtone.report.document.plot", lambda figure: 1 / 0)
+    monkeypatch.setattr("overtone.present.page.plot", lambda figure: 1 / 0)
     run = command("calibrate", "scans.csv", "--target", "fat", "--method", "pls", "--json")
     assert run.status == 0
     assert "The report was not written" in run.err
-    assert overtone.load("fat.overtone").targets[0].facts["cv"] == json.loads(run.out)["cv"]
+    assert overtone.load("fat.overtone").targets[0].evidence.cv == json.loads(run.out)["cv"]
     assert not Path("fat.html").exists()

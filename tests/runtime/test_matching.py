@@ -55,7 +55,7 @@ def test_an_axis_that_stops_short_or_has_a_hole_is_refused(points, lacking):
 
 def test_only_the_points_that_the_model_uses_are_required():
     model = model_of("savgol(window=5)+crop(1200..1500)+snv+pls(3)")
-    assert model.axis[model.needed][[0, -1]].tolist() == [1180, 1520]
+    assert model.axis[model.intake.needed][[0, -1]].tolist() == [1180, 1520]
     short = Spectra(NEW.values[:, 8:43], NEW.axis[8:43], unit="nm")
     np.testing.assert_allclose(model.predict(short)["fat"], model.predict(NEW)["fat"])
 
@@ -69,5 +69,5 @@ def test_a_grid_too_coarse_to_carry_the_signal_is_refused():
 def test_another_signal_and_a_bare_array_are_refused():
     with pytest.raises(OvertoneError, match="hold reflectance"):
         model_of().predict(Spectra(NEW.values, NEW.axis, signal="Reflectance"))
-    with pytest.raises(OvertoneError, match="needs the axis"):
+    with pytest.raises(OvertoneError, match="need their axis"):
         model_of().predict(NEW.values)

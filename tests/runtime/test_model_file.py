@@ -1,15 +1,18 @@
 import io
 import json
+import re
 import subprocess
 import sys
 import zipfile
 
 import numpy as np
 import pytest
-from support import mixtures
+from support import edited, mixtures
 
 import overtone
 from overtone import OvertoneError
+from overtone.present.views.model_json import calibration_json
+from overtone.runtime.operations import Affine
 
 NEW = mixtures(5, seed=3)
 
@@ -23,14 +26,6 @@ def calibration():
 def path(calibration, tmp_path):
     calibration.save(tmp_path / "fat.overtone")
     return tmp_path / "fat.overtone"
-
-
-def rewrite(path, change):
-    with zipfile.ZipFile(path) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, content in members.items():
-            archive.writestr(name, change(name, content))
 
 
 def test_a_new_process_predicts_the_same_and_imports_no_fitting_library(calibration, path):
@@ -50,7 +45,11 @@ def test_the_file_is_data_and_records_its_making(calibration, path):
     with zipfile.ZipFile(path) as archive:
         assert all(name.endswith(".npy") for name in set(archive.namelist()) - {"manifest.json"})
     model = overtone.load(path)
-    assert model.targets[0].facts == calibration.to_dict()
+    assert calibration_json(model) == calibration.to_dict()
+    assert (model.recipe, model.fingerprint) == (
+        calibration.model.recipe,
+        calibration.model.fingerprint,
+    )
     assert model.made["seed"] == 7
     assert model.made["versions"]["numpy"] == np.__version__
     same, other = (overtone.calibrate(mixtures(seed=s), "fat", method="pls") for s in (0, 1))
@@ -72,7 +71,7 @@ def test_damage_is_refused_or_harmless(calibration, path):
     assert refused > 250
 
 
-def test_changed_coefficients_fail_the_probe(calibration, path):
+def test_changed_coefficients_are_exposed(calibration, path):
     matrix = calibration.model.targets[0].stages[-1].operation.matrix
 
     def change(name, content):
@@ -80,7 +79,30 @@ def test_changed_coefficients_fail_the_probe(calibration, path):
             return content[: -matrix.nbytes] + (matrix * 1.01).tobytes()
         return content
 
-    rewrite(path, change)
+    edited(path, change)
+    with pytest.raises(OvertoneError, match="changed after it was saved"):
+        overtone.load(path)
+
+
+def test_every_edit_of_a_number_in_the_manifest_is_exposed(path):
+    whole = path.read_bytes()
+    manifest = zipfile.Path(path, "manifest.json").read_bytes()
+    digits = [found.start() for found in re.finditer(rb'(?<=": )\d', manifest)]
+    assert len(digits) > 60
+    for at in digits:
+        path.write_bytes(whole)
+        other = (
+            manifest[:at] + (b"2" if manifest[at : at + 1] == b"1" else b"1") + manifest[at + 1 :]
+        )
+        edited(
+            path, lambda name, content, other=other: other if name == "manifest.json" else content
+        )
+        with pytest.raises(OvertoneError, match="damaged"):
+            overtone.load(path)
+
+
+def test_code_that_predicts_otherwise_fails_the_probe(path, monkeypatch):
+    monkeypatch.setattr(Affine, "__call__", lambda self, X: 1.01 * X @ self.matrix + self.offset)
     with pytest.raises(OvertoneError, match="probe"):
         overtone.load(path)
 
@@ -88,17 +110,17 @@ def test_changed_coefficients_fail_the_probe(calibration, path):
 def test_pickles_and_unlisted_classes_are_not_loaded(calibration, path):
     pickled = io.BytesIO()
     np.save(pickled, np.array([{}], dtype=object))
-    rewrite(path, lambda name, content: pickled.getvalue() if name.endswith("/0.npy") else content)
+    edited(path, lambda name, content: pickled.getvalue() if name.endswith("/0.npy") else content)
     with pytest.raises(OvertoneError, match="allow_pickle"):
         overtone.load(path)
     calibration.save(path, overwrite=True)
-    rewrite(path, lambda name, content: content.replace(b'"Affine"', b'"os.system"'))
+    edited(path, lambda name, content: content.replace(b'"Affine"', b'"os.system"'))
     with pytest.raises(OvertoneError, match="damaged"):
         overtone.load(path)
 
 
 def test_a_later_format_asks_for_an_upgrade(path):
-    rewrite(path, lambda name, content: content.replace(b'_format": ', b'_format": 9'))
+    edited(path, lambda name, content: content.replace(b'_format": ', b'_format": 9'))
     with pytest.raises(OvertoneError, match="Upgrade Overtone"):
         overtone.load(path)
 
@@ -108,7 +130,7 @@ def test_a_failed_save_leaves_the_earlier_file(calibration, path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     before = path.read_bytes()
-    with pytest.raises(OvertoneError, match="--overwrite"):
+    with pytest.raises(OvertoneError, match="`overwrite`"):
         calibration.save(path)
     monkeypatch.setattr(np.lib.format, "write_array", full_disk)
     with pytest.raises(OvertoneError, match="No space left"):

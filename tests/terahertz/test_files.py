@@ -1,11 +1,10 @@
 import h5py
 import numpy as np
 import pytest
-import typer
 
 import overtone
 from overtone import OvertoneError
-from overtone.cli.terahertz import COMMANDS
+from overtone.cli import program
 from overtone.terahertz import Measurement, Trace
 from overtone.terahertz.dotthz import read_dotthz
 
@@ -156,9 +155,7 @@ def test_bad_thickness_tables(folder, table, message):
 
 
 def run(*arguments):
-    app = typer.Typer()
-    app.command()(*COMMANDS)
-    app(list(map(str, arguments)), standalone_mode=False)
+    program(["thz", *map(str, arguments)], standalone_mode=False)
 
 
 def test_the_command_writes_a_table_and_spares_its_inputs(tmp_path, pair):

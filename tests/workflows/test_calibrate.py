@@ -5,6 +5,7 @@ from support import changed, mixtures, nipals
 
 import overtone
 from overtone import OvertoneError, Spectra
+from overtone.options.recipe import Design
 from overtone.preprocess import SNV
 from overtone.workflows.coefficients import coefficients
 from overtone.workflows.study import plan
@@ -34,13 +35,13 @@ def test_the_figures_are_those_of_refitting_by_hand_with_scans_averaged():
 
 def test_identical_spectra_and_batches_stay_together(meat):
     copies = np.unique(meat.values, axis=0, return_inverse=True)[1]
-    assert pd.Series(plan(meat, "fat").folds).groupby(copies).nunique().max() == 1
+    assert pd.Series(plan(meat, "fat", Design()).folds).groupby(copies).nunique().max() == 1
     for rule in ("random:0.3", "ks:0.3", "last:0.3"):
-        in_test = meat.table["sample"].isin(plan(meat, "fat", test=rule).test.names)
+        in_test = meat.table["sample"].isin(plan(meat, "fat", Design(test=rule)).test.names)
         assert in_test.groupby(copies).nunique().max() == 1
         assert 0.25 < in_test.mean() < 0.35
     spectra = mixtures()
-    folds = plan(spectra, "fat", group="batch").folds
+    folds = plan(spectra, "fat", Design(group="batch")).folds
     assert pd.Series(folds).groupby(spectra.table["batch"]).nunique().max() == 1
 
 
@@ -54,7 +55,10 @@ def test_a_test_file_may_lie_on_another_axis(tmp_path):
 
 def test_copies_across_a_given_split_are_owned_up_to(meat, caplog):
     result = overtone.calibrate(meat, "fat", method="pls", test="set=test")
-    assert (result.test["samples"], result.test["without_copies"]["samples"]) == (43, 36)
+    assert (result.test["samples"], result.to_dict()["test"]["without_copies"]["samples"]) == (
+        43,
+        36,
+    )
     assert "7 test samples" in caplog.text
 
 
@@ -108,7 +112,7 @@ FAT = SPECTRA.table["fat"]
         (SPECTRA, {"test": "nowhere.csv"}, "no such file"),
         (SPECTRA, {"test": SPECTRA[:5]}, "also a calibration sample"),
         (changed(mixtures(20, scans=2), scan=[1, 2] * 20), {"test": "scan=2"}, "divides the scans"),
-        (SPECTRA, {"cv": 1}, "--cv must be"),
+        (SPECTRA, {"cv": 1}, "`cv` must be"),
         (SPECTRA, {"method": "crop(1100..1150)+sipls(10)"}, r"Step sipls.*needs 10 points"),
         (SPECTRA, {"method": "absorbance+pls"}, "absorbance already"),
     ],

@@ -23,7 +23,7 @@ def test_each_row_is_what_calibrate_gives_and_a_failure_costs_nothing(command):
     ]
     good, poor, failed, tied = json.loads(command(*call, "--json").out)["chains"]
     alone = overtone.calibrate(spectra, "fat", method="pls(3)", test="ks:0.25")
-    assert (good["cv"], good["test"]) == (pytest.approx(alone.cv), pytest.approx(alone.test))
+    assert (good["cv"], good["test"]) == (alone.cv, alone.test)
     assert "repeat scans" in failed["error"]
     assert [row["as_good_as_best"] for row in (good, poor, tied)] == [True, False, True]
     assert 80 > poor["steps"][0]["variables"] > poor["steps"][1]["variables"]
@@ -77,7 +77,7 @@ def test_each_paper_runs_on_a_dozen_samples(paper, target, rows, noted, caplog):
         paper=paper,
         group="batch",
     )
-    assert len(comparison.scored) == len(comparison.facts["chains"]) == rows
+    assert len(comparison.ranked) == len(comparison.table) == rows
     assert noted in caplog.text
     assert "did best" in " ".join(str(comparison).split())
 
@@ -85,7 +85,7 @@ def test_each_paper_runs_on_a_dozen_samples(paper, target, rows, noted, caplog):
 def test_a_papers_bands_follow_the_datas_unit_and_its_derivative_can_be_left_out():
     spectra = mixtures(15)
     spectra = Spectra(spectra.values, np.linspace(40, 100, 80), spectra.table, "cm-1")
-    peak = overtone.compare(spectra, "fat", paper="wheat-flour", differentiated=True, cv=2).scored[
+    peak = overtone.compare(spectra, "fat", paper="wheat-flour", differentiated=True, cv=2).ranked[
         0
     ]
-    assert peak["method"] == "crop(keep=53.37025523..93.39794666)+peak(at=64.7114,lobes=5.00346)"
+    assert peak.method == "crop(keep=53.37025523..93.39794666)+peak(at=64.7114,lobes=5.00346)"

@@ -48,7 +48,7 @@ def test_a_planted_drift_is_dated_whatever_the_files_order(model, command):
     assert len(early) <= 1  # thirty points raise a false alarm one time in five
     assert later[0] < "2026-04-20"
     assert len(later) > 10
-    assert facts["limits"]["residual"]["action"] == 3 * model.targets[0].facts["cv"]["sep"]
+    assert facts["limits"]["residual"]["action"] == 3 * model.targets[0].evidence.cv["sep"]
 
 
 def check_sample(drift):
@@ -73,5 +73,5 @@ def test_without_lab_values_the_distances_show_instrument_drift(model):
 
 
 def test_dates_with_two_readings_are_refused(model):
-    with pytest.raises(OvertoneError, match="date-order"):
+    with pytest.raises(OvertoneError, match="date_order"):
         overtone.monitor(model, changed(drawn(2, 1), date=["01/02/2026", "03/02/2026"]))

@@ -62,7 +62,7 @@ def test_a_gain_and_a_shift_need_more_than_an_offset(model, method):
 
 def test_a_shorter_range_needs_a_refit(model):
     axis = KNOWN.axis[:24]
-    with pytest.raises(OvertoneError, match=r"lacks 1753\.79–1890 nm.*--calibration"):
+    with pytest.raises(OvertoneError, match=r"lacks 1753\.79–1890 nm.*`calibration`"):
         overtone.transfer(model, PAIRED, second(PAIRED, axis=axis))
     moved = overtone.transfer(model, PAIRED, second(PAIRED, axis=axis), KNOWN).model
     assert rmsep(moved, second(NEW, axis=axis)) < 1.3 * rmsep(model, NEW)

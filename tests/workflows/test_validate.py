@@ -10,6 +10,8 @@ from support import changed, drawn, mixtures
 import overtone
 from overtone import OvertoneError, Spectra
 from overtone.assessment import acceptance
+from overtone.runtime.figures import ErrorLevel
+from overtone.runtime.limits import Specification
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +25,11 @@ def failure_rates(bias=0.0, slope=1.0, noise=1.0, trials=1500):
         predicted = random.normal(0, 4, 25)
         reference = slope * predicted - bias + random.normal(0, noise, 25)
         expected_sep = random.normal(size=60).std(ddof=1)
-        failures.update(acceptance.quantity_tests(reference, predicted, expected_sep, 60)["failed"])
+        failures.update(
+            acceptance.quantity_tests(
+                reference, predicted, random.random(25) < 0.95, ErrorLevel(60, 1, expected_sep)
+            ).failed
+        )
     return {name: failures[name] / trials for name in ("bias", "slope", "sep")}
 
 
@@ -32,8 +38,11 @@ def test_each_test_has_its_stated_false_alarm_rate_and_finds_its_fault():
     assert failure_rates(bias=1, trials=100)["bias"] > 0.95
     assert failure_rates(slope=1.3, trials=100)["slope"] > 0.95
     assert failure_rates(noise=2, trials=100)["sep"] > 0.95
-    tests = map(acceptance.coverage_test, np.random.default_rng(0).random((1000, 200)) < 0.95)
-    assert 0.02 < np.mean([test["coverage"] < test["coverage_limit"] for test in tests]) < 0.065
+    values, covered = np.arange(200.0), np.random.default_rng(0).random((1000, 200)) < 0.95
+    tests = [
+        acceptance.quantity_tests(values, values, own, ErrorLevel(60, 1, 1)) for own in covered
+    ]
+    assert 0.02 < np.mean(["coverage" in test.failed for test in tests]) < 0.065
 
 
 def test_the_limits_agree_with_scipy(model):
@@ -54,7 +63,7 @@ def test_the_verdict_names_the_fault_and_a_tolerance_overrules_it(model):
     biased = changed(new, fat=new.table["fat"] - 0.5)
     verdict = overtone.validate(model, biased).to_dict()["verdict"]
     assert not verdict["passed"]
-    assert "--correct bias" in verdict["text"]
+    assert 'correct="bias"' in verdict["text"]
     judged = overtone.validate(model, biased, max_error=1, lab_error=0.15).to_dict()["verdict"]
     assert judged["passed"]
     assert "reference method's own error of 0.15" in judged["text"]
@@ -121,12 +130,12 @@ def test_like_repeats_the_settings_and_compares_on_new_samples(command):
     )
     again = overtone.calibrate(both, "fat", target_unit="%", **options)
     assert (facts["cv"], facts["settings"]) == (
-        pytest.approx(again.cv),
+        again.cv,
         again.to_dict()["settings"],
     )
     errors = first.predict(both[60:], force=True)["fat"] - later.table["fat"]
     assert facts["update"]["old"]["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)))
     assert "The new one is better" in facts["update"]["text"]
     new = overtone.load("new.overtone")
-    assert (new.targets[0].unit, new.targets[0].specification) == ("%", (None, 12))
+    assert (new.targets[0].unit, new.targets[0].specification) == ("%", Specification(None, 12))
     assert new.made["history"][0]["parent"] == first.model.fingerprint

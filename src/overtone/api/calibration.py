@@ -8,8 +8,8 @@ from overtone.methods.chain import Chain
 from overtone.options.calls import taking
 from overtone.options.recipe import CalibrateOptions
 from overtone.present.blocks import View
-from overtone.present.model_json import calibration_json
 from overtone.present.views.calibration import calibration_view
+from overtone.present.views.model_json import calibration_json
 from overtone.runtime.figures import Figures
 from overtone.runtime.record import Json
 from overtone.runtime.target import Target

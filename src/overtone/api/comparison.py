@@ -5,9 +5,7 @@ from overtone.data.spectra import Spectra
 from overtone.methods.chain import Chain
 from overtone.options.calls import taking
 from overtone.options.recipe import CompareOptions
-from overtone.present.blocks import View
 from overtone.present.views.comparison import comparison_json, comparison_view
-from overtone.runtime.record import Json
 from overtone.workflows.compare import Compared, Ranked, run_comparison
 
 
@@ -24,11 +22,8 @@ class Comparison(Compared, Result):
         """Each row's fitted steps, or None where it failed."""
         return [one.trial.chain if isinstance(one, Ranked) else None for one in self.entrants]
 
-    def view(self) -> View:
-        return comparison_view(self)
-
-    def to_dict(self) -> Json:
-        return comparison_json(self)
+    view = comparison_view
+    to_dict = comparison_json
 
 
 @taking(CompareOptions)

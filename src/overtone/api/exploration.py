@@ -4,9 +4,7 @@ from overtone.api.result import Result
 from overtone.data.spectra import Spectra
 from overtone.options.calls import taking
 from overtone.options.jobs import ExploreOptions
-from overtone.present.blocks import View
 from overtone.present.views.exploration import exploration_json, exploration_view
-from overtone.runtime.record import Json
 from overtone.workflows.explore import Explored, run_exploration
 
 
@@ -18,11 +16,8 @@ class Exploration(Explored, Result):
         """The samples for wet chemistry, most informative first: `order` and `sample`."""
         return pd.DataFrame({"order": range(1, len(self.chosen) + 1), "sample": self.chosen})
 
-    def view(self) -> View:
-        return exploration_view(self)
-
-    def to_dict(self) -> Json:
-        return exploration_json(self)
+    view = exploration_view
+    to_dict = exploration_json
 
 
 @taking(ExploreOptions)

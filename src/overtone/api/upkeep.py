@@ -7,12 +7,10 @@ from overtone.data.spectra import Spectra
 from overtone.files import PathLike
 from overtone.options.calls import taking_after_two
 from overtone.options.jobs import MonitorOptions, TransferOptions, ValidateOptions
-from overtone.present.blocks import View
 from overtone.present.views.monitoring import monitoring_json, monitoring_view
 from overtone.present.views.transfer import transfer_json, transfer_view
 from overtone.present.views.validation import validation_json, validation_view
 from overtone.runtime.loading import ModelSource, opened
-from overtone.runtime.record import Json
 from overtone.workflows.monitor import Monitored, run_monitoring
 from overtone.workflows.transfer import Transferred, run_transfer
 from overtone.workflows.validate import Validated, run_validation
@@ -29,11 +27,8 @@ class Validation(Validated, Result):
         The new model, if a correction was asked for.
     """
 
-    def view(self) -> View:
-        return validation_view(self)
-
-    def to_dict(self) -> Json:
-        return validation_json(self)
+    view = validation_view
+    to_dict = validation_json
 
 
 class Monitoring(Monitored, Result):
@@ -45,11 +40,8 @@ class Monitoring(Monitored, Result):
         The points in time order: `date`, `sample`, `predicted`, `residual`, `distance` and more.
     """
 
-    def view(self) -> View:
-        return monitoring_view(self)
-
-    def to_dict(self) -> Json:
-        return monitoring_json(self)
+    view = monitoring_view
+    to_dict = monitoring_json
 
 
 class Transfer(Transferred, Result):
@@ -64,11 +56,8 @@ class Transfer(Transferred, Result):
         """See `Model.save`."""
         self.model.save(path, overwrite=overwrite)
 
-    def view(self) -> View:
-        return transfer_view(self)
-
-    def to_dict(self) -> Json:
-        return transfer_json(self)
+    view = transfer_view
+    to_dict = transfer_json
 
 
 @taking_after_two(ValidateOptions)

@@ -46,11 +46,11 @@ def entered(sent: FormData, kinds: Sequence[type[Options]], own: Iterable[str]) 
         else:
             form[name] = texts
     for options in kinds:
-        filled(options, form)
+        options_from(options, form)
     return form
 
 
-def filled(kind: type[Wanted], form: Form) -> Wanted:
+def options_from(kind: type[Wanted], form: Form) -> Wanted:
     """The options that a form gives."""
     given: dict[str, object] = {}
     for name, one in form_fields([kind]).items():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import overtone
 from overtone.api.result import Result
-from overtone.app.forms import filled
+from overtone.app.forms import options_from
 from overtone.app.runs import Run, WorkFolder
 from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError, counted, listed
@@ -53,7 +53,7 @@ class Bench:
     def reading(self) -> Reading:
         """With the lab sheet's path as the command has it."""
         source = self.source()
-        return replace(filled(Reading, source.form), reference=source.inputs.get("reference"))
+        return replace(options_from(Reading, source.form), reference=source.inputs.get("reference"))
 
     def path(self, field: str) -> str:
         if field not in self.source().inputs:
@@ -119,7 +119,7 @@ def _read(bench: Bench) -> SpectraSummary:
 
 
 def _calibrate(bench: Bench) -> Reported:
-    recipe = filled(Recipe, bench.run.form)
+    recipe = options_from(Recipe, bench.run.form)
     if not recipe.target:
         raise OvertoneError("Tick what the model should predict.")
     if recipe.authentic and recipe.method in (None, DEFAULT):
@@ -137,14 +137,14 @@ def _calibrate(bench: Bench) -> Reported:
 
 
 def _compare(bench: Bench) -> Reported:
-    contest = filled(Contest, bench.run.form)
+    contest = options_from(Contest, bench.run.form)
     bench.run.title = f"Comparison for {contest.target}"
     bench.command(["compare", bench.path("data")], contest)
     return bench.report(overtone.compare(bench.read(), **vars(contest)))
 
 
 def _predict(bench: Bench) -> PredictionSummary:
-    (model, path), options = bench.model(), filled(PredictOptions, bench.run.form)
+    (model, path), options = bench.model(), options_from(PredictOptions, bench.run.form)
     bench.command(["predict", path, bench.path("data")], options, "predictions.xlsx")
     table = model.predict(bench.read(), **vars(options))
     for name in ("predictions.xlsx", "predictions.csv"):
@@ -153,7 +153,7 @@ def _predict(bench: Bench) -> PredictionSummary:
 
 
 def _validate(bench: Bench) -> Reported:
-    (model, path), options = bench.model(), filled(ValidateOptions, bench.run.form)
+    (model, path), options = bench.model(), options_from(ValidateOptions, bench.run.form)
     name = f"{Path(path).stem}-corrected.overtone" if options.correct else ""
     bench.command(["validate", path, bench.path("data")], options, name)
     validation = overtone.validate(model, bench.read(), **vars(options))
@@ -163,13 +163,13 @@ def _validate(bench: Bench) -> Reported:
 
 
 def _monitor(bench: Bench) -> Reported:
-    (model, path), options = bench.model(), filled(MonitorOptions, bench.run.form)
+    (model, path), options = bench.model(), options_from(MonitorOptions, bench.run.form)
     bench.command(["monitor", path, bench.path("data")], options)
     return bench.report(overtone.monitor(model, bench.read(), **vars(options)))
 
 
 def _transfer(bench: Bench) -> Reported:
-    (model, path), options = bench.model(), filled(TransferOptions, bench.run.form)
+    (model, path), options = bench.model(), options_from(TransferOptions, bench.run.form)
     name, has_data = f"{Path(path).stem}-transferred.overtone", "calibration" in bench.run.inputs
     sides = ["from", "to", "calibration"] if has_data else ["from", "to"]
     bench.command(

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from overtone import __version__
-from overtone.cli import calibrating, exploring, maintaining, serving, terahertz, using
+from overtone.cli import calibrating, exploring, maintaining, serving, using
 from overtone.cli.arguments import StrictCommand, with_options
 from overtone.errors import OvertoneError
 from overtone.spelling import as_option, spelled_by
@@ -33,7 +33,7 @@ for command in (
     maintaining.specify,
     exploring.convert,
     exploring.explore,
-    terahertz.thz,
+    exploring.thz,
     serving.app,
     serving.serve,
 ):

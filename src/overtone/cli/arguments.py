@@ -3,21 +3,26 @@
 import inspect
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument
-from typer import Option as Flag
+from typer import Argument, Option as Flag
 from typer.core import TyperCommand
 
 import overtone
 from overtone.options.base import Option, Options, given_twice
 from overtone.options.reading import Reading
 
+
+def output_flag(help: str) -> Any:
+    return Flag("--output", "-o", help=help)
+
+
 DataPaths = Annotated[list[Path], Argument(metavar="DATA...", help="Files or folders of spectra.")]
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model file.")]
-NewModelPath = Annotated[Path, Flag("--output", "-o", help="The new model's file.")]
+NewModelPath = Annotated[Path, output_flag("The new model's file.")]
 AsJson = Annotated[bool, Flag("--json", help="Print the result as JSON.")]
 Overwrite = Annotated[bool, Flag("--overwrite", help="Replace the output if it exists.")]
 ReportPath = Annotated[
@@ -64,8 +69,16 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
 def _parameter(option: Option) -> inspect.Parameter:
     """Values stay text, since the options check and convert them."""
     kind: Any = {bool: bool | None, tuple: list[str] | None}.get(option.kind, str | None)
-    metavar = None if option.kind is bool else option.metavar or option.name.upper()
-    flag = Flag(*option.flags or [option.flag], metavar=metavar, help=option.description)
+    metavar = (
+        None
+        if option.kind is bool
+        else "|".join(option.choices) or option.metavar or ("N" if option.rule else "NAME")
+    )
+    flag = Flag(
+        *option.flags or [option.flag],
+        metavar=metavar,
+        help=replace(option, choices=()).description,
+    )
     return inspect.Parameter(
         option.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, flag]
     )

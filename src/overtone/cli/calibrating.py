@@ -5,10 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option as Flag
-
 import overtone
-from overtone.cli.arguments import AsJson, DataPaths, Overwrite, ReportPath, read_data
+from overtone.cli.arguments import AsJson, DataPaths, Overwrite, ReportPath, output_flag, read_data
 from overtone.cli.reporting import write_report
 from overtone.cli.terminal import show, show_result, tell_saved, working
 from overtone.errors import OvertoneError
@@ -22,7 +20,7 @@ def calibrate(
     options: CalibrateOptions,
     reading: Reading,
     output: Annotated[
-        Path | None, Flag("--output", "-o", help="The model file.  [default: TARGET.overtone]")
+        Path | None, output_flag("The model file.  [default: TARGET.overtone]")
     ] = None,
     overwrite: Overwrite = False,
     report: ReportPath = None,
@@ -69,9 +67,7 @@ def _with_test_file_read(design: Design, reading: Reading) -> Design:
 
 
 def demo(
-    folder: Annotated[Path, Flag("--output", "-o", help="Where to put its files.")] = Path(
-        "overtone-demo"
-    ),
+    folder: Annotated[Path, output_flag("Where to put its files.")] = Path("overtone-demo"),
 ) -> None:
     """Calibrate and predict on Tecator's meat spectra."""
     from overtone.workflows.example import EXAMPLE_CREDIT, copy_example

@@ -3,25 +3,25 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option as Flag
+from typer import Argument, Option as Flag
 
 import overtone
-from overtone.cli.arguments import AsJson, DataPaths, Overwrite, ReportPath, read_data
+from overtone.cli.arguments import AsJson, DataPaths, Overwrite, ReportPath, output_flag, read_data
 from overtone.cli.reporting import write_report
-from overtone.cli.terminal import show_result, tell_saved, working
+from overtone.cli.terminal import show_result, tell, tell_saved, working
 from overtone.errors import OvertoneError, counted
 from overtone.files import check_output
-from overtone.options.jobs import ExploreOptions
+from overtone.options.jobs import ExploreOptions, TerahertzOptions
 from overtone.options.reading import Reading
+
+TablePath = Annotated[Path, output_flag("A .csv, .xlsx or .json file.")]
 
 
 def explore(
     data: DataPaths,
     options: ExploreOptions,
     reading: Reading,
-    output: Annotated[
-        Path | None, Flag("--output", "-o", help="A table to write the chosen samples to.")
-    ] = None,
+    output: Annotated[Path | None, output_flag("A table to write the chosen samples to.")] = None,
     overwrite: Overwrite = False,
     report: ReportPath = Path("explore.html"),
     json: AsJson = False,
@@ -49,7 +49,7 @@ def explore(
 
 def convert(
     data: DataPaths,
-    output: Annotated[Path, Flag("--output", "-o", help="A .csv, .xlsx or .json file.")],
+    output: TablePath,
     reading: Reading,
     to: Annotated[
         str | None,
@@ -66,3 +66,22 @@ def convert(
     check_lab_sheet(spectra)
     overtone.write(spectra.as_signal(to) if to else spectra, output)
     tell_saved(counted(len(spectra), "spectrum", "spectra"), output)
+
+
+def thz(
+    traces: Annotated[
+        list[Path],
+        Argument(metavar="TRACE...", help="dotTHz files, two-column text files, or folders."),
+    ],
+    output: TablePath,
+    options: TerahertzOptions,
+    report: ReportPath = None,
+) -> None:
+    """Turn terahertz time traces into a table of spectra."""
+    check_output(output, traces)
+    with working():
+        result = overtone.thz(traces, **vars(options))
+        overtone.write(result.spectra, output)
+    tell(str(result))
+    tell_saved(counted(len(result.spectra), "spectrum", "spectra"), output)
+    write_report(result, report or output.with_suffix(".html"), result.spectra.sources)

@@ -13,6 +13,7 @@ from overtone.cli.arguments import (
     NewModelPath,
     Overwrite,
     ReportPath,
+    output_flag,
     read_data,
 )
 from overtone.cli.reporting import write_report
@@ -28,9 +29,7 @@ def validate(
     data: DataPaths,
     options: ValidateOptions,
     reading: Reading,
-    output: Annotated[
-        Path | None, Flag("--output", "-o", help="The corrected model's file.")
-    ] = None,
+    output: Annotated[Path | None, output_flag("The corrected model's file.")] = None,
     overwrite: Overwrite = False,
     report: ReportPath = None,
     json: AsJson = False,

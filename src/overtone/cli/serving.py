@@ -30,7 +30,7 @@ def app(
     from overtone.web.server import listen
 
     def ready(address: str) -> None:
-        tell(f"Overtone is at {address} and keeps its work in {folder}. Stop with Ctrl-C.")
+        tell(f"Overtone is at {address} and keeps its work in {folder}, until Ctrl-C.")
         if browser:  # opening some browsers waits until they close
             Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 

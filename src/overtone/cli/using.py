@@ -10,7 +10,7 @@ from typer import Option
 
 import overtone
 from overtone import progress
-from overtone.cli.arguments import AsJson, DataPaths, ModelPath, read_data
+from overtone.cli.arguments import AsJson, DataPaths, ModelPath, output_flag, read_data
 from overtone.cli.terminal import show, show_json, tell, tell_saved, working
 from overtone.errors import OvertoneError, listed
 from overtone.files import check_output
@@ -27,7 +27,7 @@ def predict(
     reading: Reading,
     cores: Cores,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="A file to write, in place of printing CSV.")
+        Path | None, output_flag("A file to write, in place of printing CSV.")
     ] = None,
     watch: Annotated[
         bool, Option("--watch", help="Keep appending a row for each new file in the folder.")
@@ -89,16 +89,15 @@ def _pieces(
 def inspect(
     model: ModelPath,
     output: Annotated[
-        Path | None,
-        Option("--output", "-o", help="Export a linear model's preprocessing and coefficients."),
+        Path | None, output_flag("Export a linear model's preprocessing and coefficients.")
     ] = None,
     json: AsJson = False,
 ) -> None:
     """Say how a model was made, and how good it is."""
     from overtone.io.writing import write_table
-    from overtone.present.model_json import model_json
     from overtone.present.text import as_plain_text
     from overtone.present.views.model import model_view
+    from overtone.present.views.model_json import model_json
     from overtone.workflows.coefficients import coefficients
 
     loaded = overtone.load(model)

@@ -29,7 +29,7 @@ def unit_named(text: str) -> str:
     return unit
 
 
-def convert(positions: ArrayLike, source: str, target: str) -> Floats:
+def in_unit(positions: ArrayLike, source: str, target: str) -> Floats:
     """Axis positions in another unit. Wavelength runs against the other two."""
     values = np.asarray(positions, dtype=float)
     if source == target:

@@ -1,7 +1,8 @@
 """What a step or a workflow found, as plain data for the terminal or a report to show."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import pandas as pd
 
@@ -21,5 +22,5 @@ class Finding:
     table: pd.DataFrame
 
     @classmethod
-    def of(cls, title: str, kind: Kind, columns: dict[str, Any]) -> "Finding":
+    def of(cls, title: str, kind: Kind, columns: Mapping[str, object]) -> "Finding":
         return cls(title, kind, pd.DataFrame(columns))

@@ -6,10 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from overtone.arrays import Indices, Values
+from overtone.arrays import Columns, Indices, Values
 from overtone.data.spectra import as_text, first_rows, numbered
-
-Facts = dict[str, Values]  # what is known of each scan, by header: first its `sample` name
 
 _DATE_HEADER = re.compile(r"(?<![a-z])(date|day|datum|timestamp)(?![a-z])", re.I)
 _CLOCK = re.compile(r"(T|\b)\d\d?:\d\d([:.]\d+)*( ?[ap]m)?(Z| ?[-+]\d\d:?\d\d)?", re.I)
@@ -21,12 +19,12 @@ def date_columns(headers: Iterable[object]) -> list[str]:
     return ["measured"] if "measured" in names else list(filter(_DATE_HEADER.search, names))
 
 
-def by_day(facts: Facts) -> Indices:
+def by_day(facts: Columns) -> Indices:
     """Each row's sample. Scans of one name from different days are different samples."""
     return numbered(day_keys(facts))
 
 
-def day_keys(facts: Facts) -> Values:
+def day_keys(facts: Columns) -> Values:
     """Each row's name and day, as one text.
 
     Days are compared as they are written, so their order of day and month does not matter.
@@ -38,7 +36,7 @@ def day_keys(facts: Facts) -> Values:
     return keys
 
 
-def merged(facts: Facts, samples: Indices) -> Facts:
+def merged(facts: Columns, samples: Indices) -> Columns:
     """One row a sample. It has its first scan's time, and all that its scans differ in."""
     if samples[-1] == len(samples) - 1:  # they are numbered as they appear, so none repeats
         return dict(facts)

@@ -95,10 +95,14 @@ class Spectra:
         return len(self.values)
 
     def __repr__(self) -> str:
+        return f"<Spectra: {self.size_text}>"
+
+    @property
+    def size_text(self) -> str:
         return (
-            f"<Spectra: {counted(len(self), 'spectrum', 'spectra')} of "
+            f"{counted(len(self), 'spectrum', 'spectra')} of "
             f"{counted(len(set(self.names)), 'sample')}, {len(self.axis)} points, "
-            f"{span_text(self.axis[0], self.axis[-1], self.unit)}>"
+            f"{span_text(self.axis[0], self.axis[-1], self.unit)}"
         )
 
     def __getitem__(self, rows: Any) -> "Spectra":

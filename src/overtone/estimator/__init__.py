@@ -1,13 +1,18 @@
-"""What every step shares: the base classes, and the rules for its settings."""
+"""All that a step is built from: base classes, its data and findings, and `settings`."""
 
-from overtone.estimator.base import (
-    Classifier,
-    Regressor,
-    Selector,
-    Step,
-    Transformer,
-    Tuned,
-)
+from overtone.data.finding import Finding
+from overtone.data.training import Training
+from overtone.estimator.base import Classifier, Regressor, Selector, Step, Transformer, Tuned
 from overtone.estimator.grid import GridTuned
 
-__all__ = ["Classifier", "GridTuned", "Regressor", "Selector", "Step", "Transformer", "Tuned"]
+__all__ = [
+    "Classifier",
+    "Finding",
+    "GridTuned",
+    "Regressor",
+    "Selector",
+    "Step",
+    "Training",
+    "Transformer",
+    "Tuned",
+]

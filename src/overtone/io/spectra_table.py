@@ -107,11 +107,7 @@ def _transposed(grid: Grid, names: Line, about: list[Line], block: list[Line]) -
 
 
 def _export(
-    grid: Grid,
-    above: list[Line],
-    block: list[Line],
-    headers: list[str],
-    dataset: str | None,
+    grid: Grid, above: list[Line], block: list[Line], headers: list[str], dataset: str | None
 ) -> Part:
     """An instrument's own text: settings, then the axis and a signal or a few."""
     points = [position(cells[0]) or Position("", "", "") for _, cells in block]

@@ -14,6 +14,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams, UploadFile
 from starlette.routing import Route
 
+from overtone.arrays import Columns
 from overtone.data.axis import ascending, unit_named
 from overtone.data.spectra import nameless
 from overtone.errors import OvertoneError, counted, suggestion
@@ -24,7 +25,6 @@ from overtone.present.verdicts import target_verdict
 from overtone.runtime.loading import load
 from overtone.runtime.model import Model
 from overtone.runtime.record import Json, plain
-from overtone.runtime.target import Columns
 from overtone.spelling import as_option, spelled_by
 from overtone.web import uploads
 from overtone.web.guard import Access
@@ -174,7 +174,7 @@ def _from_files(files: list[UploadFile], model: Model, options: PredictOptions) 
         try:
             spectra = read(uploads.keep(files, Path(scratch)))
             measured = model.measure(*model.intake.aligned(spectra))
-            columns = model.tabulate(spectra.facts(), measured, options)
+            columns = model.tabulate(spectra.facts(), measured, options, spectra.place)
         except OvertoneError as error:
             raise OvertoneError(uploads.as_sent(str(error), [Path(scratch)])) from None
     for text in notes:

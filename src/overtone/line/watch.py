@@ -25,7 +25,7 @@ from overtone.data.cells import plain_text
 from overtone.data.samples import by_day
 from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError
-from overtone.files import check_output, replacing
+from overtone.files import CHOOSE_ANOTHER, check_output, replacing, unwritten
 from overtone.io import envi
 from overtone.io.formats import is_candidate
 from overtone.io.writing import csv_text
@@ -57,7 +57,7 @@ def watch_folder(
     columns = ["sample", *model.assess_probe()]
     with _alone(output):
         log = _Log(output, [*columns, "file", "written", "row", "model", "checksum"])
-        note(f"Watching {folder}, and adding rows to {output}. Stop with Ctrl-C.")
+        note(f"Watching {folder} until Ctrl-C, and adding rows to {output}.")
         for file in _settled(folder, output):
             name, written = file.path.relative_to(folder).as_posix(), _time(file.stamp)
             if log.had(name, written):
@@ -71,7 +71,7 @@ def watch_folder(
                 try:
                     log.add(rows.assign(file=name, written=written, model=model.fingerprint[:12]))
                 except OSError as error:  # Excel, for one, locks a file while it shows it
-                    note(f"{output} could not be written: {error.strerror}. Trying again soon.")
+                    note(f"{unwritten(output, error)} Trying again soon.")
                     file.due = time.monotonic() + PATIENCE
 
 
@@ -125,7 +125,7 @@ class _Log:
         if next(csv.reader(lines)) != next(csv.reader([self.header])):
             raise OvertoneError(
                 f"{self.path} exists, and has other columns than this model's watch writes. "
-                "Choose another name for the output."
+                f"{CHOOSE_ANOTHER}"
             )
         rows = [
             row

@@ -10,7 +10,6 @@ import numpy as np
 
 from overtone.arrays import Floats, Indices
 from overtone.data.axis import ranges, span_text
-from overtone.data.finding import Finding
 from overtone.data.spectra import sample_means
 from overtone.data.training import Training, linked
 from overtone.engines import process
@@ -18,7 +17,7 @@ from overtone.engines.interval_search import interval_edges
 from overtone.engines.pca import principal
 from overtone.engines.pls import AllFolds
 from overtone.errors import listed
-from overtone.estimator import Classifier, Regressor, Tuned
+from overtone.estimator import Classifier, Finding, Regressor, Tuned
 from overtone.parallel import limited, spread
 from overtone.preprocess.savgol import SavitzkyGolay
 from overtone.preprocess.scatter import EMSC

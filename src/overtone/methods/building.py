@@ -66,10 +66,13 @@ def step_class(name: str, classes: bool = False) -> Any:
     row = STEPS[name]
     path = row.classifier if classes and row.predicts else row.path
     if path is None or not (classes or row.takes_quantities):
-        kind = "classes" if classes else "a quantity"
-        raise OvertoneError(f"{name} has no meaning for {kind}. Choose another model.")
+        raise OvertoneError(f"{_meaningless(name, classes)} Choose another model.")
     package, _, class_name = path.rpartition(".")
     return getattr(import_module(f"overtone.{package}"), class_name)
+
+
+def _meaningless(name: str, classes: bool) -> str:
+    return f"{name} has no meaning for {'classes' if classes else 'a quantity'}."
 
 
 def _prepares(call: Call) -> bool:
@@ -179,9 +182,7 @@ def _step(call: Call, classes: bool, seed: int) -> Step:
     keys = [member.name for member in fields(kind)]
     with blaming(str(call)):
         if unknown := sorted(settings.keys() - keys):
-            raise OvertoneError(
-                f"{unknown[0]} has no meaning for {'classes' if classes else 'a quantity'}."
-            )
+            raise OvertoneError(_meaningless(unknown[0], classes))
         step = kind(**({"random_state": seed} if "random_state" in keys else {}) | settings)
         check_settings(step)
     return step

@@ -15,10 +15,8 @@ from sklearn.utils import Tags, get_tags
 from overtone import progress
 from overtone.arrays import Values
 from overtone.assessment.validator import out_of_fold
-from overtone.data.finding import Finding
-from overtone.data.training import Training
 from overtone.errors import OvertoneError
-from overtone.estimator import Selector, Step, Tuned
+from overtone.estimator import Finding, Selector, Step, Training, Tuned
 from overtone.estimator.settings import with_settings
 from overtone.runtime.fitting import Account, Stage, StepAccount, StepTable
 from overtone.runtime.operations import Composition, Operation

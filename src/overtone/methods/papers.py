@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from overtone.data.axis import convert, span_text
+from overtone.data.axis import in_unit, span_text
 from overtone.data.spectra import Spectra
 from overtone.methods.table import PAPERS
 from overtone.notes import note
@@ -33,7 +33,7 @@ class _Data:
         """A paper's positions in the data's unit. An unlabelled axis is taken to be in theirs."""
         if self.spectra.unit == "channels":
             return [np.nan] * len(positions)
-        return convert(positions, unit, self.spectra.unit or unit).tolist()
+        return in_unit(positions, unit, self.spectra.unit or unit).tolist()
 
     def crop(self, low: float, high: float, unit: str) -> str:
         """It applies if the data cover half of it, or it keeps half of them."""

@@ -92,8 +92,8 @@ NAMED_CHAINS = {
     ),
     "si-bpann": NamedChain("sipls+bpann", "Cocoa paper: a network on SiPLS's intervals"),
     "anova-smlr": NamedChain("anova+smlr", "Olive oil paper: an equation in a few wavelengths"),
-    "fa-elm": NamedChain("firefly+elm", "Grape seed oil paper"),
-    "spa-elm": NamedChain("spa+elm", "Grape seed oil paper"),
+    "fa-elm": NamedChain("firefly+elm", "Grape seed oil paper: fireflies alone"),
+    "spa-elm": NamedChain("spa+elm", "Grape seed oil paper: SPA alone"),
     "fa-spa-elm": NamedChain("firefly+spa+elm", "Grape seed oil paper: its best"),
 }
 

@@ -1,27 +1,23 @@
-from .elm import ELM as ELM
-from .elm import ELMClassifier as ELMClassifier
-from .gp import GP as GP
-from .gp import GPClassifier as GPClassifier
+from .elm import ELM as ELM, ELMClassifier as ELMClassifier
+from .gp import GP as GP, GPClassifier as GPClassifier
 from .graded import GradedPLSDA as GradedPLSDA
-from .grnn import GRNN as GRNN
-from .grnn import GRNNClassifier as GRNNClassifier
-from .networks import BPANN as BPANN
-from .networks import BPNN as BPNN
-from .networks import BPANNClassifier as BPANNClassifier
-from .networks import BPNNClassifier as BPNNClassifier
-from .pcr import PCR as PCR
-from .pcr import PCRClassifier as PCRClassifier
+from .grnn import GRNN as GRNN, GRNNClassifier as GRNNClassifier
+from .networks import (
+    BPANN as BPANN,
+    BPNN as BPNN,
+    BPANNClassifier as BPANNClassifier,
+    BPNNClassifier as BPNNClassifier,
+)
+from .pcr import PCR as PCR, PCRClassifier as PCRClassifier
 from .peak import Peak as Peak
-from .pls import PLS as PLS
-from .pls import PLSDA as PLSDA
-from .pls_ann import PLSANN as PLSANN
-from .pls_ann import PLSANNClassifier as PLSANNClassifier
-from .ridge import LSSVM as LSSVM
-from .ridge import LSSVMClassifier as LSSVMClassifier
-from .ridge import Ridge as Ridge
-from .ridge import RidgeClassifier as RidgeClassifier
+from .pls import PLS as PLS, PLSDA as PLSDA
+from .pls_ann import PLSANN as PLSANN, PLSANNClassifier as PLSANNClassifier
+from .ridge import (
+    LSSVM as LSSVM,
+    LSSVMClassifier as LSSVMClassifier,
+    Ridge as Ridge,
+    RidgeClassifier as RidgeClassifier,
+)
 from .simca import DDSIMCA as DDSIMCA
-from .smlr import SMLR as SMLR
-from .smlr import SMLRClassifier as SMLRClassifier
-from .svm import SVM as SVM
-from .svm import SVMClassifier as SVMClassifier
+from .smlr import SMLR as SMLR, SMLRClassifier as SMLRClassifier
+from .svm import SVM as SVM, SVMClassifier as SVMClassifier

@@ -3,12 +3,10 @@ from typing import Any
 import numpy as np
 
 from overtone.arrays import Floats
-from overtone.data.training import Training
 from overtone.engines.pca import principal
 from overtone.engines.ridge import nested_predictions
-from overtone.estimator import Classifier, GridTuned, Regressor
-from overtone.estimator.settings import each, setting, several, with_settings
-from overtone.options.rules import positive, whole
+from overtone.estimator import Classifier, GridTuned, Regressor, Training
+from overtone.estimator.settings import each, positive, setting, several, whole, with_settings
 from overtone.parallel import spread
 from overtone.runtime.expansions import Activation
 from overtone.runtime.operations import Affine, Composition, Operation

@@ -1,13 +1,10 @@
 import numpy as np
 
-from overtone.data.finding import Finding
 from overtone.data.spectra import sample_means
-from overtone.data.training import Training
 from overtone.engines import process
 from overtone.engines.interval_search import interval_edges
-from overtone.estimator import Classifier, Regressor, Step
-from overtone.estimator.settings import setting, with_settings
-from overtone.options.rules import whole
+from overtone.estimator import Classifier, Finding, Regressor, Step, Training
+from overtone.estimator.settings import setting, whole, with_settings
 from overtone.runtime.operations import Composition, Operation
 
 

@@ -6,12 +6,10 @@ import pandas as pd
 from sklearn.utils import Tags
 
 from overtone.arrays import Indices
-from overtone.data.training import Training
 from overtone.errors import OvertoneError, listed
-from overtone.estimator import Classifier
-from overtone.estimator.settings import each, setting, with_settings
+from overtone.estimator import Classifier, Training
+from overtone.estimator.settings import Rule, each, setting, with_settings
 from overtone.models.pls import BasePLS
-from overtone.options.rules import Rule
 from overtone.runtime.expansions import Activation
 from overtone.runtime.operations import Affine, Composition, Operation
 

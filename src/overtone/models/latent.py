@@ -5,12 +5,9 @@ from abc import abstractmethod
 import numpy as np
 
 from overtone.arrays import Floats
-from overtone.data.finding import Finding
-from overtone.data.training import Training
 from overtone.errors import OvertoneError, counted
-from overtone.estimator import Tuned
-from overtone.estimator.settings import setting, with_settings
-from overtone.options.rules import whole
+from overtone.estimator import Finding, Training, Tuned
+from overtone.estimator.settings import setting, whole, with_settings
 from overtone.runtime.operations import Affine, Operation
 
 RANKS = whole(1, 200)

@@ -6,13 +6,21 @@ from typing import Any
 import numpy as np
 
 from overtone.arrays import Floats, Indices, Mask
-from overtone.data.training import Training
 from overtone.engines import network
 from overtone.engines.network import Networks
 from overtone.engines.pca import principal
-from overtone.estimator import Classifier, GridTuned, Regressor
-from overtone.estimator.settings import each, setting, several, with_settings
-from overtone.options.rules import FOLDS, Rule, one_of, positive, whole
+from overtone.estimator import Classifier, GridTuned, Regressor, Training
+from overtone.estimator.settings import (
+    FOLDS,
+    Rule,
+    each,
+    one_of,
+    positive,
+    setting,
+    several,
+    whole,
+    with_settings,
+)
 from overtone.parallel import spread
 from overtone.runtime.expansions import Activation
 from overtone.runtime.operations import Affine, Composition, Operation
@@ -98,10 +106,17 @@ class BaseBPANN(GridTuned):
         groups: Indices,
         random: np.random.Generator,
     ) -> Networks:
-        limits: dict[str, Any] = {"epochs": self.epochs, "goal": self.goal}
         if self.optimiser == "momentum":
-            steps: dict[str, Any] = {"rate": self.rate, "momentum": self.momentum}
-            return network.descend(start, inputs, targets, rows, **steps, **limits)
+            return network.descend(
+                start,
+                inputs,
+                targets,
+                rows,
+                rate=self.rate,
+                momentum=self.momentum,
+                epochs=self.epochs,
+                goal=self.goal,
+            )
         stopping = np.zeros_like(rows)
         for own, stop in zip(rows, stopping, strict=True):
             present = random.permutation(np.unique(groups[own]))
@@ -110,7 +125,9 @@ class BaseBPANN(GridTuned):
             )
         training = rows & ~stopping
         training |= rows & ~training.any(axis=1, keepdims=True)  # one group has to do for both
-        return network.levenberg_marquardt(start, inputs, targets, training, stopping, **limits)
+        return network.levenberg_marquardt(
+            start, inputs, targets, training, stopping, epochs=self.epochs, goal=self.goal
+        )
 
 
 @with_settings

@@ -1,9 +1,8 @@
 import numpy as np
 
 from overtone.arrays import Floats
-from overtone.data.training import Training
 from overtone.engines.pca import Principal, compressed, principal
-from overtone.estimator import Classifier, Regressor
+from overtone.estimator import Classifier, Regressor, Training
 from overtone.models.latent import Latent
 from overtone.parallel import spread
 from overtone.runtime.operations import Affine

@@ -2,9 +2,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from overtone.data.training import Training
 from overtone.engines.pls import AllFolds
-from overtone.estimator import Classifier, Regressor
+from overtone.estimator import Classifier, Regressor, Training
 from overtone.models.latent import Latent
 from overtone.runtime.operations import Affine
 

@@ -1,15 +1,12 @@
 import numpy as np
 
 from overtone.data.axis import ranges, span_text
-from overtone.data.finding import Finding
-from overtone.data.training import Training
 from overtone.engines import network
 from overtone.errors import listed
-from overtone.estimator import Classifier, Regressor
-from overtone.estimator.settings import setting, with_settings
+from overtone.estimator import Classifier, Finding, Regressor, Training
+from overtone.estimator.settings import positive, setting, whole, with_settings
 from overtone.models.networks import MOMENTUM, frozen
 from overtone.models.pls import BasePLS
-from overtone.options.rules import positive, whole
 from overtone.runtime.expansions import Sum
 from overtone.runtime.operations import Composition, Operation, Pick, Scale
 

@@ -8,11 +8,9 @@ from overtone.arrays import Floats, Indices
 from overtone.assessment.domain import held_out_terms
 from overtone.assessment.intervals import upper_quantile
 from overtone.data.spectra import sample_means
-from overtone.data.training import Training
 from overtone.errors import counted
-from overtone.estimator import Tuned
-from overtone.estimator.settings import setting, with_settings
-from overtone.options.rules import positive, whole
+from overtone.estimator import Training, Tuned
+from overtone.estimator.settings import positive, setting, whole, with_settings
 from overtone.runtime.domain import Conformity
 from overtone.runtime.operations import Composition, Operation
 

@@ -3,13 +3,10 @@ from scipy.special import fdtrc
 
 from overtone import progress
 from overtone.arrays import Floats
-from overtone.data.finding import Finding
-from overtone.data.training import Training
 from overtone.engines.pls import response_basis
 from overtone.errors import OvertoneError
-from overtone.estimator import Classifier, Regressor, Step
-from overtone.estimator.settings import setting, with_settings
-from overtone.options.rules import positive, whole
+from overtone.estimator import Classifier, Finding, Regressor, Step, Training
+from overtone.estimator.settings import positive, setting, whole, with_settings
 from overtone.runtime.operations import Affine, Composition, Operation, Pick
 
 _ROUNDING = 1e-14

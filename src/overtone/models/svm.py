@@ -11,12 +11,10 @@ from sklearn import svm
 
 from overtone import progress
 from overtone.arrays import Floats, Values
-from overtone.data.training import Training
 from overtone.engines.kernels import median_distance
 from overtone.errors import OvertoneError
-from overtone.estimator import Classifier, GridTuned, Regressor
-from overtone.estimator.settings import each, setting, several, with_settings
-from overtone.options.rules import FOLDS, positive
+from overtone.estimator import Classifier, GridTuned, Regressor, Training
+from overtone.estimator.settings import FOLDS, each, positive, setting, several, with_settings
 from overtone.parallel import spread
 from overtone.runtime.expansions import KERNELS, Activation, Kernel, squared_distances
 from overtone.runtime.operations import Affine, Composition, Operation, Scale

@@ -20,8 +20,7 @@ Base = TypeVar("Base", bound="Options")
 class Option:
     """What the command, the app, the report and `help` know of one field."""
 
-    label: str  # of its field in the app, and of its row in a report
-    help: str
+    help: str  # up to any colon, it is the label of a field in the app and of a row in a report
     metavar: str = ""  # FILE and MODEL are paths, and COLUMN is a header in the data
     choices: tuple[str, ...] = ()
     example: str = ""
@@ -30,6 +29,10 @@ class Option:
     name: str = ""
     kind: type = str  # or bool, int, float, or tuple for several texts
     default: object = None
+
+    @property
+    def label(self) -> str:
+        return self.help.partition(": ")[0]
 
     @property
     def flag(self) -> str:
@@ -43,7 +46,7 @@ class Option:
     @property
     def description(self) -> str:
         """Its help, with an example or its choices."""
-        sentences = [self.help]
+        sentences = [self.help.removesuffix(".") + "."]
         if self.choices:
             sentences.append(f"Choose from: {', '.join(self.choices)}.")
         if self.example:
@@ -91,9 +94,9 @@ def given_twice(flag: str, count: int) -> OvertoneError:
     return OvertoneError(f"`{flag}` takes one value, and was given {count}. Keep one.")
 
 
-def option(default: object, label: str, help: str, **more: Any) -> Any:
+def option(default: object, help: str, metavar: str = "", **more: Any) -> Any:
     """A field of `Options`. `more` holds the other attributes of `Option`."""
-    return field(default=default, metadata={"option": Option(label, help, **more)})
+    return field(default=default, metadata={"option": Option(help, metavar, **more)})
 
 
 @dataclass(frozen=True)

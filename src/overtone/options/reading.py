@@ -15,59 +15,18 @@ DATE_ORDERS = ("day-first", "month-first")
 class Reading(Options):
     """The options of `overtone.read`, which every command that takes spectra shares."""
 
-    reference: PathLike | None = option(
-        None, "Lab sheet", "A sheet of lab values, joined by sample name.", metavar="FILE"
-    )
-    where: Sequence[str] = option(
-        (),
-        "Use only these rows",
-        "Keep the rows that meet this.",
-        metavar="COLUMN=VALUE",
-        example="set=cal",
-    )
+    reference: PathLike | None = option(None, "Lab sheet: it is joined by sample name.", "FILE")
+    where: Sequence[str] = option((), "Use only these rows", "COLUMN=VALUE", example="set=cal")
     scan_pattern: str | None = option(
-        None,
-        "The ending that counts scans",
-        "A regular expression for the end of a name that counts scans.",
-        metavar="REGEX",
-        example=r"_\d+",
+        None, "The ending that counts scans: a regular expression.", "REGEX", example=r"_\d+"
     )
-    replicates: str | None = option(
-        None, "Repeat analyses", "Average a sample's repeat analyses.", choices=("mean",)
-    )
-    censored: str | None = option(
-        None,
-        "Values such as <0.5",
-        "What becomes of a lab value such as <0.5.",
-        choices=("omit", "half"),
-    )
-    dataset: str | None = option(
-        None,
-        "The sheet or data set",
-        "Which one to read, from a file that holds several.",
-        metavar="NAME",
-    )
-    layout: str | None = option(
-        None,
-        "Spectra run along",
-        "Which way the spectra run, in a table that has two readings.",
-        choices=("rows", "columns"),
-    )
-    date_order: str | None = option(
-        None, "Dates", "How to read a date such as 01/02/2024.", choices=DATE_ORDERS
-    )
-    unit: str | None = option(
-        None,
-        "Axis unit",
-        "A label for the axis, which converts nothing: nm, cm-1, THz or channels.",
-        example="nm",
-    )
-    signal: str | None = option(
-        None,
-        "The spectra hold",
-        "A label for the values, which converts nothing.",
-        example="absorbance",
-    )
+    replicates: str | None = option(None, "Repeat analyses of a sample", choices=("mean",))
+    censored: str | None = option(None, "Lab values such as <0.5", choices=("omit", "half"))
+    dataset: str | None = option(None, "The sheet or data set: if a file holds several.", "NAME")
+    layout: str | None = option(None, "Spectra run along", choices=("rows", "columns"))
+    date_order: str | None = option(None, "Dates such as 01/02/2024", choices=DATE_ORDERS)
+    unit: str | None = option(None, "Axis unit: nm, cm-1, THz or channels. It converts nothing.")
+    signal: str | None = option(None, "The spectra hold: only a label.", example="absorbance")
 
     def of_all_rows(self) -> Self:
         """For a test file, or the calibration's data in a transfer."""
@@ -80,9 +39,4 @@ class Reading(Options):
 
 @dataclass(frozen=True)
 class ReadingInPieces(Reading):
-    rows: int = option(
-        10_000,
-        "Spectra in a piece",
-        "The most spectra of one file in a piece.",
-        rule=whole(1, 10**12),
-    )
+    rows: int = option(10_000, "Spectra in a piece: at most.", rule=whole(1, 10**12))

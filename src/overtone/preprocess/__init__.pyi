@@ -3,15 +3,10 @@ from .autoscale import Autoscale as Autoscale
 from .baseline import Baseline as Baseline
 from .crop import Crop as Crop
 from .gap_segment import GapSegment as GapSegment
-from .normalise import SNV as SNV
-from .normalise import Normalisation as Normalisation
+from .normalise import SNV as SNV, Normalisation as Normalisation
 from .pca import PCA as PCA
 from .resample import Resample as Resample
-from .savgol import MovingAverage as MovingAverage
-from .savgol import SavitzkyGolay as SavitzkyGolay
-from .scans import MeanScans as MeanScans
-from .scans import NoiseFilter as NoiseFilter
-from .scatter import EMSC as EMSC
-from .scatter import MSC as MSC
-from .scatter import Detrend as Detrend
+from .savgol import MovingAverage as MovingAverage, SavitzkyGolay as SavitzkyGolay
+from .scans import MeanScans as MeanScans, NoiseFilter as NoiseFilter
+from .scatter import EMSC as EMSC, MSC as MSC, Detrend as Detrend
 from .wavelet import WaveletPacket as WaveletPacket

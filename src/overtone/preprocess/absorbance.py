@@ -2,11 +2,9 @@ from typing import ClassVar
 
 from sklearn.utils import Tags
 
-from overtone.data.training import Training
 from overtone.errors import OvertoneError
-from overtone.estimator import Transformer
-from overtone.estimator.settings import setting, with_settings
-from overtone.options.rules import positive
+from overtone.estimator import Training, Transformer
+from overtone.estimator.settings import positive, setting, with_settings
 from overtone.runtime.operations import Absorb, Operation
 
 _FLOOR = 1e-6

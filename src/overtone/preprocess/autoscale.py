@@ -1,5 +1,4 @@
-from overtone.data.training import Training
-from overtone.estimator import Transformer
+from overtone.estimator import Training, Transformer
 from overtone.runtime.operations import Operation, Scale
 
 

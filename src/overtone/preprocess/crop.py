@@ -3,12 +3,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from overtone.arrays import Indices, Mask
-from overtone.data.axis import UNITS, convert, span_text
-from overtone.data.training import Training
+from overtone.data.axis import UNITS, in_unit, span_text
 from overtone.errors import OvertoneError
-from overtone.estimator import Selector
-from overtone.estimator.settings import SPANS, setting, with_settings
-from overtone.options.rules import one_of
+from overtone.estimator import Selector, Training
+from overtone.estimator.settings import SPANS, one_of, setting, with_settings
 
 
 @with_settings
@@ -41,7 +39,7 @@ class Crop(Selector):
         return np.flatnonzero(kept)
 
     def _inside(self, spans: Any, data: Training) -> Mask:
-        axis = convert(data.axis, data.unit, self.unit) if self.unit and data.unit else data.axis
+        axis = in_unit(data.axis, data.unit, self.unit) if self.unit and data.unit else data.axis
         inside = np.zeros(len(axis), dtype=bool)
         for low, high in np.sort(np.atleast_2d(np.array(spans, dtype=float))):
             # Converting units may round an end point to just outside its range.

@@ -6,12 +6,10 @@ import numpy as np
 
 from overtone.arrays import Floats
 from overtone.data.axis import gaps, runs
-from overtone.data.training import Training
 from overtone.errors import OvertoneError
-from overtone.estimator import Transformer
+from overtone.estimator import Training, Transformer
 from overtone.estimator.base import need_points
-from overtone.estimator.settings import setting, with_settings
-from overtone.options.rules import whole
+from overtone.estimator.settings import setting, whole, with_settings
 from overtone.runtime.operations import Filter, Operation
 
 

@@ -1,9 +1,7 @@
 from typing import ClassVar
 
-from overtone.data.training import Training
-from overtone.estimator import Transformer
-from overtone.estimator.settings import setting, with_settings
-from overtone.options.rules import one_of
+from overtone.estimator import Training, Transformer
+from overtone.estimator.settings import one_of, setting, with_settings
 from overtone.runtime.operations import Normalise, Operation
 
 

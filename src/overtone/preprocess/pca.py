@@ -2,13 +2,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from overtone.data.finding import Finding
-from overtone.data.training import Training
 from overtone.engines.pca import principal
 from overtone.errors import counted
-from overtone.estimator import Transformer
-from overtone.estimator.settings import FLAG, setting, with_settings
-from overtone.options.rules import whole
+from overtone.estimator import Finding, Training, Transformer
+from overtone.estimator.settings import FLAG, setting, whole, with_settings
 from overtone.runtime.operations import Operation
 
 

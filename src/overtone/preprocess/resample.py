@@ -2,12 +2,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from overtone.data.training import Training
 from overtone.errors import OvertoneError
-from overtone.estimator import Transformer
+from overtone.estimator import Training, Transformer
 from overtone.estimator.base import need_points
-from overtone.estimator.settings import setting, with_settings
-from overtone.options.rules import positive, whole
+from overtone.estimator.settings import positive, setting, whole, with_settings
 from overtone.runtime.matching import covered_by
 from overtone.runtime.operations import Operation
 from overtone.runtime.polynomials import interpolation

@@ -3,15 +3,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from overtone.data.training import Training
 from overtone.errors import OvertoneError
-from overtone.estimator import Transformer
+from overtone.estimator import Training, Transformer
 from overtone.estimator.base import need_points
-from overtone.estimator.settings import setting, with_settings
-from overtone.options.rules import Rule, whole
+from overtone.estimator.settings import Rule, setting, whole, with_settings
 from overtone.runtime.operations import Filter, Operation
 from overtone.runtime.polynomials import local_polynomials
 
+_NARROWER = "Choose a narrower window."
 _WINDOW = Rule("an odd whole number up to 1001", lambda v: whole(1, 1001).allows(v) and v % 2 == 1)
 
 
@@ -42,7 +41,7 @@ class SavitzkyGolay(Transformer):
                 f"degree is {self.degree}. It must be at least deriv ({self.deriv}), and less "
                 f"than window ({window})."
             )
-        need_points(data, self.window or self.deriv + 1, "Choose a narrower window.")
+        need_points(data, self.window or self.deriv + 1, _NARROWER)
         return _filter(data.axis.tobytes(), window, self.degree, self.deriv)
 
 
@@ -60,7 +59,7 @@ class MovingAverage(Transformer):
     row_wise: ClassVar[bool] = True
 
     def _learn(self, data: Training) -> Operation:
-        need_points(data, self.window or 1, "Choose a narrower window.")
+        need_points(data, self.window or 1, _NARROWER)
         return _filter(data.axis.tobytes(), self.window or 5, 0, 0)
 
 

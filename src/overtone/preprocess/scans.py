@@ -5,11 +5,9 @@ from typing import ClassVar
 import numpy as np
 
 from overtone.arrays import Indices
-from overtone.data.finding import Finding
 from overtone.data.spectra import sample_means
-from overtone.data.training import Training
 from overtone.errors import OvertoneError
-from overtone.estimator import Selector, Transformer
+from overtone.estimator import Finding, Selector, Training, Transformer
 from overtone.runtime.operations import Composition, Operation
 
 

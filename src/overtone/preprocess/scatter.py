@@ -3,10 +3,8 @@ from typing import ClassVar
 import numpy as np
 
 from overtone.arrays import Floats
-from overtone.data.training import Training
-from overtone.estimator import Transformer
-from overtone.estimator.settings import setting, with_settings
-from overtone.options.rules import whole
+from overtone.estimator import Training, Transformer
+from overtone.estimator.settings import setting, whole, with_settings
 from overtone.runtime.operations import Operation, Unmix
 
 

@@ -2,10 +2,8 @@ from typing import ClassVar
 
 import pywt
 
-from overtone.data.training import Training
-from overtone.estimator import Transformer
-from overtone.estimator.settings import setting, with_settings
-from overtone.options.rules import Rule, whole
+from overtone.estimator import Training, Transformer
+from overtone.estimator.settings import Rule, setting, whole, with_settings
 from overtone.runtime.curves import ShrinkWavelets
 from overtone.runtime.operations import Operation
 

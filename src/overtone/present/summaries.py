@@ -11,9 +11,9 @@ import pandas as pd
 from overtone.data.axis import span_text
 from overtone.data.spectra import Spectra, as_text
 from overtone.errors import counted, listed
+from overtone.present.blocks import number
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
-from overtone.present.numbers import number
 from overtone.present.plotting import plot
 from overtone.present.views.parts import shown_text
 from overtone.runtime.limits import Specification

@@ -1,5 +1,6 @@
 """What was measured of a target. Its expected error, range and grade follow, and are not stored."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Generic, Literal, Self, TypeVar
@@ -7,7 +8,6 @@ from typing import Generic, Literal, Self, TypeVar
 import numpy as np
 
 from overtone.arrays import Floats, Indices
-from overtone.runtime.changes import Change, Correction
 from overtone.runtime.figures import ClassFigures, ErrorLevel, Figures, QuantityFigures
 from overtone.runtime.record import Record
 
@@ -39,6 +39,7 @@ class Yardstick(Record):
 
     cv: Figures
     test: Figures | None
+    test_without_copies: Figures | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,48 @@ class Update(Record):
     old: Figures | None = None
     new: Figures | None = None
     p_value: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Correction(Record):
+    """A line through the predictions, fitted to new samples' lab values."""
+
+    kind: str  # bias, or slope
+    slope: float
+    intercept: float
+    cv: QuantityFigures  # with each sample left out of the line in turn
+    rmse_before: float
+
+    def after(self, error: ErrorLevel) -> ErrorLevel:
+        return self.cv
+
+
+@dataclass(frozen=True, eq=False)
+class Relocation(Record):
+    """A transfer to another instrument."""
+
+    method: str
+    pairs: int
+    difference: float  # from the first instrument's outputs: root mean square, held out
+
+    def after(self, error: ErrorLevel) -> ErrorLevel:
+        sep = math.hypot(error.sep, self.difference)
+        # Welch and Satterthwaite's count of samples for a sum of two variances.
+        parts = error.sep**4 / error.samples + self.difference**4 / self.pairs
+        return ErrorLevel(round(sep**4 / parts), math.hypot(error.rmse, self.difference), sep)
+
+
+@dataclass(frozen=True, eq=False)
+class Remeasurement(Record):
+    """Corrections or transfers of which a file of format 1 kept only the error that remained."""
+
+    error: ErrorLevel
+
+    def after(self, error: ErrorLevel) -> ErrorLevel:
+        return self.error
+
+
+Change = Correction | Relocation | Remeasurement
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

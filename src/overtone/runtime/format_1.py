@@ -10,13 +10,13 @@ import numpy as np
 
 from overtone.arrays import Values
 from overtone.options.recipe import Recipe
-from overtone.runtime.changes import Remeasurement
 from overtone.runtime.evidence import (
     AcrossPeriods,
     ClassEvidence,
     Evidence,
     OneClassEvidence,
     QuantityEvidence,
+    Remeasurement,
     Suspect,
     Update,
     Yardstick,
@@ -107,9 +107,8 @@ def _account(facts: Json) -> Account:
 
 def _evidence(old: Json, arrays: list[Values]) -> Evidence:
     facts = old["facts"]["facts"]
-    test, periods, pls, update, adapted = map(
-        facts.get, ("test", "periods", "plain_pls", "update", "adapted")
-    )
+    periods, pls, update, adapted = map(facts.get, ("periods", "plain_pls", "update", "adapted"))
+    test, without_copies = _test_figures(facts)
     kind: type[Evidence] = QuantityEvidence
     if old["classes"]:
         kind = OneClassEvidence if facts["authentic"] else ClassEvidence
@@ -124,10 +123,10 @@ def _evidence(old: Json, arrays: list[Values]) -> Evidence:
         group=facts["settings"]["group"],
         calibration=_figures(facts["calibration"]),
         cv=_figures(facts["cv"]),
-        test=_figures(test),
-        test_without_copies=_figures(test and test.get("without_copies")),
+        test=test,
+        test_without_copies=without_copies,
         periods=periods and AcrossPeriods(periods["column"], periods["count"], _figures(periods)),
-        yardstick=pls and Yardstick(_figures(pls["cv"]), _figures(pls.get("test"))),
+        yardstick=pls and Yardstick(_figures(pls["cv"]), *_test_figures(pls)),
         update=update
         and Update(
             update["samples"],
@@ -139,6 +138,10 @@ def _evidence(old: Json, arrays: list[Values]) -> Evidence:
         lab_error=facts["lab_error"],
         changes=(Remeasurement(_figures(adapted)),) if adapted else (),
     )
+
+
+def _test_figures(old: Json) -> tuple[Any, Any]:
+    return _figures(old.get("test")), _figures(old.get("test", {}).get("without_copies"))
 
 
 def _figures(old: Json | None) -> Any:

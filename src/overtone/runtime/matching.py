@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from overtone.arrays import Floats, Mask
-from overtone.data.axis import convert, gaps, ranges, runs, span_text
+from overtone.data.axis import gaps, in_unit, ranges, runs, span_text
 from overtone.errors import OvertoneError, listed
 from overtone.notes import note
 from overtone.runtime.operations import Composition, Operation, Pick
@@ -31,7 +31,7 @@ def match(
 ) -> Match:
     """From the given axis to the wanted one, of which the `needed` points must be covered."""
     if given_unit and unit:
-        readings = {given_unit: convert(given, given_unit, unit)}
+        readings = {given_unit: in_unit(given, given_unit, unit)}
     else:
         readings = {"": given} | _other_readings(given, given_unit, unit)
     matches = {name: _match(positions, wanted) for name, positions in readings.items()}
@@ -55,9 +55,9 @@ def _other_readings(given: Floats, given_unit: str | None, unit: str | None) -> 
     """What an unlabelled axis, the spectra's or the model's, might mean."""
     convertible = ("nm", "cm-1", "THz")
     if unit in convertible:
-        return {other: convert(given, other, unit) for other in convertible if other != unit}
+        return {other: in_unit(given, other, unit) for other in convertible if other != unit}
     if unit is None and given_unit in (None, "nm", "cm-1"):
-        return {"wavenumbers for wavelengths, or the reverse": convert(given, "nm", "cm-1")}
+        return {"wavenumbers for wavelengths, or the reverse": in_unit(given, "nm", "cm-1")}
     return {}
 
 

@@ -1,13 +1,13 @@
 """A finished calibration: all that is needed to predict, and the record of how it was made."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from overtone.arrays import Floats, Indices, Mask, Values
+from overtone.arrays import Columns, Floats, Indices, Mask, Values
 from overtone.data.samples import by_day, merged
 from overtone.data.spectra import Spectra
 from overtone.errors import listed
@@ -22,7 +22,7 @@ from overtone.runtime.limits import specifications, target_named
 from overtone.runtime.operations import CHUNK_CELLS
 from overtone.runtime.provenance import Ancestor, Provenance, each_once
 from overtone.runtime.record import Record, digest, encode
-from overtone.runtime.target import Columns, Target, scans_to_use
+from overtone.runtime.target import Target, scans_to_use
 
 SHORT_FINGERPRINT = 12  # characters, by which a result names its model
 _OWN_COLUMNS = {
@@ -128,9 +128,15 @@ class Model(Record):
         """
         measured = self.measure(*self.intake.aligned(spectra))
         options = PredictOptions(per_scan=per_scan, force=force)
-        return pd.DataFrame(self.tabulate(spectra.facts(), measured, options))
+        return pd.DataFrame(self.tabulate(spectra.facts(), measured, options, spectra.place))
 
-    def tabulate(self, facts: Columns, measured: list[Floats], options: PredictOptions) -> Columns:
+    def tabulate(
+        self,
+        facts: Columns,
+        measured: list[Floats],
+        options: PredictOptions,
+        place: Callable[[int], str] | None = None,
+    ) -> Columns:
         """`predict`'s columns, from each scan's facts and what `measure` found."""
         names = facts["sample"]
         samples = np.arange(len(names)) if options.per_scan else by_day(facts)
@@ -141,7 +147,8 @@ class Model(Record):
             columns[f"{header} (given)" if is_taken else header] = cells
         unused = ~np.logical_and.reduce([scans_to_use(own[:, -1], samples) for own in measured])
         if unused.any():
-            note(f"Left foreign scans out of the means of: {listed(each_once(names[unused]))}.")
+            scans = listed(map(place or names.__getitem__, np.flatnonzero(unused).tolist()))
+            note(f"Left foreign scans out of their samples' means: {scans}.")
         short = self.fingerprint[:SHORT_FINGERPRINT]
         return columns | {"model": np.full(len(columns["sample"]), short, dtype=object)}
 

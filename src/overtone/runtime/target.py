@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from overtone.arrays import Floats, Indices, Mask, Values
+from overtone.arrays import Columns, Floats, Indices, Mask, Values
 from overtone.data.spectra import sample_means
 from overtone.runtime.domain import FOREIGN, Domain
 from overtone.runtime.evidence import ClassEvidence, Evidence, QuantityEvidence, output_error
@@ -24,8 +24,6 @@ Z_95 = 1.959964
 _AT_THE_EDGE = "the spectrum is at the edge of the calibration"
 _BEYOND_THE_RANGE = "beyond the calibrated range"
 _FOREIGN = "foreign: the spectrum is unlike the calibration's"
-
-Columns = dict[str, Values]  # of a table, by their headers
 
 
 @dataclass(frozen=True, eq=False)

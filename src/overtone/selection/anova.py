@@ -2,11 +2,8 @@ import numpy as np
 from scipy.special import fdtrc, fdtri
 
 from overtone.arrays import Floats, Indices
-from overtone.data.finding import Finding
-from overtone.data.training import Training
-from overtone.estimator import Selector
-from overtone.estimator.settings import setting, with_settings
-from overtone.options.rules import positive, whole
+from overtone.estimator import Finding, Selector, Training
+from overtone.estimator.settings import positive, setting, whole, with_settings
 
 
 @with_settings

@@ -1,12 +1,9 @@
 import numpy as np
 
 from overtone.arrays import Indices
-from overtone.data.finding import Finding
-from overtone.data.training import Training
 from overtone.engines.pls import AllFolds
-from overtone.estimator import Selector, Tuned
-from overtone.estimator.settings import setting, with_settings
-from overtone.options.rules import whole
+from overtone.estimator import Finding, Selector, Training, Tuned
+from overtone.estimator.settings import setting, whole, with_settings
 
 
 @with_settings
@@ -50,4 +47,4 @@ class CARS(Selector, Tuned):
 
     def findings(self) -> list[Finding]:
         columns = {"Points": self.sizes_, "Inner RMSECV": self.rmsecv_by_run_}
-        return [Finding.of("Error against the number of points", "line", columns)]
+        return [Finding.of("Error against the points that remain", "line", columns)]

@@ -4,12 +4,9 @@ import numpy as np
 
 from overtone import progress
 from overtone.arrays import Floats, Indices, Mask
-from overtone.data.finding import Finding
-from overtone.data.training import Training
 from overtone.engines.pls import AllFolds
-from overtone.estimator import Selector, Tuned
-from overtone.estimator.settings import setting, with_settings
-from overtone.options.rules import FOLDS, one_of, positive, whole
+from overtone.estimator import Finding, Selector, Training, Tuned
+from overtone.estimator.settings import FOLDS, one_of, positive, setting, whole, with_settings
 
 
 @with_settings

@@ -3,12 +3,9 @@
 import numpy as np
 
 from overtone.arrays import Indices
-from overtone.data.finding import Finding
-from overtone.data.training import Training
 from overtone.engines.pls import AllFolds, Components
-from overtone.estimator import Selector, Tuned
-from overtone.estimator.settings import setting, with_settings
-from overtone.options.rules import positive, whole
+from overtone.estimator import Finding, Selector, Training, Tuned
+from overtone.estimator.settings import positive, setting, whole, with_settings
 
 
 @with_settings

@@ -10,15 +10,12 @@ import pandas as pd
 
 from overtone.arrays import Indices
 from overtone.data.axis import span_text
-from overtone.data.finding import Finding
-from overtone.data.training import Training
 from overtone.engines import interval_search
 from overtone.engines.pls import AllFolds
 from overtone.errors import OvertoneError, listed
-from overtone.estimator import Selector, Tuned
+from overtone.estimator import Finding, Selector, Training, Tuned
 from overtone.estimator.base import need_points
-from overtone.estimator.settings import each, setting, several, with_settings
-from overtone.options.rules import whole
+from overtone.estimator.settings import each, setting, several, whole, with_settings
 
 MOST_COMBINATIONS = 20_000_000
 

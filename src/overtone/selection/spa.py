@@ -2,14 +2,11 @@ import numpy as np
 from scipy.special import fdtri
 
 from overtone.arrays import Indices
-from overtone.data.finding import Finding
-from overtone.data.training import Training
 from overtone.engines.pls import AllFolds
 from overtone.engines.projections import successive_projections
 from overtone.errors import OvertoneError
-from overtone.estimator import Selector, Tuned
-from overtone.estimator.settings import setting, with_settings
-from overtone.options.rules import positive, whole
+from overtone.estimator import Finding, Selector, Training, Tuned
+from overtone.estimator.settings import positive, setting, whole, with_settings
 
 MOST_POINTS = 8000
 

@@ -1,2 +1,1 @@
-from .traces import Measurement as Measurement
-from .traces import Trace as Trace
+from .traces import Measurement as Measurement, Trace as Trace

@@ -124,7 +124,10 @@ def _target(
     evidence, rows, outputs = _across_periods(fit, method, period)
     if trial.chain.final_step.blends:
         plain_pls = evaluate(study, PLAIN_PLS).evidence
-        evidence = replace(evidence, yardstick=Yardstick(plain_pls.cv, plain_pls.test))
+        evidence = replace(
+            evidence,
+            yardstick=Yardstick(plain_pls.cv, plain_pls.test, plain_pls.test_without_copies),
+        )
     if old:
         evidence = replace(evidence, update=on_new_samples(old, study, trial))
     account = trial.chain.account()

@@ -176,11 +176,12 @@ def _first_scans(count: int, spectra: Spectra) -> Mask:
 
 def _run(entrants: list[Entrant], mean_scans: bool) -> list[Entrant]:
     """Chains that cannot run are named before any long work starts."""
-    entrants = [_attempt(partial(_rehearsed, mean_scans=mean_scans), one) for one in entrants]
+    entrants = [_attempt(partial(_written_out, mean_scans=mean_scans), one) for one in entrants]
+    entrants = [_attempt(_rehearsed, one) for one in entrants]
     results = []
     with progress.task("Comparing", len(entrants)) as advance:
         for one in entrants:
-            results.append(one if isinstance(one, Failed) else _attempt(_finished, one))
+            results.append(_attempt(_finished, one))
             advance(1)
     failures = [one for one in results if isinstance(one, Failed)]
     if len(failures) == len(results):
@@ -190,22 +191,26 @@ def _run(entrants: list[Entrant], mean_scans: bool) -> list[Entrant]:
 
 def _attempt(work: Callable[[Entrant], Entrant], one: Entrant) -> Entrant:
     try:
-        return work(one)
+        return one if isinstance(one, Failed) else work(one)
     except Exception as error:  # whatever it is, it must not cost the other chains' results
         note(f"{one.name} failed. {reason_of(error)}")
         return Failed(**vars(one), error=reason_of(error))
 
 
-def _rehearsed(one: Entrant, mean_scans: bool) -> Entrant:
+def _written_out(one: Entrant, mean_scans: bool) -> Entrant:
     data = one.study.data
     method = expanded(one.method, one_class=bool(one.study.design.authentic))
     if data.sample_count < len(data.X):
         method = with_mean_scans(method) if mean_scans else method
     elif one.conditions != Conditions():  # one scan a sample is a fair case of such a study
         method = for_single_scans(method)
-    one.study.check_enough()
-    prepare(one.study, method)
     return replace(one, method=method)
+
+
+def _rehearsed(one: Entrant) -> Entrant:
+    one.study.check_enough()
+    prepare(one.study, one.method)
+    return one
 
 
 def _finished(one: Entrant) -> Finished:

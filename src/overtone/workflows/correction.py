@@ -9,7 +9,7 @@ from overtone.arrays import Floats
 from overtone.assessment.figures import quantity_figures
 from overtone.assessment.intervals import fit_interval
 from overtone.errors import OvertoneError
-from overtone.runtime.changes import Correction
+from overtone.runtime.evidence import Correction
 from overtone.runtime.fitting import line_stage
 from overtone.runtime.model import Model
 from overtone.runtime.provenance import Provenance

@@ -16,7 +16,7 @@ from overtone.options.jobs import MonitorOptions
 from overtone.runtime.model import Model
 from overtone.runtime.provenance import Provenance
 from overtone.runtime.target import QuantityTarget, Target
-from overtone.workflows.scoring import scored
+from overtone.workflows.scoring import ModelUse, scored
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,8 @@ class Alarm:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Monitored:
-    model: Model
+class Monitored(ModelUse):
     target: Target
-    options: MonitorOptions
-    made: Provenance
     table: pd.DataFrame
     sep: float | None
     limits: dict[str, ControlLimits]  # by the column that is charted
@@ -70,7 +67,7 @@ def run_monitoring(model: Model, spectra: Spectra, options: MonitorOptions) -> M
         alarms += _alarms(known, "residual", sides, limits["residual"])
     alarms.sort(key=lambda alarm: alarm.point)
     return Monitored(
-        model, target, options, Provenance.now([spectra], notes), table, sep, limits, alarms
+        model, options, Provenance.now([spectra], notes), target, table, sep, limits, alarms
     )
 
 

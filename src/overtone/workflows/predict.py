@@ -7,18 +7,15 @@ from tempfile import TemporaryFile
 import numpy as np
 import pandas as pd
 
-from overtone.data.samples import Facts, day_keys
+from overtone.arrays import Columns
+from overtone.data.samples import day_keys
 from overtone.data.spectra import Spectra
 from overtone.options.jobs import PredictOptions
 from overtone.runtime.loading import ModelSource, opened
 
 
 def predict_pieces(
-    model: ModelSource,
-    pieces: Iterable[Spectra],
-    *,
-    per_scan: bool = False,
-    force: bool = False,
+    model: ModelSource, pieces: Iterable[Spectra], *, per_scan: bool = False, force: bool = False
 ) -> Iterator[pd.DataFrame]:
     """`Model.predict` in pieces, from those of `overtone.read_chunks`.
 
@@ -41,7 +38,7 @@ def predict_pieces(
             yield pd.DataFrame(model.tabulate(_stacked(parts, headers), measured, options))
 
 
-def _stacked(parts: Sequence[Facts], headers: Iterable[str]) -> Facts:
+def _stacked(parts: Sequence[Columns], headers: Iterable[str]) -> Columns:
     """Every result has all the headers, though a file may lack some."""
     return {
         header: np.concatenate(

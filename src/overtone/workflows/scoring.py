@@ -1,12 +1,16 @@
 """A saved model's predictions beside lab values."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
 from overtone.data.lab_values import lab_values
 from overtone.data.samples import by_day
 from overtone.data.spectra import Spectra, first_rows
+from overtone.options.base import Options
 from overtone.runtime.model import Model
+from overtone.runtime.provenance import Provenance
 from overtone.runtime.target import Target
 
 
@@ -25,3 +29,12 @@ def scored(model: Model, target: Target, spectra: Spectra, need_values: bool) ->
         values = lab.spelled_as(target.classes, model.recipe.authentic).values
         table["reference"] = pd.Series(values[rows]).where(lab.known[rows])
     return table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ModelUse:
+    """What every job on a saved model records."""
+
+    model: Model
+    options: Options
+    made: Provenance

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -13,16 +14,17 @@ import pandas as pd
 from overtone.arrays import Mask
 from overtone.data.axis import ranges, span_text
 from overtone.data.spectra import Spectra
-from overtone.errors import OvertoneError, listed, suggestion
+from overtone.errors import OvertoneError, listed
 from overtone.files import PathLike
 from overtone.notes import collected_notes, note
+from overtone.options.jobs import TerahertzOptions
 from overtone.runtime.provenance import Provenance
 from overtone.terahertz import reading
 from overtone.terahertz.conversion import Constants, optical_constants
 from overtone.terahertz.traces import Measurement, Trace
 from overtone.terahertz.units import millimetres
 
-QUANTITIES = ("absorption", "index")
+TraceSources = PathLike | Iterable[PathLike | Measurement]
 _NARROWED = 0.75  # of the usual band's width
 _GAIN = 1.25  # in amplitude; more than drift or a change of focus gives
 
@@ -34,17 +36,12 @@ class Converted(Constants):
     made: Provenance
 
 
-def run_conversion(
-    traces: PathLike | Iterable[PathLike | Measurement],
-    blank: PathLike | Trace | None,
-    thickness: float | PathLike | None,
-    quantity: str,
-    blank_thickness: float | None,
-    blank_index: float | None,
-) -> Converted:
-    quantity = quantity.strip().lower()
-    if quantity not in QUANTITIES:
-        raise OvertoneError(f'"{quantity}" is not a quantity. {suggestion(quantity, QUANTITIES)}')
+def run_conversion(traces: TraceSources, options: TerahertzOptions) -> Converted:
+    blank, thickness, quantity = (
+        cast(str | Trace | None, options.blank),
+        options.thickness,
+        options.quantity,
+    )
     if isinstance(thickness, str) and (size := millimetres(thickness)) is not None:
         thickness = size
     items = [traces] if isinstance(traces, str | os.PathLike) else list(traces)
@@ -58,7 +55,7 @@ def run_conversion(
 
     with collected_notes() as remarks:
         found = _with_thickness(found, thickness)
-        found = _with_blank(found, blank, blank_thickness, blank_index)
+        found = _with_blank(found, blank, options.blank_thickness, options.blank_index)
         constants = optical_constants(found)
         shared = _shared_band(found, constants)
         for remark in _remarks(found, constants, shared):

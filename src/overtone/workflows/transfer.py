@@ -19,8 +19,8 @@ from overtone.errors import OvertoneError
 from overtone.notes import collected_notes
 from overtone.options.jobs import TransferOptions
 from overtone.parallel import spread
-from overtone.runtime.changes import Relocation
 from overtone.runtime.domain import Domain
+from overtone.runtime.evidence import Relocation
 from overtone.runtime.fitting import Stage, composed, decided, line_stage
 from overtone.runtime.model import Model
 from overtone.runtime.operations import Composition
@@ -28,6 +28,7 @@ from overtone.runtime.provenance import Provenance
 from overtone.runtime.target import ClassTarget, QuantityTarget, Target
 from overtone.workflows.pairs import Pairs, pair_up
 from overtone.workflows.refit import Refitter
+from overtone.workflows.scoring import ModelUse
 
 REMEDIES = {
     "none": "no correction",
@@ -60,10 +61,7 @@ class TargetMove:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Transferred:
-    model: Model
-    options: TransferOptions
-    made: Provenance
+class Transferred(ModelUse):
     pairs: Pairs
     moves: tuple[TargetMove, ...]
 

@@ -13,12 +13,12 @@ from overtone.data.training import sample_prints, spectrum_prints
 from overtone.errors import OvertoneError
 from overtone.notes import collected_notes
 from overtone.options.jobs import ValidateOptions
-from overtone.runtime.changes import Correction
+from overtone.runtime.evidence import Correction
 from overtone.runtime.model import Model
 from overtone.runtime.provenance import Provenance
 from overtone.runtime.target import QuantityTarget, Target
 from overtone.workflows.correction import corrected_model
-from overtone.workflows.scoring import scored
+from overtone.workflows.scoring import ModelUse, scored
 from overtone.workflows.study import note_missing
 
 ENOUGH_SAMPLES = 20
@@ -26,11 +26,9 @@ _FEWEST_TO_TEST = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Validated:
-    model: Model
+class Validated(ModelUse):
     target: Target
     options: ValidateOptions
-    made: Provenance
     table: pd.DataFrame
     tests: QuantityTests | ClassTests
     without_flagged: QuantityTests | ClassTests | None

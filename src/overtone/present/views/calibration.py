@@ -11,19 +11,8 @@ from overtone.present.blocks import Block, Detail, Section, Table, View
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
 from overtone.present.verdicts import target_verdict
+from overtone.present.views import parts
 from overtone.present.views.model import SET_TITLES, findings, making, merit, suspects, titled
-from overtone.present.views.parts import (
-    INNER_ERRORS,
-    MOST_DRAWN,
-    agreement_figures,
-    coloured_lines,
-    finding_figure,
-    outlier_map,
-    shown_text,
-    signal_title,
-    subtitle_of,
-    typical_rows,
-)
 from overtone.runtime.fitting import Stage, composed
 from overtone.runtime.target import Target
 from overtone.workflows.bands import band_effects, kept_points, preprocessing
@@ -35,7 +24,7 @@ _PERTURBED = 12  # spectra
 
 def calibration_view(result: Calibrated) -> View:
     model, sections = result.model, []
-    drawn = max(10, MOST_DRAWN // len(model.targets))
+    drawn = max(10, parts.MOST_DRAWN // len(model.targets))
     for target, fit in zip(model.targets, result.fits, strict=True):
         predictions = _classes if target.classes else _quantities
         own = [
@@ -51,7 +40,7 @@ def calibration_view(result: Calibrated) -> View:
         list(map(target_verdict, model.targets)),
         [*sections, making(model)],
         model.made.notes,
-        subtitle_of(model.made, model),
+        parts.subtitle_of(model.made, model),
         _command(result),
     )
 
@@ -62,7 +51,7 @@ def _spectra(target: Target, fit: TargetFit, count: int) -> list[Block]:
         fit.study.calibration.values,
         fit.trial.chain,
     )
-    rows, stages = typical_rows(values, count), preprocessing(chain, fit.study.data)
+    rows, stages = parts.typical_rows(values, count), preprocessing(chain, fit.study.data)
     across, shade = Axis.spectral(spectra.unit), Axis.of(target.name, target.unit).title
 
     def figure(title: str, up: str, caption: str, stages: list[Stage]) -> Figure:
@@ -70,11 +59,14 @@ def _spectra(target: Target, fit: TargetFit, count: int) -> list[Block]:
             stages[-1].axis if stages else spectra.axis,
             composed(stages)(spectra.values[rows]),
         )
-        lines = coloured_lines(axis, X, spectra.names[rows], values[rows])
+        lines = parts.coloured_lines(axis, X, spectra.names[rows], values[rows])
         return Figure(title, across, up, lines, caption, shade_title=shade)
 
     measured = figure(
-        "Spectra as measured", signal_title(spectra), shown_text(len(rows), len(spectra)), []
+        "Spectra as measured",
+        parts.signal_title(spectra),
+        parts.shown_text(len(rows), len(spectra)),
+        [],
     )
     if not stages:
         return [measured, "The model takes the spectra as they are, with no preprocessing."]
@@ -86,8 +78,8 @@ def _spectra(target: Target, fit: TargetFit, count: int) -> list[Block]:
 
 def _quantities(target: Target, fit: TargetFit) -> list[Block]:
     held_out = fit.trial.predictions.query("set != 'calibration'")
-    parts = {SET_TITLES[str(part)]: rows for part, rows in held_out.groupby("set", sort=False)}
-    return [*agreement_figures(parts, target.name, target.unit)]
+    sets = {SET_TITLES[str(part)]: rows for part, rows in held_out.groupby("set", sort=False)}
+    return [*parts.agreement_figures(sets, target.name, target.unit)]
 
 
 def _classes(target: Target, fit: TargetFit) -> list[Block]:
@@ -120,14 +112,16 @@ def _found(target: Target, fit: TargetFit) -> list[Block]:
     found, unit = fit.trial.chain.findings(), fit.study.calibration.spectra.unit
     blocks: list[Block] = [_bands(target, fit)]
     if any("Inner RMSECV" in finding.table for finding in found):
-        blocks.append(INNER_ERRORS)
-    return blocks + [finding_figure(finding, unit) for finding in found if finding.kind != "table"]
+        blocks.append(parts.INNER_ERRORS)
+    return blocks + [
+        parts.finding_figure(finding, unit) for finding in found if finding.kind != "table"
+    ]
 
 
 def _bands(target: Target, fit: TargetFit) -> Figure:
     spectra, values = fit.study.calibration.spectra, fit.study.calibration.values
     axis, mean = spectra.axis, spectra.values.mean(axis=0)
-    some = spectra.values[typical_rows(values, _PERTURBED)]
+    some = spectra.values[parts.typical_rows(values, _PERTURBED)]
     centres, effects = band_effects(target.operation, some, mean)
     outline = (mean - mean.min()) / (np.ptp(mean) or 1) * (effects.max() or 1)
     series = [
@@ -149,7 +143,7 @@ def _bands(target: Target, fit: TargetFit) -> Figure:
 
 def _outliers(target: Target, fit: TargetFit) -> list[Block]:
     marked = [one.sample for one in target.evidence.suspects]
-    return [outlier_map(fit.domain, fit.study.calibration.spectra.names, marked)]
+    return [parts.outlier_map(fit.domain, fit.study.calibration.spectra.names, marked)]
 
 
 def _command(result: Calibrated) -> str | None:

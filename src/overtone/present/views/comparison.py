@@ -4,21 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from overtone.options.base import NOTHING
-from overtone.present.blocks import Block, Section, Table, Verdict, View, detail
+from overtone.present.blocks import Block, Section, Table, Verdict, View, detail, number, percent
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
-from overtone.present.model_json import trial_json
-from overtone.present.numbers import number, percent
+from overtone.present.views import parts
 from overtone.present.views.model import detection_text
-from overtone.present.views.parts import (
-    HOW_MADE,
-    INNER_ERRORS,
-    facts_table,
-    finding_figure,
-    made_rows,
-    settings_table,
-    step_tables,
-)
+from overtone.present.views.model_json import trial_json
 from overtone.runtime.evidence import QuantityEvidence, SampleSet
 from overtone.runtime.grades import grade_of
 from overtone.runtime.record import Json, plain
@@ -59,15 +50,15 @@ def comparison_view(result: Compared) -> View:
         _chains(result),
         detail(
             _designs(result),
-            settings_table(result.contest, made.reading),
-            facts_table(made_rows(made), "Data and software"),
+            parts.settings_table(result.contest, made.reading),
+            parts.facts_table(parts.made_rows(made), "The data"),
         ),
     ]
     sections = [
         Section("Side by side", [detail(_PAIRED), *_tables(result), _errors(result)]),
         Section("Acquisition study", [_acquisition(result)] if is_acquisition else []),
         Section("What the methods found", [] if is_acquisition else _found(result)),
-        Section(HOW_MADE, record),
+        Section(parts.HOW_MADE, record),
     ]
     subtitle = f"{made.date[:10]} · {first.trial.evidence.cv.samples:,} calibration samples"
     return View(
@@ -117,11 +108,9 @@ def _tables(result: Compared) -> list[Table]:
     is_tested = any(chain.trial.evidence.test for chain in result.ranked)
 
     def figures(chain: Entrant, headings: Headings) -> list[str]:
-        parts = chain.trial.evidence.parts if isinstance(chain, Ranked) else {}
+        sets = chain.trial.evidence.parts if isinstance(chain, Ranked) else {}
         show = percent if is_classes else number
-        return [
-            show(parts[part][key] if part in parts else None) for part, key in headings.values()
-        ]
+        return [show(sets[part][key] if part in sets else None) for part, key in headings.values()]
 
     if is_classes:
         main = {name: at for name, at in _CLASSES.items() if is_tested or at[0] != "test"}
@@ -161,7 +150,7 @@ def _chains(result: Compared) -> Table:
             if account.single_band and isinstance(evidence, QuantityEvidence):
                 lines.append(detection_text(evidence))
         rows += [["" if place else _label(chain), line] for place, line in enumerate(lines)]
-    return facts_table(rows, "The chains")
+    return parts.facts_table(rows, "The chains")
 
 
 def _scores(result: Compared, title: str, across: Axis, series: list[Series]) -> Figure:
@@ -215,15 +204,19 @@ def _found(result: Compared) -> list[Block]:
         for finding in fitted.findings():
             if finding.kind != "table":
                 named = replace(finding, title=f"{_label(chain)}: {finding.title}")
-                figures.setdefault(finding.table.to_csv(), finding_figure(named, fitted.unit_))
-        for table in step_tables(fitted.account()):
+                figures.setdefault(
+                    finding.table.to_csv(), parts.finding_figure(named, fitted.unit_)
+                )
+        for table in parts.step_tables(fitted.account()):
             tables.setdefault(
                 str(table.rows), replace(table, title=f"{_label(chain)}: {table.title}")
             )
     if not (figures or tables):
         return []
     # Narrow figures go together, so that they pair up. A paper's tables are its result.
-    drawn = detail(INNER_ERRORS, *sorted(figures.values(), key=lambda figure: not figure.half))
+    drawn = detail(
+        parts.INNER_ERRORS, *sorted(figures.values(), key=lambda figure: not figure.half)
+    )
     return [drawn, *tables.values()] if result.paper else [drawn, detail(*tables.values())]
 
 

@@ -12,23 +12,11 @@ from overtone.arrays import Values
 from overtone.data.axis import span_text
 from overtone.data.spectra import first_rows
 from overtone.errors import counted, listed
-from overtone.present.blocks import Block, Detail, Section, Table, Verdict, View, detail
+from overtone.present.blocks import Block, Detail, Section, Table, Verdict, View, detail, number
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
-from overtone.present.numbers import number
 from overtone.present.page import MOST_LISTED
-from overtone.present.views.parts import (
-    HOW_MADE,
-    coloured_lines,
-    facts_table,
-    made_rows,
-    outlier_map,
-    settings_table,
-    shown_text,
-    signal_title,
-    size_text,
-    typical_rows,
-)
+from overtone.present.views import parts
 from overtone.runtime.record import Json, plain
 from overtone.spelling import spelled
 from overtone.workflows.explore import Counts, Explored
@@ -52,7 +40,7 @@ def exploration_view(found: Explored) -> View:
     sections = [
         Section(
             "Spectra",
-            [f"{size_text(spectra)}.", Detail(lambda: [_spectra(found, *one) for one in colours])],
+            [f"{spectra.size_text}.", Detail(lambda: [_spectra(found, *one) for one in colours])],
         ),
         Section("Principal components", [Detail(components)]),
         Section("Outliers and duplicates", [Detail(partial(_outliers, found))]),
@@ -61,10 +49,15 @@ def exploration_view(found: Explored) -> View:
         Section("Lab values", _lab_values(found)),
         Section("Samples for wet chemistry", _picked(found)),
         Section(
-            HOW_MADE,
+            parts.HOW_MADE,
             [
                 detail(
-                    facts_table([*made_rows(found.made), *settings_table(found.made.reading).rows])
+                    parts.facts_table(
+                        [
+                            *parts.made_rows(found.made),
+                            *parts.settings_table(found.made.reading).rows,
+                        ]
+                    )
                 )
             ],
         ),
@@ -153,13 +146,13 @@ def _band_text(found: Explored, fault: str, spans: list[tuple[float, float]]) ->
 
 
 def _spectra(found: Explored, name: str, values: Values) -> Figure:
-    spectra, rows = found.spectra, typical_rows(values)
+    spectra, rows = found.spectra, parts.typical_rows(values)
     return Figure(
         f"Spectra by {name}" if name else "Spectra",
         Axis.spectral(spectra.unit),
-        signal_title(spectra),
-        coloured_lines(spectra.axis, spectra.values[rows], spectra.names[rows], values[rows]),
-        shown_text(len(rows), len(spectra)),
+        parts.signal_title(spectra),
+        parts.coloured_lines(spectra.axis, spectra.values[rows], spectra.names[rows], values[rows]),
+        parts.shown_text(len(rows), len(spectra)),
         shade_title=name,
     )
 
@@ -203,7 +196,9 @@ def _outliers(found: Explored) -> list[Block]:
     if found.domain:
         rows = [[one.sample, f"{one.distance:.1f}"] for one in found.outliers]
         table = Table([["Sample", "Distance (the limit is 1)"], *rows], "Outliers", is_list=True)
-        blocks.append(outlier_map(found.domain, found.spectra.names, [row[0] for row in rows]))
+        blocks.append(
+            parts.outlier_map(found.domain, found.spectra.names, [row[0] for row in rows])
+        )
         blocks.append(table if rows else "No spectrum lies twice as far as the limit.")
     return [
         *blocks,
@@ -257,7 +252,7 @@ def _bands(found: Explored) -> list[Block]:
 
 def _lab_values(found: Explored) -> list[Block]:
     if not found.columns:
-        return [detail(*found.faults or ["There are none."])]
+        return [detail(*found.faults or ["The data hold no lab values."])]
     rows = [["Column", "Samples", "Spread"]]
     for name, one in found.summaries.items():
         if isinstance(one, Counts):

@@ -6,25 +6,25 @@ from dataclasses import replace
 from overtone.arrays import LEVEL
 from overtone.data.axis import ranges, span_text
 from overtone.errors import counted, listed
-from overtone.options.base import Options
-from overtone.present.blocks import Block, Rows, Section, Table, View, detail
-from overtone.present.numbers import number, percent
+from overtone.present.blocks import (
+    Block,
+    Rows,
+    Section,
+    Table,
+    Verdict,
+    View,
+    detail,
+    number,
+    percent,
+)
 from overtone.present.page import MOST_LISTED
 from overtone.present.verdicts import check_name, target_verdict
-from overtone.present.views.parts import (
-    HOW_MADE,
-    confusion_table,
-    facts_table,
-    made_rows,
-    settings_table,
-    step_tables,
-    suspect_table,
-)
+from overtone.present.views import parts
 from overtone.runtime.evidence import QuantityEvidence, SampleSet, Update
 from overtone.runtime.figures import Figures
 from overtone.runtime.model import Model
-from overtone.runtime.provenance import Provenance
 from overtone.runtime.target import QuantityTarget, Target
+from overtone.workflows.scoring import ModelUse
 
 SET_TITLES = {"calibration": "Calibration", "cv": "Cross-validation", "test": "Test"}
 _SET_LETTERS = {"calibration": "C", "cv": "CV", "test": "P"}
@@ -76,12 +76,14 @@ def merit(target: Target) -> Section:
     evidence = target.evidence
     periods = f"Each {evidence.periods.column} held out" if evidence.periods else ""
     titles = {part: SET_TITLES.get(part, periods) for part in evidence.parts}
-    parts = list(evidence.parts.values())
-    rows = [["", *titles.values()], ["Samples", *(f"{one.samples:,}" for one in parts)]]
+    sets = list(evidence.parts.values())
+    rows = [["", *titles.values()], ["Samples", *(f"{one.samples:,}" for one in sets)]]
     confusions = []
     if target.classes:
-        rows.append(["Accuracy", *(percent(one.accuracy) for one in parts)])
-        confusions = [confusion_table(titles[part], one) for part, one in evidence.checks.items()]
+        rows.append(["Accuracy", *(percent(one.accuracy) for one in sets)])
+        confusions = [
+            parts.confusion_table(titles[part], one) for part, one in evidence.checks.items()
+        ]
     else:
         letters = [_SET_LETTERS[part] for part in evidence.parts if part in _SET_LETTERS]
         labels = {
@@ -89,7 +91,7 @@ def merit(target: Target) -> Section:
             for key, name in (("rmse", "RMSE"), ("sep", "SE"))
         }
         rows += [
-            [label, *(number(one[key]) for one in parts)]
+            [label, *(number(one[key]) for one in sets)]
             for key, label in (labels | _QUANTITY_FIGURES).items()
         ]
     title = f"Figures of merit, with errors in {target.unit}" if target.unit else "Figures of merit"
@@ -139,25 +141,26 @@ def update_text(update: Update) -> str:
 
 
 def findings(target: Target, *figures: Block) -> Section:
-    return Section("What the method found", [*figures, *step_tables(target.account)])
+    return Section("What the method found", [*figures, *parts.step_tables(target.account)])
 
 
 def suspects(target: Target, *figures: Block) -> Section:
     blocks: list[Block] = [detail("No sample is suspect, by its lab value or by its spectrum.")]
     if target.evidence.suspects:
         advice = "These samples were kept. Check them, then mend them or use `--exclude`."
-        blocks = [advice, suspect_table(target.evidence.suspects)]
+        blocks = [advice, parts.suspect_table(target.evidence.suspects)]
     return Section("Outliers and suspect samples", [*figures, *blocks])
 
 
 def making(model: Model) -> Section:
     several = len(model.targets) > 1
     fits = [
-        facts_table(_fit_rows(model, t), f"The fit for {t.name}" if several else "The fit")
+        parts.facts_table(_fit_rows(model, t), f"The fit for {t.name}" if several else "The fit")
         for t in model.targets
     ]
     return Section(
-        HOW_MADE, [settings_table(model.recipe, model.made.reading), *fits, model_table(model)]
+        parts.HOW_MADE,
+        [parts.settings_table(model.recipe, model.made.reading), *fits, model_table(model)],
     )
 
 
@@ -199,7 +202,7 @@ def model_table(model: Model, title: str = "Data and software") -> Table:
             f"{span_text(model.axis[0], model.axis[-1], model.unit)}, {len(model.axis)} points",
         ],
         ["Signal", model.signal or "not stated"],
-        *made_rows(model.made),
+        *parts.made_rows(model.made),
         ["Seed", str(model.made.seed)],
         ["Model fingerprint", model.fingerprint],
     ]
@@ -207,14 +210,21 @@ def model_table(model: Model, title: str = "Data and software") -> Table:
         ["Parent", f"{one.parent}, made {one.parent_made}. {one.done}."]
         for one in model.made.history
     ]
-    return facts_table(rows, title)
+    return parts.facts_table(rows, title)
 
 
-def run_record(made: Provenance, options: Options, model: Model) -> Section:
-    """When a model was used, on which files and how; and the model itself."""
+def use_view(title: str, verdict: Verdict, sections: list[Section], use: ModelUse) -> View:
+    """It ends with when a model was used, on which files and how; and with the model itself."""
     tables = [
-        facts_table(made_rows(made), "This run"),
-        settings_table(options, made.reading),
-        model_table(model, "The model"),
+        parts.facts_table(parts.made_rows(use.made), "This run"),
+        parts.settings_table(use.options, use.made.reading),
+        model_table(use.model, "The model"),
     ]
-    return Section(HOW_MADE, [detail(*(table for table in tables if table.rows))])
+    record = Section(parts.HOW_MADE, [detail(*(table for table in tables if table.rows))])
+    return View(
+        title,
+        [verdict],
+        [*sections, record],
+        use.made.notes,
+        parts.subtitle_of(use.made, use.model),
+    )

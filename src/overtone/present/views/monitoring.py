@@ -5,13 +5,11 @@ from dataclasses import replace
 import pandas as pd
 
 from overtone.errors import counted
-from overtone.present.blocks import Section, Table, Verdict, View
+from overtone.present.blocks import Section, Table, Verdict, View, number
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
-from overtone.present.model_json import run_json, verdict_json
-from overtone.present.numbers import number
-from overtone.present.views.model import run_record
-from overtone.present.views.parts import subtitle_of
+from overtone.present.views.model import use_view
+from overtone.present.views.model_json import use_json, verdict_json
 from overtone.runtime.provenance import each_once
 from overtone.runtime.record import Json, plain
 from overtone.workflows.monitor import Alarm, Monitored
@@ -38,14 +36,9 @@ def monitoring_view(result: Monitored) -> View:
     sections = [
         Section("Control charts", [_chart(result, chart) for chart in reversed(result.limits)]),
         Section("Alarms", [Table([["When", "Sample", "Value", "Rule"], *rows])] if rows else []),
-        run_record(result.made, result.options, result.model),
     ]
-    return View(
-        f"Monitoring of {result.target.name}",
-        [monitoring_verdict(result)],
-        sections,
-        result.made.notes,
-        subtitle_of(result.made, result.model),
+    return use_view(
+        f"Monitoring of {result.target.name}", monitoring_verdict(result), sections, result
     )
 
 
@@ -99,6 +92,6 @@ def monitoring_json(result: Monitored) -> Json:
             "points": points.to_dict("records"),
             "alarms": [replace(alarm, rule=rule_text(alarm)) for alarm in result.alarms],
             "verdict": verdict_json(monitoring_verdict(result), in_control=not result.alarms),
-            **run_json(result.made, result.model),
+            **use_json(result),
         }
     )

@@ -9,15 +9,13 @@ import pandas as pd
 
 from overtone.arrays import Floats, Indices, Values
 from overtone.assessment.domain import FittedDomain
-from overtone.data.axis import span_text
 from overtone.data.finding import Finding
 from overtone.data.spectra import Spectra, numbered
 from overtone.errors import counted, listed
 from overtone.options.base import Options
-from overtone.present.blocks import Rows, Table
+from overtone.present.blocks import Rows, Table, percent
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
-from overtone.present.numbers import percent
 from overtone.present.page import MOST_LISTED
 from overtone.runtime.evidence import Suspect
 from overtone.runtime.figures import ClassFigures
@@ -66,15 +64,6 @@ def signal_title(spectra: Spectra) -> str:
     titles = {"absorption": "Absorption coefficient (cm⁻¹)", "index": "Refractive index"}
     signal = spectra.signal or "signal"
     return titles.get(signal, signal.capitalize())
-
-
-def size_text(spectra: Spectra) -> str:
-    """`215 spectra of 215 samples, 850–1048 nm`."""
-    return (
-        f"{counted(len(spectra), 'spectrum', 'spectra')} of "
-        f"{counted(len(set(spectra.names)), 'sample')}, "
-        f"{span_text(spectra.axis[0], spectra.axis[-1], spectra.unit)}"
-    )
 
 
 def outlier_map(domain: FittedDomain, names: Values, suspects: list[str]) -> Figure:

@@ -7,17 +7,20 @@ import numpy as np
 from overtone.arrays import Indices
 from overtone.data.axis import ranges, span_text
 from overtone.errors import counted, listed
-from overtone.present.blocks import Block, Detail, Rows, Section, Table, Verdict, View, detail
+from overtone.present.blocks import (
+    Block,
+    Detail,
+    Rows,
+    Section,
+    Table,
+    Verdict,
+    View,
+    detail,
+    number,
+)
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
-from overtone.present.numbers import number
-from overtone.present.views.parts import (
-    HOW_MADE,
-    facts_table,
-    made_rows,
-    signal_title,
-    typical_rows,
-)
+from overtone.present.views import parts
 from overtone.runtime.record import Json, plain
 from overtone.workflows.thz import Converted
 
@@ -29,11 +32,11 @@ _FREQUENCY = Axis.spectral("THz")
 def terahertz_view(result: Converted) -> View:
     """The traces, their spectra over the noise, and the optical constants."""
     spectra, made = result.spectra, result.made
-    rows = typical_rows(spectra.values.mean(axis=1), _MOST_TRACES)
+    rows = parts.typical_rows(spectra.values.mean(axis=1), _MOST_TRACES)
     band = span_text(round(spectra.axis[0], 2), round(spectra.axis[-1], 2), "THz")
     verdict = (
         f"The signal is usable over {band}, where the table gives the "
-        f"{signal_title(spectra).lower()} for {counted(len(spectra), 'trace')}."
+        f"{parts.signal_title(spectra).lower()} for {counted(len(spectra), 'trace')}."
     )
     sections = [
         Section(
@@ -42,7 +45,7 @@ def terahertz_view(result: Converted) -> View:
         ),
         Section("Optical constants", [Detail(partial(_constants, result, rows))]),
         Section("Each trace", [Detail(lambda: [Table(_trace_rows(result), is_list=True)])]),
-        Section(HOW_MADE, [detail(facts_table(made_rows(made)))]),
+        Section(parts.HOW_MADE, [detail(parts.facts_table(parts.made_rows(made)))]),
     ]
     subtitle = f"{made.date[:10]} · {counted(len(set(spectra.names)), 'sample')}"
     return View("Terahertz spectra", [Verdict(verdict)], sections, made.notes, subtitle)

@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from overtone.present.blocks import Section, Table, Verdict, View
+from overtone.present.blocks import Section, Table, Verdict, View, number
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
-from overtone.present.model_json import run_json, verdict_json
-from overtone.present.numbers import number
-from overtone.present.views.model import run_record
-from overtone.present.views.parts import subtitle_of
+from overtone.present.views.model import use_view
+from overtone.present.views.model_json import use_json, verdict_json
 from overtone.runtime.record import Json, plain
 from overtone.workflows.pairs import Pairs
 from overtone.workflows.transfer import TargetMove, Transferred
@@ -29,15 +27,8 @@ def transfer_view(result: Transferred) -> View:
     sections = [
         Section("Before and after", [Table(rows), *figures]),
         Section("How the instruments differ", [_differences(result.pairs)]),
-        run_record(result.made, result.options, result.model),
     ]
-    return View(
-        "Transfer to a second instrument",
-        [transfer_verdict(result)],
-        sections,
-        result.made.notes,
-        subtitle_of(result.made, result.model),
-    )
+    return use_view("Transfer to a second instrument", transfer_verdict(result), sections, result)
 
 
 def transfer_verdict(result: Transferred) -> Verdict:
@@ -80,4 +71,4 @@ def transfer_json(result: Transferred) -> Json:
         "targets": targets,
         "verdict": verdict_json(transfer_verdict(result)),
     }
-    return plain(found | run_json(result.made, result.model))
+    return plain(found | use_json(result))

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator
 
 from overtone.assessment.acceptance import ClassTests, QuantityTests
 from overtone.errors import counted, listed
-from overtone.present.blocks import Outcome, Section, Table, Verdict, View, detail
-from overtone.present.model_json import figures_json, run_json, verdict_json
-from overtone.present.numbers import number, percent
-from overtone.present.views.model import run_record
-from overtone.present.views.parts import agreement_figures, confusion_table, subtitle_of
+from overtone.present.blocks import Outcome, Section, Table, Verdict, View, detail, number, percent
+from overtone.present.views.model import use_view
+from overtone.present.views.model_json import figures_json, use_json, verdict_json
+from overtone.present.views.parts import agreement_figures, confusion_table
 from overtone.runtime.record import Json, plain
 from overtone.workflows.validate import ENOUGH_SAMPLES, Validated
 
@@ -33,15 +32,8 @@ def validation_view(result: Validated) -> View:
             [] if target.classes else agreement_figures(parts, target.name, target.unit),
         ),
         Section("Flagged samples", [Table(flags, is_list=True)] if flagged.any() else []),
-        run_record(result.made, result.options, result.model),
     ]
-    return View(
-        f"Validation of {target.name}",
-        [validation_verdict(result)],
-        sections,
-        result.made.notes,
-        subtitle_of(result.made, result.model),
-    )
+    return use_view(f"Validation of {target.name}", validation_verdict(result), sections, result)
 
 
 def _tables(result: Validated) -> list[Table]:
@@ -162,7 +154,7 @@ def validation_json(result: Validated) -> Json:
         "max_error": result.options.max_error,
         "lab_error": result.lab_error,
         "verdict": verdict_json(verdict, passed=result.passed),
-        **run_json(result.made, result.model),
+        **use_json(result),
     }
     if result.without_flagged:
         found["without_flagged"] = result.without_flagged

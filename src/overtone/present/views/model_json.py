@@ -4,13 +4,13 @@ from overtone.options.recipe import Design
 from overtone.present.blocks import Verdict
 from overtone.present.verdicts import calibration_verdict
 from overtone.present.views.model import needed_text, update_text
-from overtone.runtime.evidence import Evidence, QuantityEvidence
+from overtone.runtime.evidence import Evidence, QuantityEvidence, Yardstick
 from overtone.runtime.fitting import Account
 from overtone.runtime.model import Model
-from overtone.runtime.provenance import Provenance
 from overtone.runtime.record import Json, Keyed, plain
 from overtone.runtime.target import QuantityTarget, Target
 from overtone.spelling import spelled
+from overtone.workflows.scoring import ModelUse
 
 
 def calibration_json(model: Model) -> Json:
@@ -42,7 +42,8 @@ def _target(model: Model, target: Target) -> Json:
         if evidence.changes:
             found["adapted"] = evidence.expected
     if evidence.yardstick:
-        found["plain_pls"] = _known(evidence.yardstick)
+        pls = evidence.yardstick
+        found["plain_pls"] = {"cv": pls.cv} | ({"test": _test(pls)} if pls.test else {})
     if evidence.update:
         found["update"] = _known(evidence.update) | {"text": spelled(update_text(evidence.update))}
     return plain(found)
@@ -84,9 +85,12 @@ def figures_json(evidence: Evidence, figures: Keyed) -> Json:
     found = plain(figures)
     if evidence.periods and figures is evidence.periods.figures:
         found |= {"column": evidence.periods.column, "count": evidence.periods.count}
-    if figures is evidence.test and evidence.test_without_copies:
-        found["without_copies"] = evidence.test_without_copies
-    return found
+    return _test(evidence) if figures is evidence.test else found
+
+
+def _test(of: Evidence | Yardstick) -> Json:
+    rest = of.test_without_copies
+    return plain(of.test) | ({"without_copies": rest} if rest else {})
 
 
 def verdict_json(verdict: Verdict, **answers: bool | None) -> Json:
@@ -97,5 +101,5 @@ def _known(record: object) -> Json:
     return {key: value for key, value in plain(record).items() if value is not None}
 
 
-def run_json(made: Provenance, model: Model) -> Json:
-    return {"model": model.fingerprint, "made": made, "notes": made.notes}
+def use_json(use: ModelUse) -> Json:
+    return {"model": use.model.fingerprint, "made": use.made, "notes": use.made.notes}
