@@ -17,14 +17,9 @@ from overtone.workflows.validate import Validated, run_validation
 
 
 class Validation(Validated, Result):
-    """The result of `validate`.
+    """`table` has each sample's `reference`, `predicted`, interval and flag.
 
-    Attributes
-    ----------
-    table : DataFrame
-        Each sample's `reference`, `predicted`, interval and flag.
-    corrected : Model or None
-        The new model, if a correction was asked for.
+    `corrected` is the new model, if a correction was asked for.
     """
 
     view = validation_view
@@ -32,13 +27,7 @@ class Validation(Validated, Result):
 
 
 class Monitoring(Monitored, Result):
-    """The result of `monitor`.
-
-    Attributes
-    ----------
-    table : DataFrame
-        The points in time order: `date`, `sample`, `predicted`, `residual`, `distance` and more.
-    """
+    """`table` has the points in time order: `date`, `sample`, `predicted`, `residual` and more."""
 
     view = monitoring_view
     to_dict = monitoring_json
@@ -92,4 +81,6 @@ def transfer(
         None chooses among the first three, by leaving out transfer samples.
     """
     options = TransferOptions(method=method)
-    return Transfer(**vars(run_transfer(opened(model), source, destination, calibration, options)))
+    return Transfer(
+        **vars(run_transfer(opened(model), (source, destination), calibration, options))
+    )

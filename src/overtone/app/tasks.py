@@ -20,12 +20,7 @@ from overtone.options.base import Options
 from overtone.options.jobs import MonitorOptions, PredictOptions, TransferOptions, ValidateOptions
 from overtone.options.reading import Reading
 from overtone.options.recipe import Contest, Recipe
-from overtone.present.summaries import (
-    PredictionSummary,
-    SpectraSummary,
-    prediction_summary,
-    spectra_summary,
-)
+from overtone.present import summaries
 from overtone.runtime.model import Model
 from overtone.workflows.example import copy_example
 
@@ -104,7 +99,7 @@ class Bench:
         return Reported()
 
 
-def _read(bench: Bench) -> SpectraSummary:
+def _read(bench: Bench) -> summaries.SpectraSummary:
     run = bench.run
     if run.form.get("example"):
         run.outputs = [file.name for file in copy_example(bench.work.path / run.name)]
@@ -115,7 +110,7 @@ def _read(bench: Bench) -> SpectraSummary:
     spectra = bench.read()
     files = listed((Path(source).name for source in spectra.sources), 2)
     run.title = f"{counted(len(set(spectra.names)), 'sample')} from {files}"
-    return spectra_summary(spectra)
+    return summaries.spectra_summary(spectra)
 
 
 def _calibrate(bench: Bench) -> Reported:
@@ -143,13 +138,13 @@ def _compare(bench: Bench) -> Reported:
     return bench.report(overtone.compare(bench.read(), **vars(contest)))
 
 
-def _predict(bench: Bench) -> PredictionSummary:
+def _predict(bench: Bench) -> summaries.PredictionSummary:
     (model, path), options = bench.model(), options_from(PredictOptions, bench.run.form)
     bench.command(["predict", path, bench.path("data")], options, "predictions.xlsx")
     table = model.predict(bench.read(), **vars(options))
     for name in ("predictions.xlsx", "predictions.csv"):
         write_table(table, bench.output(name))
-    return prediction_summary(model, table)
+    return summaries.prediction_summary(model, table)
 
 
 def _validate(bench: Bench) -> Reported:

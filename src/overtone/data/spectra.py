@@ -74,7 +74,7 @@ class Spectra:
             "axis": axis,
             "table": _named(pd.DataFrame(self.table), len(values)),
             "unit": unit_named(self.unit) if self.unit else None,
-            "signal": self.signal.strip().casefold() if self.signal else None,
+            "signal": signal_named(self.signal),
         }
         for name, value in settled.items():
             object.__setattr__(self, name, value)
@@ -231,6 +231,10 @@ def as_text(column: pd.Series) -> pd.Series:
         for cell, missing in zip(column.tolist(), column.isna().tolist(), strict=True)
     ]
     return pd.Series(texts, index=column.index, name=column.name, dtype=object)
+
+
+def signal_named(text: str | None) -> str | None:
+    return _folded(text) if text else None
 
 
 def nameless(row: int) -> OvertoneError:

@@ -8,14 +8,7 @@ from typing import Any, NamedTuple, TypeVar, dataclass_transform
 import numpy as np
 
 from overtone.errors import OvertoneError
-from overtone.options.rules import (
-    FOLDS as FOLDS,
-    Rule,
-    is_number,
-    one_of as one_of,
-    positive as positive,
-    whole,
-)
+from overtone.options.rules import Rule, is_number, whole
 
 Class = TypeVar("Class")
 MOST_VALUES = 1000

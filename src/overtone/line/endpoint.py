@@ -16,7 +16,7 @@ from starlette.routing import Route
 
 from overtone.arrays import Columns
 from overtone.data.axis import ascending, unit_named
-from overtone.data.spectra import nameless
+from overtone.data.spectra import nameless, signal_named
 from overtone.errors import OvertoneError, counted, suggestion
 from overtone.io.reading import read
 from overtone.notes import collected_notes, note
@@ -156,12 +156,8 @@ def _from_json(body: bytes, model: Model, options: PredictOptions) -> Columns:
     if not all(names):
         raise nameless(names.index(""))
     X, axis = ascending(X, np.array(scans.axis))
-    aligned = model.intake.aligned_values(
-        X,
-        axis,
-        scans.unit and unit_named(scans.unit),
-        scans.signal and scans.signal.strip().casefold(),
-    )
+    unit = scans.unit and unit_named(scans.unit)
+    aligned = model.intake.aligned_values(X, axis, unit, signal_named(scans.signal))
     return model.tabulate(
         {"sample": np.array(names, dtype=object)}, model.measure(*aligned), options
     )

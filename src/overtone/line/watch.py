@@ -38,15 +38,12 @@ POLL, SETTLE, PATIENCE = 0.25, 1.0, 10.0
 RETRY = 60.0  # seconds between tries at an unreadable file
 _CHECKSUM_LENGTH = 17
 
+Reader = Callable[[list[Path]], Spectra]
 Stamp = tuple[int, int]  # when a file was last written, in nanoseconds, and its size
 
 
 def watch_folder(
-    model: Model,
-    folder: Path,
-    output: Path,
-    read: Callable[[list[Path]], Spectra],
-    options: PredictOptions,
+    model: Model, folder: Path, output: Path, read: Reader, options: PredictOptions
 ) -> None:
     """Appends predictions for the files in `folder`, old and new, until it is interrupted."""
     if not folder.is_dir():
@@ -76,7 +73,7 @@ def watch_folder(
 
 
 def _rows(
-    model: Model, file: "_File", read: Callable[[list[Path]], Spectra], options: PredictOptions
+    model: Model, file: "_File", read: Reader, options: PredictOptions
 ) -> tuple[pd.DataFrame, bool]:
     """A file's rows, and whether it seems to be all there."""
     try:

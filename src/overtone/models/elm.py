@@ -6,7 +6,8 @@ from overtone.arrays import Floats
 from overtone.engines.pca import principal
 from overtone.engines.ridge import nested_predictions
 from overtone.estimator import Classifier, GridTuned, Regressor, Training
-from overtone.estimator.settings import each, positive, setting, several, whole, with_settings
+from overtone.estimator.settings import each, setting, several, with_settings
+from overtone.options.rules import positive, whole
 from overtone.parallel import spread
 from overtone.runtime.expansions import Activation
 from overtone.runtime.operations import Affine, Composition, Operation

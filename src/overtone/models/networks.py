@@ -10,17 +10,8 @@ from overtone.engines import network
 from overtone.engines.network import Networks
 from overtone.engines.pca import principal
 from overtone.estimator import Classifier, GridTuned, Regressor, Training
-from overtone.estimator.settings import (
-    FOLDS,
-    Rule,
-    each,
-    one_of,
-    positive,
-    setting,
-    several,
-    whole,
-    with_settings,
-)
+from overtone.estimator.settings import each, setting, several, with_settings
+from overtone.options.rules import FOLDS, Rule, one_of, positive, whole
 from overtone.parallel import spread
 from overtone.runtime.expansions import Activation
 from overtone.runtime.operations import Affine, Composition, Operation

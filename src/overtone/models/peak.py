@@ -7,7 +7,8 @@ from overtone.data.axis import span_text
 from overtone.errors import OvertoneError
 from overtone.estimator import Regressor, Training
 from overtone.estimator.base import need_points
-from overtone.estimator.settings import Rule, positive, setting, with_settings
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import Rule, positive
 from overtone.runtime.operations import Affine, Composition, Operation, Pick
 
 _POSITION = Rule("a position on the axis", lambda value: value == 0 or positive().allows(value))

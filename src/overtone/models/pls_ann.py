@@ -4,9 +4,10 @@ from overtone.data.axis import ranges, span_text
 from overtone.engines import network
 from overtone.errors import listed
 from overtone.estimator import Classifier, Finding, Regressor, Training
-from overtone.estimator.settings import positive, setting, whole, with_settings
+from overtone.estimator.settings import setting, with_settings
 from overtone.models.networks import MOMENTUM, frozen
 from overtone.models.pls import BasePLS
+from overtone.options.rules import positive, whole
 from overtone.runtime.expansions import Sum
 from overtone.runtime.operations import Composition, Operation, Pick, Scale
 

@@ -9,7 +9,8 @@ from overtone.arrays import Floats
 from overtone.engines import ridge
 from overtone.engines.kernels import MOST_EXACT_ROWS, typical_distance
 from overtone.estimator import Classifier, GridTuned, Regressor, Training
-from overtone.estimator.settings import each, positive, setting, several, with_settings
+from overtone.estimator.settings import each, setting, several, with_settings
+from overtone.options.rules import positive
 from overtone.parallel import spread
 from overtone.runtime.expansions import KERNELS, Kernel, squared_distances
 from overtone.runtime.operations import Affine, Composition, Operation, Scale

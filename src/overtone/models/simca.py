@@ -10,7 +10,8 @@ from overtone.assessment.intervals import upper_quantile
 from overtone.data.spectra import sample_means
 from overtone.errors import counted
 from overtone.estimator import Training, Tuned
-from overtone.estimator.settings import positive, setting, whole, with_settings
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import positive, whole
 from overtone.runtime.domain import Conformity
 from overtone.runtime.operations import Composition, Operation
 

@@ -6,7 +6,8 @@ from overtone.arrays import Floats
 from overtone.engines.pls import response_basis
 from overtone.errors import OvertoneError
 from overtone.estimator import Classifier, Finding, Regressor, Step, Training
-from overtone.estimator.settings import positive, setting, whole, with_settings
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import positive, whole
 from overtone.runtime.operations import Affine, Composition, Operation, Pick
 
 _ROUNDING = 1e-14

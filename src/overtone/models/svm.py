@@ -14,7 +14,8 @@ from overtone.arrays import Floats, Values
 from overtone.engines.kernels import median_distance
 from overtone.errors import OvertoneError
 from overtone.estimator import Classifier, GridTuned, Regressor, Training
-from overtone.estimator.settings import FOLDS, each, positive, setting, several, with_settings
+from overtone.estimator.settings import each, setting, several, with_settings
+from overtone.options.rules import FOLDS, positive
 from overtone.parallel import spread
 from overtone.runtime.expansions import KERNELS, Activation, Kernel, squared_distances
 from overtone.runtime.operations import Affine, Composition, Operation, Scale

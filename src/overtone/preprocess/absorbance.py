@@ -4,7 +4,8 @@ from sklearn.utils import Tags
 
 from overtone.errors import OvertoneError
 from overtone.estimator import Training, Transformer
-from overtone.estimator.settings import positive, setting, with_settings
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import positive
 from overtone.runtime.operations import Absorb, Operation
 
 _FLOOR = 1e-6

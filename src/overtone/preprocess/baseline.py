@@ -1,7 +1,8 @@
 from typing import ClassVar
 
 from overtone.estimator import Training, Transformer
-from overtone.estimator.settings import one_of, positive, setting, with_settings
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import one_of, positive
 from overtone.runtime.curves import RemoveBaseline
 from overtone.runtime.operations import Operation
 

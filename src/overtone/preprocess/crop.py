@@ -6,7 +6,8 @@ from overtone.arrays import Indices, Mask
 from overtone.data.axis import UNITS, in_unit, span_text
 from overtone.errors import OvertoneError
 from overtone.estimator import Selector, Training
-from overtone.estimator.settings import SPANS, one_of, setting, with_settings
+from overtone.estimator.settings import SPANS, setting, with_settings
+from overtone.options.rules import one_of
 
 
 @with_settings

@@ -1,7 +1,8 @@
 from typing import ClassVar
 
 from overtone.estimator import Training, Transformer
-from overtone.estimator.settings import one_of, setting, with_settings
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import one_of
 from overtone.runtime.operations import Normalise, Operation
 
 

@@ -5,7 +5,8 @@ import numpy as np
 from overtone.errors import OvertoneError
 from overtone.estimator import Training, Transformer
 from overtone.estimator.base import need_points
-from overtone.estimator.settings import positive, setting, whole, with_settings
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import positive, whole
 from overtone.runtime.matching import covered_by
 from overtone.runtime.operations import Operation
 from overtone.runtime.polynomials import interpolation

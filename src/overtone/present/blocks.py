@@ -1,6 +1,5 @@
 """A result as a tree of blocks. The terminal, the report and the app all draw this tree."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -88,14 +87,3 @@ class View:
                 suffix = f" ({seen[block.title]})" if seen[block.title] > 1 else ""
                 figures[block.title + suffix] = block
         return figures
-
-
-def number(value: float | None) -> str:
-    """To four figures. Rounding error around zero shows as zero."""
-    if value is None or not math.isfinite(value):
-        return "–"
-    return f"{value:,.0f}" if abs(value) >= 1e4 else f"{round(value, 10) + 0.0:.4g}"
-
-
-def percent(share: float | None) -> str:
-    return "–" if share is None or math.isnan(share) else f"{share:.1%}"

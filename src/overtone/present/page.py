@@ -20,12 +20,8 @@ _NUMBER = re.compile(r"[-+−±]? ?[\d.,]+(e[-+]?\d+)?%?|–|")
 def as_page(view: View) -> str:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
-    pages = Environment(
-        loader=PackageLoader("overtone.present"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-    )
+    loader = PackageLoader("overtone.present")
+    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     pages.filters["spelled"] = lambda text: spelled(text).replace("± ", "±\N{NO-BREAK SPACE}")
     sections = (_paired(section.in_full()) for section in view.sections)

@@ -11,9 +11,9 @@ import pandas as pd
 from overtone.data.axis import span_text
 from overtone.data.spectra import Spectra, as_text
 from overtone.errors import counted, listed
-from overtone.present.blocks import number
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
+from overtone.present.numbers import number
 from overtone.present.plotting import plot
 from overtone.present.views.parts import shown_text
 from overtone.runtime.limits import Specification
@@ -113,14 +113,10 @@ def prediction_summary(model: Model, table: pd.DataFrame) -> PredictionSummary:
         outcomes[(limits == "in").all(axis=1)] = "in"
         for outcome in ("borderline", "out"):
             outcomes[(limits == outcome).any(axis=1)] = outcome
-    rows = [
-        SampleReplies(
-            row["sample"],
-            row["flag"].partition(": ")[::2],
-            [_reply(model, t, row) for t in model.targets],
-        )
-        for _, row in table.head(_MOST_ROWS).iterrows()
-    ]
+    rows = []
+    for _, row in table.head(_MOST_ROWS).iterrows():
+        replies = [_reply(model, target, row) for target in model.targets]
+        rows.append(SampleReplies(row["sample"], row["flag"].partition(": ")[::2], replies))
     counts = Counter(filter(None, [*outcomes, *table["flag"].str.partition(":")[0]]))
     headings = [
         TargetHeading(target.name, _limits(target.specification)) for target in model.targets

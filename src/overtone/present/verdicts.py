@@ -4,13 +4,7 @@ import math
 from typing import cast
 
 from overtone.present.blocks import Verdict
-from overtone.runtime.evidence import (
-    ClassEvidence,
-    Evidence,
-    OneClassEvidence,
-    QuantityEvidence,
-    SampleSet,
-)
+from overtone.runtime.evidence import ClassEvidence, Evidence, OneClassEvidence, QuantityEvidence
 from overtone.runtime.grades import Grade, grade_of, weakest_class
 from overtone.runtime.target import Target
 
@@ -42,7 +36,7 @@ def target_verdict(target: Target) -> Verdict:
     return calibration_verdict(target.name, target.unit, target.evidence)
 
 
-def check_name(evidence: Evidence, part: SampleSet) -> str:
+def check_name(evidence: Evidence, part: str) -> str:
     """Such as "in cross-validation"."""
     if part == "periods" and evidence.periods:
         return f"with each {evidence.periods.column} held out"

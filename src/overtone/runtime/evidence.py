@@ -212,11 +212,3 @@ class OneClassEvidence(ClassEvidence):
     def authentic(self) -> str:
         """The class that was learned. The second is all else."""
         return self.classes[0]
-
-
-def output_error(reference: Floats, outputs: Floats) -> float:
-    """The root mean square error of a quantity, or of class scores against 0 and 1."""
-    truth = reference[:, None]
-    if outputs.shape[1] > 1:
-        truth = truth == np.arange(outputs.shape[1])
-    return float(np.sqrt(np.mean((outputs - truth) ** 2)))

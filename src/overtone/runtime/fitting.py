@@ -60,3 +60,11 @@ def line_stage(step: str, slope: float, intercept: float) -> Stage:
 def decided(outputs: Floats, classes: Sequence[str]) -> Values:
     """Values, or the labels with the highest scores."""
     return np.array(classes, dtype=object)[outputs.argmax(axis=1)] if classes else outputs[:, 0]
+
+
+def output_error(reference: Floats, outputs: Floats) -> float:
+    """The root mean square error of a quantity, or of class scores against 0 and 1."""
+    truth = reference[:, None]
+    if outputs.shape[1] > 1:
+        truth = truth == np.arange(outputs.shape[1])
+    return float(np.sqrt(np.mean((outputs - truth) ** 2)))

@@ -12,9 +12,9 @@ import pandas as pd
 from overtone.arrays import Columns, Floats, Indices, Mask, Values
 from overtone.data.spectra import sample_means
 from overtone.runtime.domain import FOREIGN, Domain
-from overtone.runtime.evidence import ClassEvidence, Evidence, QuantityEvidence, output_error
+from overtone.runtime.evidence import ClassEvidence, Evidence, QuantityEvidence
 from overtone.runtime.expansions import softmax
-from overtone.runtime.fitting import Account, Stage, composed, decided
+from overtone.runtime.fitting import Account, Stage, composed, decided, output_error
 from overtone.runtime.grades import Grade, grade_of
 from overtone.runtime.limits import Specification
 from overtone.runtime.operations import Composition

@@ -3,7 +3,8 @@ from scipy.special import fdtrc, fdtri
 
 from overtone.arrays import Floats, Indices
 from overtone.estimator import Finding, Selector, Training
-from overtone.estimator.settings import positive, setting, whole, with_settings
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import positive, whole
 
 
 @with_settings

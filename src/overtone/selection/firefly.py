@@ -6,7 +6,8 @@ from overtone import progress
 from overtone.arrays import Floats, Indices, Mask
 from overtone.engines.pls import AllFolds
 from overtone.estimator import Finding, Selector, Training, Tuned
-from overtone.estimator.settings import FOLDS, one_of, positive, setting, whole, with_settings
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import FOLDS, one_of, positive, whole
 
 
 @with_settings

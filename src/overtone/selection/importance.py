@@ -5,7 +5,8 @@ import numpy as np
 from overtone.arrays import Indices
 from overtone.engines.pls import AllFolds, Components
 from overtone.estimator import Finding, Selector, Training, Tuned
-from overtone.estimator.settings import positive, setting, whole, with_settings
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import positive, whole
 
 
 @with_settings

@@ -6,7 +6,8 @@ from overtone.engines.pls import AllFolds
 from overtone.engines.projections import successive_projections
 from overtone.errors import OvertoneError
 from overtone.estimator import Finding, Selector, Training, Tuned
-from overtone.estimator.settings import positive, setting, whole, with_settings
+from overtone.estimator.settings import setting, with_settings
+from overtone.options.rules import positive, whole
 
 MOST_POINTS = 8000
 

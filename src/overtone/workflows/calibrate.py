@@ -53,6 +53,7 @@ def run_calibration(spectra: Spectra, options: CalibrateOptions) -> Calibrated:
     with collected_notes() as notes, resources.using(options.jobs, options.cluster):
         recipe = inherited(old, options.part(Recipe), spectra) if old else options.part(Recipe)
         studies, method = _planned(spectra, recipe)
+        recipe = replace(recipe, method=method)
         units = _units(recipe.target_unit, len(studies))
         limits = specifications(recipe.spec, {s.target: bool(s.classes) for s in studies})
         if old:
@@ -64,10 +65,10 @@ def run_calibration(spectra: Spectra, options: CalibrateOptions) -> Calibrated:
             domains[key] = domains.get(key) or fit_domain(study.data, study.seed)
             fits.append(TargetFit(study, evaluate(study, method), domains[key]))
             limit = limits.get(study.target, Specification())
-            targets.append(_target(fits[-1], method, recipe.period, unit, limit, old))
+            targets.append(_target(fits[-1], recipe, unit, limit, old))
     design, made = studies[0].design, made_from(studies, notes)
     excluded = each_once([*(old.recipe.exclude if old else ()), *design.exclude])
-    recipe = replace(recipe, **vars(replace(design, exclude=excluded)), method=method)
+    recipe = replace(recipe, **vars(replace(design, exclude=excluded)))
     recipe = recipe_for(recipe, targets)
     if old:
         made = replace(made, history=old.lineage(what_changed(old.recipe, recipe)))
@@ -112,16 +113,11 @@ def _units(given: Sequence[str], count: int) -> list[str | None]:
 
 
 def _target(
-    fit: TargetFit,
-    method: str,
-    period: str | None,
-    unit: str | None,
-    limit: Specification,
-    old: Model | None,
+    fit: TargetFit, recipe: Recipe, unit: str | None, limit: Specification, old: Model | None
 ) -> Target:
     """The fitted chain, with all that says how far to trust it."""
     study, trial = fit.study, fit.trial
-    evidence, rows, outputs = _across_periods(fit, method, period)
+    evidence, rows, outputs = _across_periods(fit, str(recipe.method), recipe.period)
     if trial.chain.final_step.blends:
         plain_pls = evaluate(study, PLAIN_PLS).evidence
         evidence = replace(

@@ -14,15 +14,9 @@ from overtone.data.training import sample_prints, spectrum_prints
 from overtone.errors import OvertoneError
 from overtone.methods.building import build
 from overtone.methods.chain import Chain
-from overtone.runtime.evidence import (
-    ClassEvidence,
-    Evidence,
-    OneClassEvidence,
-    QuantityEvidence,
-    output_error,
-)
+from overtone.runtime.evidence import ClassEvidence, Evidence, OneClassEvidence, QuantityEvidence
 from overtone.runtime.figures import Figures
-from overtone.runtime.fitting import decided
+from overtone.runtime.fitting import decided, output_error
 from overtone.runtime.intake import Intake, Predictor
 from overtone.runtime.operations import Operation
 from overtone.workflows.study import Labelled, Study

@@ -68,11 +68,11 @@ class Transferred(ModelUse):
 
 def run_transfer(
     model: Model,
-    source: Spectra,
-    destination: Spectra,
+    scans: tuple[Spectra, Spectra],
     calibration: Spectra | None,
     options: TransferOptions,
 ) -> Transferred:
+    source, destination = scans
     with collected_notes() as notes:
         pairs = pair_up(model, source, destination)
         if calibration is None and (options.method == "refit" or pairs.lacking):

@@ -62,12 +62,8 @@ def _spectra(target: Target, fit: TargetFit, count: int) -> list[Block]:
         lines = parts.coloured_lines(axis, X, spectra.names[rows], values[rows])
         return Figure(title, across, up, lines, caption, shade_title=shade)
 
-    measured = figure(
-        "Spectra as measured",
-        parts.signal_title(spectra),
-        parts.shown_text(len(rows), len(spectra)),
-        [],
-    )
+    caption = parts.shown_text(len(rows), len(spectra))
+    measured = figure("Spectra as measured", parts.signal_title(spectra), caption, [])
     if not stages:
         return [measured, "The model takes the spectra as they are, with no preprocessing."]
     caption = f"The same spectra after {'+'.join(stage.step for stage in stages)}."
@@ -152,14 +148,8 @@ def _command(result: Calibrated) -> str | None:
     if not reading or study.design.test == GIVEN_IN_PYTHON:
         return None
     recipe = replace(result.model.recipe, exclude=study.design.exclude)
-    words = [
-        "overtone",
-        "calibrate",
-        *study.calibration.spectra.paths,
-        *reading.words(),
-        *recipe.words(),
-    ]
+    words = [*study.calibration.spectra.paths, *reading.words(), *recipe.words()]
     return (
         "# Changes made to the spectra in Python are not recorded. Check that the data\n"
-        f"# fingerprint is the same.\n{shlex.join(words)}"
+        f"# fingerprint is the same.\novertone calibrate {shlex.join(words)}"
     )

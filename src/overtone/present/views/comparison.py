@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from overtone.options.base import NOTHING
-from overtone.present.blocks import Block, Section, Table, Verdict, View, detail, number, percent
+from overtone.present.blocks import Block, Section, Table, Verdict, View, detail
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
+from overtone.present.numbers import number, percent
 from overtone.present.views import parts
 from overtone.present.views.model import detection_text
 from overtone.present.views.model_json import trial_json
@@ -46,28 +47,19 @@ _CLASSES: Headings = {
 def comparison_view(result: Compared) -> View:
     first, made = result.ranked[0], result.made
     is_acquisition = bool(first.conditions.varied)
-    record: list[Block] = [
-        _chains(result),
-        detail(
-            _designs(result),
-            parts.settings_table(result.contest, made.reading),
-            parts.facts_table(parts.made_rows(made), "The data"),
-        ),
-    ]
+    settings = parts.settings_table(result.contest, made.reading)
+    record = detail(
+        _designs(result), settings, parts.facts_table(parts.made_rows(made), "The data")
+    )
     sections = [
         Section("Side by side", [detail(_PAIRED), *_tables(result), _errors(result)]),
         Section("Acquisition study", [_acquisition(result)] if is_acquisition else []),
         Section("What the methods found", [] if is_acquisition else _found(result)),
-        Section(parts.HOW_MADE, record),
+        Section(parts.HOW_MADE, [_chains(result), record]),
     ]
     subtitle = f"{made.date[:10]} · {first.trial.evidence.cv.samples:,} calibration samples"
-    return View(
-        f"Comparison of methods for {result.contest.target}",
-        [_verdict(result)],
-        sections,
-        made.notes,
-        subtitle,
-    )
+    title = f"Comparison of methods for {result.contest.target}"
+    return View(title, [_verdict(result)], sections, made.notes, subtitle)
 
 
 def _label(chain: Entrant) -> str:
@@ -246,26 +238,16 @@ def comparison_json(result: Compared) -> Json:
         if isinstance(chain, Failed):
             row["error"] = chain.error
         else:
-            study, trial = chain.study, chain.trial
-            row |= trial_json(
-                study.target,
-                None,
-                chain.method,
-                study.design,
-                trial.chain.account(),
-                trial.evidence,
+            study, account, evidence = (
+                chain.study,
+                chain.trial.chain.account(),
+                chain.trial.evidence,
             )
+            row |= trial_json(study.target, None, study.design, account, evidence)
             row |= {
                 key: getattr(chain, key)
                 for key in ("best", "p_value", "as_good_as_best", "cv_range", "seconds")
             }
         chains.append(row)
-    contest = result.contest
-    return plain(
-        {
-            "target": contest.target,
-            "paper": contest.paper,
-            "chains": chains,
-            "notes": result.made.notes,
-        }
-    )
+    about = {"target": result.contest.target, "paper": result.contest.paper}
+    return plain({**about, "chains": chains, "notes": result.made.notes})

@@ -12,9 +12,10 @@ from overtone.arrays import Values
 from overtone.data.axis import span_text
 from overtone.data.spectra import first_rows
 from overtone.errors import counted, listed
-from overtone.present.blocks import Block, Detail, Section, Table, Verdict, View, detail, number
+from overtone.present.blocks import Block, Detail, Section, Table, Verdict, View, detail
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
+from overtone.present.numbers import number
 from overtone.present.page import MOST_LISTED
 from overtone.present.views import parts
 from overtone.runtime.record import Json, plain
@@ -66,13 +67,8 @@ def exploration_view(found: Explored) -> View:
             [f"{place}. {step}" for place, step in enumerate(next_steps(found), 1)],
         ),
     ]
-    return View(
-        "A first look at the spectra",
-        [exploration_verdict(found)],
-        sections,
-        found.made.notes,
-        found.made.date[:10],
-    )
+    title, made = "A first look at the spectra", found.made
+    return View(title, [exploration_verdict(found)], sections, made.notes, made.date[:10])
 
 
 def exploration_verdict(found: Explored) -> Verdict:

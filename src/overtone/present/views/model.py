@@ -6,17 +6,8 @@ from dataclasses import replace
 from overtone.arrays import LEVEL
 from overtone.data.axis import ranges, span_text
 from overtone.errors import counted, listed
-from overtone.present.blocks import (
-    Block,
-    Rows,
-    Section,
-    Table,
-    Verdict,
-    View,
-    detail,
-    number,
-    percent,
-)
+from overtone.present.blocks import Block, Rows, Section, Table, Verdict, View, detail
+from overtone.present.numbers import number, percent
 from overtone.present.page import MOST_LISTED
 from overtone.present.verdicts import check_name, target_verdict
 from overtone.present.views import parts
@@ -28,14 +19,7 @@ from overtone.workflows.scoring import ModelUse
 
 SET_TITLES = {"calibration": "Calibration", "cv": "Cross-validation", "test": "Test"}
 _SET_LETTERS = {"calibration": "C", "cv": "CV", "test": "P"}
-_QUANTITY_FIGURES = {
-    "bias": "Bias",
-    "slope": "Slope",
-    "r2": "R²",
-    "r": "r",
-    "rpd": "RPD",
-    "rer": "RER",
-}
+_FIGURES = {"bias": "Bias", "slope": "Slope", "r2": "R²", "r": "r", "rpd": "RPD", "rer": "RER"}
 _HELD_OUT = (
     "Judge the model by the samples that it had not seen: those of cross-validation, where each "
     "is predicted by a model fitted without it, and those of any test set."
@@ -92,7 +76,7 @@ def merit(target: Target) -> Section:
         }
         rows += [
             [label, *(number(one[key]) for one in sets)]
-            for key, label in (labels | _QUANTITY_FIGURES).items()
+            for key, label in (labels | _FIGURES).items()
         ]
     title = f"Figures of merit, with errors in {target.unit}" if target.unit else "Figures of merit"
     terms, remarks = _CLASS_TERMS if target.classes else _QUANTITY_TERMS, " ".join(_remarks(target))
@@ -196,11 +180,9 @@ def needed_text(model: Model, target: Target) -> str:
 
 def model_table(model: Model, title: str = "Data and software") -> Table:
     """What a model takes, and where it comes from."""
+    span = span_text(model.axis[0], model.axis[-1], model.unit)
     rows = [
-        [
-            "Axis",
-            f"{span_text(model.axis[0], model.axis[-1], model.unit)}, {len(model.axis)} points",
-        ],
+        ["Axis", f"{span}, {len(model.axis)} points"],
         ["Signal", model.signal or "not stated"],
         *parts.made_rows(model.made),
         ["Seed", str(model.made.seed)],
@@ -221,10 +203,5 @@ def use_view(title: str, verdict: Verdict, sections: list[Section], use: ModelUs
         model_table(use.model, "The model"),
     ]
     record = Section(parts.HOW_MADE, [detail(*(table for table in tables if table.rows))])
-    return View(
-        title,
-        [verdict],
-        [*sections, record],
-        use.made.notes,
-        parts.subtitle_of(use.made, use.model),
-    )
+    subtitle = parts.subtitle_of(use.made, use.model)
+    return View(title, [verdict], [*sections, record], use.made.notes, subtitle)

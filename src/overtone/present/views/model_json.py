@@ -26,10 +26,9 @@ def model_json(model: Model) -> Json:
 
 def _target(model: Model, target: Target) -> Json:
     evidence = target.evidence
-    found = trial_json(
-        target.name, target.unit, model.recipe.method, model.recipe, target.account, evidence
-    )
+    found = trial_json(target.name, target.unit, model.recipe, target.account, evidence)
     found |= {
+        "method": model.recipe.method,
         "target_unit": target.unit,
         "lab_error": evidence.lab_error,
         "typical_distance": target.typical_distance,
@@ -50,18 +49,12 @@ def _target(model: Model, target: Target) -> Json:
 
 
 def trial_json(
-    name: str,
-    unit: str | None,
-    method: str | None,
-    design: Design,
-    account: Account,
-    evidence: Evidence,
+    name: str, unit: str | None, design: Design, account: Account, evidence: Evidence
 ) -> Json:
     verdict = calibration_verdict(name, unit, evidence)
     found = {
         "target": name,
         "authentic": design.authentic,
-        "method": method,
         "steps": account.steps,
         "samples": evidence.cv.samples,
         "spectra": len(evidence.spectrum_prints),

@@ -5,9 +5,10 @@ from dataclasses import replace
 import pandas as pd
 
 from overtone.errors import counted
-from overtone.present.blocks import Section, Table, Verdict, View, number
+from overtone.present.blocks import Section, Table, Verdict, View
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
+from overtone.present.numbers import number
 from overtone.present.views.model import use_view
 from overtone.present.views.model_json import use_json, verdict_json
 from overtone.runtime.provenance import each_once

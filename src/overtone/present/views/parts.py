@@ -13,9 +13,10 @@ from overtone.data.finding import Finding
 from overtone.data.spectra import Spectra, numbered
 from overtone.errors import counted, listed
 from overtone.options.base import Options
-from overtone.present.blocks import Rows, Table, percent
+from overtone.present.blocks import Rows, Table
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
+from overtone.present.numbers import percent
 from overtone.present.page import MOST_LISTED
 from overtone.runtime.evidence import Suspect
 from overtone.runtime.figures import ClassFigures

@@ -7,19 +7,10 @@ import numpy as np
 from overtone.arrays import Indices
 from overtone.data.axis import ranges, span_text
 from overtone.errors import counted, listed
-from overtone.present.blocks import (
-    Block,
-    Detail,
-    Rows,
-    Section,
-    Table,
-    Verdict,
-    View,
-    detail,
-    number,
-)
+from overtone.present.blocks import Block, Detail, Rows, Section, Table, Verdict, View, detail
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
+from overtone.present.numbers import number
 from overtone.present.views import parts
 from overtone.runtime.record import Json, plain
 from overtone.workflows.thz import Converted
@@ -140,12 +131,5 @@ def terahertz_json(result: Converted) -> Json:
             result.measurements, result.window, result.echoes, strict=True
         )
     ]
-    band = result.spectra.axis[[0, -1]]
-    return plain(
-        {
-            "quantity": result.spectra.signal,
-            "band": band,
-            "traces": traces,
-            "notes": result.made.notes,
-        }
-    )
+    about = {"quantity": result.spectra.signal, "band": result.spectra.axis[[0, -1]]}
+    return plain({**about, "traces": traces, "notes": result.made.notes})

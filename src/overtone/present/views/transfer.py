@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from overtone.present.blocks import Section, Table, Verdict, View, number
+from overtone.present.blocks import Section, Table, Verdict, View
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
+from overtone.present.numbers import number
 from overtone.present.views.model import use_view
 from overtone.present.views.model_json import use_json, verdict_json
 from overtone.runtime.record import Json, plain

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 
 from overtone.assessment.acceptance import ClassTests, QuantityTests
 from overtone.errors import counted, listed
-from overtone.present.blocks import Outcome, Section, Table, Verdict, View, detail, number, percent
+from overtone.present.blocks import Outcome, Section, Table, Verdict, View, detail
+from overtone.present.numbers import number, percent
 from overtone.present.views.model import use_view
 from overtone.present.views.model_json import figures_json, use_json, verdict_json
 from overtone.present.views.parts import agreement_figures, confusion_table
@@ -47,12 +48,8 @@ def _tables(result: Validated) -> list[Table]:
         label: str, key: str, limit: str = "", show: Callable[[float], str] = number
     ) -> list[str]:
         outcome = "failed" if key in result.failed else "passed"
-        return [
-            label,
-            *(show(part[key]) for part in parts.values()),
-            limit,
-            outcome if limit else "",
-        ]
+        cells = [show(one[key]) for one in parts.values()]
+        return [label, *cells, limit, outcome if limit else ""]
 
     rows = [["", *parts, "Limit", "Test"], row("Samples", "samples", show=str)]
     if isinstance(tests, ClassTests):
