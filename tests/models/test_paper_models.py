@@ -160,7 +160,9 @@ def test_shuffled_lab_values_show_no_skill(name):
             comparison = overtone.compare(
                 changed(spectra, **{target: shuffled}), target, method, cv=3
             )
-            scores.append(comparison.scored[0]["cv"]["r2" if target == "fat" else "accuracy"])
+            scores.append(
+                comparison.to_dict()["chains"][0]["cv"]["r2" if target == "fat" else "accuracy"]
+            )
         # Chance is a third, with a standard error of 0.043 over 120 samples.
         assert np.mean(scores) <= (0.05 if target == "fat" else 0.46)
 

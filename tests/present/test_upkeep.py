@@ -5,7 +5,7 @@ import pandas as pd
 from support import changed, drawn
 
 import overtone
-from overtone.present.blocks import number
+from overtone.present.numbers import number
 
 
 def test_validate_monitor_and_transfer_write_reports_that_open(command, visit):
