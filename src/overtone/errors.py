@@ -18,6 +18,10 @@ def reason_of(error: Exception) -> str:
     return str(error) if isinstance(error, OvertoneError) else repr(error)
 
 
+def each_once(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(texts))
+
+
 def listed(names: Iterable[object], most: int = 8) -> str:
     """Names for a message, cut short if there are many."""
     texts = [str(name) for name in names]

@@ -13,12 +13,16 @@ _quiet: ContextVar[bool] = ContextVar("quiet", default=False)
 
 
 def note(message: str) -> None:
-    """Logs it, which prints it to standard error unless logging was set up otherwise."""
+    """Logs it, which prints it to standard error unless logging was set up otherwise.
+
+    Within one job it is told once.
+    """
     text = spelled(message)
+    is_told = any(text in notes for notes in _collectors.get())
     for notes in _collectors.get():
         if text not in notes:
             notes.append(text)
-    if not _quiet.get():
+    if not (is_told or _quiet.get()):
         logging.getLogger("overtone").warning(text)
 
 

@@ -14,6 +14,7 @@ import overtone
 from overtone import OvertoneError
 from overtone.data.cells import numbers
 from overtone.data.dates import parse_dates
+from overtone.data.samples import measurements
 from overtone.io.reading import read_chunks
 from overtone.io.table import read_columns, read_sheet
 from overtone.io.writing import csv_text, write_table
@@ -262,10 +263,10 @@ def test_doubtful_dates_are_refused(cells, message):
         parse_dates(pd.Series(cells))
 
 
-def test_days_part_a_sample_whatever_their_order(tmp_path):
+def test_times_part_a_sample_whatever_their_order(tmp_path):
     days = ["01/02/2024 09:00", "1/2/2024 4:30 PM", "02/02/2024 09:00"]
     path = saved(tmp_path, "id,Timestamp,1,2,3\n" + "".join(f"B,{day},5,6,9\n" for day in days))
-    assert by_day(overtone.read(path).facts()).tolist() == [0, 0, 1]
+    assert measurements(overtone.read(path).facts()).tolist() == [0, 1, 2]
     assert overtone.read(path, date_order="day-first").table["measured"][0] == "2024-02-01 09:00:00"
 
 

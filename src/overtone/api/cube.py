@@ -37,6 +37,7 @@ class CubeMap(Mapped):
         for target, file in zip(targets, pictures, strict=True):
             values, flags = (self.bands[self.model.column(target, key)] for key in ("", "flag"))
             title = Axis.of(target.name, target.unit).title
+            title += "" if target.grade.usable else ": unusable"
             picture = map_picture(values, flags == FLAGS.index("foreign"), title, target.classes)
             with replacing(file) as draft:
                 picture.save(draft)

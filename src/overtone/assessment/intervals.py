@@ -9,6 +9,8 @@ from overtone.runtime.target import Interval
 
 # The least is above zero: a few dozen residuals cannot show that far spectra are as easy as near.
 _GROWTHS = np.array([0.5, 1, 2, 4, 8, 16])
+_FEWEST_REPEATS = 5
+_WIDEST_VARIANCE = 16  # times the upper quartile of the samples' own
 
 
 def upper_quantile(values: Floats, share: float, independent: int | None = None) -> float:
@@ -45,3 +47,21 @@ def fit_sharpness(scores: Floats, classes: Indices) -> float:
     spread = np.ptp(scores, axis=1).mean() or 1
     factors = np.geomspace(0.01, 300, 100) / spread
     return float(max(factors, key=lambda f: np.sum(truth * log_softmax(f * scores, axis=1))))
+
+
+def fit_repeatability(outputs: Floats, measurements: Indices) -> float:
+    """The standard deviation of held-out outputs among scans, or 0 if too few were repeated."""
+    freedom = np.bincount(measurements) - 1
+    deviations = outputs - sample_means(outputs, measurements)[measurements]
+    squares = np.array([np.bincount(measurements, np.square(one)) for one in deviations.T]).max(
+        axis=0
+    )
+    kept = freedom > 0
+    if freedom.sum() < _FEWEST_REPEATS:
+        return 0.0
+    # A few bad scans must not teach the model to accept their like.
+    variances = squares / np.maximum(freedom, 1)
+    kept &= variances <= _WIDEST_VARIANCE * np.quantile(variances[kept], 0.75)
+    count = freedom[kept].sum()
+    allowance = stdtrit(count, 0.9995) / stdtrit(np.inf, 0.9995)  # for knowing it from few scans
+    return float(allowance * np.sqrt(squares[kept].sum() / count))

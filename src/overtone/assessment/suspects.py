@@ -1,13 +1,16 @@
 """Calibration samples that deserve a second look. None is ever dropped."""
 
 import numpy as np
+import pandas as pd
+from scipy import stats
 from scipy.ndimage import median_filter
 
-from overtone.arrays import MAD_TO_SD, Floats, Indices, Values
+from overtone.arrays import MAD_TO_SD, Floats, Indices, Mask, Values
 from overtone.assessment.folds import make_folds
 from overtone.data.spectra import numbered
 from overtone.data.training import Training
 from overtone.engines.pls import AllFolds
+from overtone.runtime.evidence import Suspect
 from overtone.runtime.expansions import softmax
 from overtone.runtime.operations import Normalise
 from overtone.runtime.polynomials import local_polynomials
@@ -28,13 +31,15 @@ def suspect_values(data: Training, predicted: Floats, names: Values) -> dict[int
     gross = (abs(y - robust) > _SUSPECT_ERRORS * _local_scale(robust, y)) & (
         abs(y - robust) > _scale(y - np.median(y)) / 3
     )
+    # The method may see more than PLS does, and its values are those that the report plots.
+    gross &= (y - predicted) / np.where(gross, y - robust, 1) > 0.5
+    if not (gross & _has_slipped(y, robust, 3 * _local_scale(robust, y))).any():
+        gross &= abs(y - predicted) > 3 * _local_scale(predicted, y)  # since nothing has bent it
     if _scale(predicted - y) < _scale(robust - y):
-        # The method sees more than PLS does, such as curvature, so it has the last word.
-        gross &= abs(y - predicted) > abs(y - robust) / 2
         robust = predicted
     reach, reasons = 3 * _local_scale(robust, y), dict[int, str]()
     for row in np.flatnonzero(gross):
-        reason = f"its lab value is {y[row]:.4g}, but its spectrum says {robust[row]:.4g}"
+        reason = _contradiction(y[row], predicted[row])
         partners = (
             (abs(y - robust) > reach)
             & (abs(y - robust[row]) < reach[row])
@@ -45,10 +50,40 @@ def suspect_values(data: Training, predicted: Floats, names: Values) -> dict[int
             partner = int(partners.argmax())
             reason += f"; was it swapped with {names[partner]}?"
             reasons.setdefault(partner, f"its lab value may have been swapped with {names[row]}'s")
-        elif (abs(y[row] * np.array([0.01, 0.1, 10, 100]) - robust[row]) < reach[row]).any():
+        elif _has_slipped(y, robust, reach)[row]:
             reason += "; has the decimal point slipped?"
         reasons[int(row)] = reason
     return reasons
+
+
+def gross_errors(table: pd.DataFrame, sep: float, distances: Floats) -> tuple[Suspect, ...]:
+    """New samples that are missed by far more than the model's error, and than the others are."""
+    reference, predicted = (table[name].to_numpy(float) for name in ("reference", "predicted"))
+    # Against a resistant line, so that a bias or a slope makes no sample suspect.
+    some = slice(None, None, -(-len(table) // 500))
+    slope = stats.siegelslopes(reference[some], predicted[some]).slope if np.ptp(predicted) else 1
+    misses = [
+        own - np.median(own) for own in (reference - predicted, reference - slope * predicted)
+    ]
+    limit = _SUSPECT_ERRORS * max(min(map(_scale, misses)), sep)
+    gross = np.abs(misses).min(axis=0) > limit if len(table) >= 10 else abs(misses[0]) > limit
+    return tuple(
+        Suspect(
+            table["sample"].iloc[row],
+            "spectrum" if distances[row] > SUSPECT_DISTANCE else "lab value",
+            _contradiction(reference[row], predicted[row]),
+        )
+        for row in np.flatnonzero(gross)
+    )
+
+
+def _contradiction(value: float, predicted: float) -> str:
+    return f"its lab value is {value:.4g}, but its spectrum says {predicted:.4g}"
+
+
+def _has_slipped(y: Floats, predicted: Floats, reach: Floats) -> Mask:
+    """Whether moving its decimal point would bring each lab value within reach."""
+    return (abs(y * np.array([[0.01], [0.1], [10], [100]]) - predicted) < reach).any(axis=0)
 
 
 def suspect_labels(data: Training, scores: Floats, sharpness: float) -> dict[int, str]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from overtone.arrays import Indices, Mask, Values
+from overtone.arrays import Floats, Indices, Mask, Values
 from overtone.data.cells import CENSORED, DOUBTFUL, WITH_UNIT, numbers, why_no_number
 from overtone.data.lab_units import holds_results, mixed_units, unit_column
-from overtone.data.spectra import CLASH, Spectra, as_text, first_rows
+from overtone.data.spectra import CLASH, Spectra, as_text, first_rows, numbered
 from overtone.errors import OvertoneError, counted, listed
 from overtone.notes import note
 
@@ -31,6 +31,11 @@ class LabValues:
     @property
     def known(self) -> Mask:
         return self.values != "" if self.is_classes else ~np.isnan(self.values)
+
+    @property
+    def agreement_scores(self) -> Floats:
+        """One column, in which different values are over 1 apart."""
+        return np.where(self.known, 2.0 * numbered(self.values), np.nan)[:, None]
 
     def spelled_as(self, labels: Iterable[str], authentic: str | None = None) -> "LabValues":
         """With labels in their known spelling and, if one is `authentic`, the rest `other`."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from overtone.arrays import Floats, Indices, Mask, Values
+from overtone.arrays import Columns, Floats, Indices, Mask, Values
 from overtone.data.axis import ascending, span_text, unit_named
 from overtone.errors import OvertoneError, counted, listed, suggestion
 from overtone.options.reading import Reading
@@ -126,9 +126,16 @@ class Spectra:
         """The same spectra, with columns added to the table or replaced."""
         return replace(self, table=self.table.assign(**columns))
 
-    def facts(self) -> dict[str, Values]:
+    @property
+    def sample_rule(self) -> str | None:
+        """What the user said is one sample, if anything."""
+        return self.reading.samples if self.reading else None
+
+    def facts(self, without: str | None = None) -> Columns:
         """The table's columns, and each row's `file` if it came from one."""
-        facts = {str(header): cells.to_numpy() for header, cells in self.table.items()}
+        facts = {
+            str(name): cells.to_numpy() for name, cells in self.table.items() if name != without
+        }
         if self.files is not None:
             if "file" in facts:
                 facts["file (given)"] = facts.pop("file")
@@ -192,7 +199,17 @@ class Spectra:
         rows = self.meeting(conditions, may_be_none=False)
         if not rows.any():
             raise OvertoneError(f"No row meets all of {listed(conditions)}.")
-        return self[rows]
+        if self.reading is None or set(conditions) <= set(self.reading.where):
+            return self[rows]
+        columns = [
+            {_folded(one.partition("=")[0]) for one in own}
+            for own in (self.reading.where, conditions)
+        ]
+        if columns[0] & columns[1]:  # it narrows an earlier choice, which no command can repeat
+            return replace(self[rows], paths=())
+        return replace(
+            self[rows], reading=replace(self.reading, where=[*self.reading.where, *conditions])
+        )
 
     def meeting(self, conditions: Iterable[str], *, may_be_none: bool = True) -> Mask:
         """The rows that `where` would keep."""

@@ -7,8 +7,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from overtone.arrays import Floats, Indices, Mask, Values
 from overtone.data.spectra import first_rows, numbered, sample_means
@@ -85,6 +83,9 @@ def linked(*labelings: Any) -> Indices:
     rows = len(codes[0])
     if all(code.max() == rows - 1 for code in codes):
         return np.arange(rows)
+    from scipy.sparse import coo_array  # slow to import, and seldom needed to predict
+    from scipy.sparse.csgraph import connected_components
+
     # Each row is tied to the first row that has its label.
     firsts = np.concatenate([np.unique(code, return_index=True)[1][code] for code in codes])
     ties = (np.ones(len(firsts)), (np.tile(np.arange(rows), len(codes)), firsts))
@@ -93,8 +94,12 @@ def linked(*labelings: Any) -> Indices:
 
 def sample_prints(names: Any, values: Any) -> Indices:
     """A 64-bit number for each sample's name and lab value, by which a new scan of it is known."""
-    texts = (f"{name.casefold()}={value:.6g}" for name, value in zip(names, values, strict=True))
-    return _hashed(text.encode() for text in texts)
+    cells = (value.casefold() if isinstance(value, str) else f"{value:.6g}" for value in values)
+    return name_prints(f"{name}={cell}" for name, cell in zip(names, cells, strict=True))
+
+
+def name_prints(names: Iterable[str]) -> Indices:
+    return _hashed(name.casefold().encode(errors="replace") for name in names)
 
 
 def _hashed(contents: Iterable[Any]) -> Indices:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from overtone.data.cells import FULL_WIDTH, MISSING, NUMBER
+from overtone.data.columns import counts_scans, words_of
 
 _UNITS = {
     "nm": r"nm|nanomet(?:er|re)s?",
@@ -35,6 +36,26 @@ LOST = re.compile(r"|nan|n/a|-?inf(inity)?|#\w.*", re.I)  # where an end of the 
 _NAME = re.compile(
     r"(?:lab|lims)?(?:samples?|probe|échantillon|muestra)?(?:id|name|no|nr|number|num|code)*"
 )
+_COUNTS = {"no", "nr", "number", "num", "index"}  # in a lab sheet, they may count its rows
+_CODES = {
+    *_COUNTS,
+    "barcode",
+    "bar",
+    "code",
+    "lot",
+    "batch",
+    "ean",
+    "ticket",
+    "label",
+    "lims",
+    "lab",
+    "id",
+}
+# What many samples have in common.
+_NO_NAMES = {
+    *("unit", "signal", "operator", "analyst", "user", "technician", "product", "class", "type"),
+    *("variety", "species", "set", "status", "instrument", "supplier", "origin", "comment", "time"),
+}
 
 
 class Position(NamedTuple):
@@ -90,8 +111,10 @@ def is_name(header: str) -> bool:
     return telling and not header.endswith(":") and bool(_NAME.fullmatch(letters))
 
 
-def name_column(header: Sequence[str], columns: Sequence[Sequence[str]]) -> int | None:
-    """The column headed sample, ID or name, or else the first that holds text."""
+def name_column(
+    header: Sequence[str], columns: Sequence[Sequence[str]], *, of_spectra: bool = False
+) -> int | None:
+    """The column headed sample, ID or name; or else of codes or text, with the most different."""
 
     def rank(index: int) -> tuple[bool, ...]:
         title = header[index].casefold()
@@ -99,12 +122,22 @@ def name_column(header: Sequence[str], columns: Sequence[Sequence[str]]) -> int 
 
     if headed := [index for index, title in enumerate(header) if is_name(title)]:
         return min(headed, key=rank)
+    texts, codes = [], []
     for index, cells in enumerate(columns):
-        filled = [cell for cell in cells if cell.casefold() not in MISSING]
-        words = [c for c in filled if re.match(r"0\d+$|[^<>≤≥]", c) and not _is_quantity(c)]
-        if 2 * len(words) > len(filled) and header[index].casefold() not in ("unit", "signal"):
-            return index
-    return None
+        filled, words = (
+            [cell for cell in cells if cell.casefold() not in MISSING],
+            words_of(header[index]),
+        )
+        if words & _NO_NAMES or counts_scans(header[index]):
+            continue
+        worded = [c for c in filled if re.match(r"0\d+$|[^<>≤≥]", c) and not _is_quantity(c)]
+        is_code = bool(words and words <= _CODES) or header[index] == "#"
+        if is_code and all(cells) and (of_spectra or words - _COUNTS):
+            codes.append(index)
+        elif 2 * len(worded) > len(filled):
+            texts.append(index)
+    # Of several columns of text, a later one may well tell the scans apart.
+    return max(texts[:1] + codes, key=lambda index: len(set(columns[index])), default=None)
 
 
 def _is_quantity(cell: str) -> bool:

@@ -153,10 +153,11 @@ def join(spectra: Spectra, sheet: LabSheet, may_strip: bool, is_whole: bool) -> 
     find = Matcher(sheet.table.index, may_strip)
     found = {name: find(name) for name in dict.fromkeys(spectra.names)}
     keys = [found[name] for name in spectra.names]
-    if not any(keys) and "title" in spectra.table:
-        keys = [find(title) for title in as_text(spectra.table["title"])]
-        if any(keys):
-            note(f"No file's name is in {sheet.path}, so the titles within the files were used.")
+    for header in spectra.table.select_dtypes(exclude="number").columns[1:]:
+        if not any(keys):
+            keys = [find(cell) for cell in as_text(spectra.table[header])]
+            if any(keys):
+                note(f"No sample's name is in {sheet.path}, so it was joined by {header}.")
     if is_whole:
         _report(spectra, sheet, keys)
     lab = sheet.table.reindex(keys).reset_index(drop=True)

@@ -1,11 +1,18 @@
 """Which sample a scan belongs to, judged by its name."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
-from overtone.errors import OvertoneError
+import pandas as pd
+
+from overtone.data.spectra import as_text
+from overtone.errors import OvertoneError, each_once, listed, suggestion
 from overtone.io.formats import SUFFIXES
+from overtone.io.headers import AXIS, is_name
+from overtone.io.parts import Part
+from overtone.notes import note
+from overtone.options.base import NOTHING
 
 FOLDER = " / "  # joins a folder to a name that other folders hold too
 _SCAN = re.compile(r"(.+?)([-_. ]+(?:scan|rep|r|s)?[-_ ]?| ?\()(?:\d{1,3}|0\d{3,4})\)?")
@@ -56,3 +63,38 @@ class Matcher:
                     break
                 wanted = found[1]
         return None
+
+
+def name_parts(parts: Sequence[Part], column: str | None) -> None:
+    """Takes the names from this column, or says from which they came if that was not plain."""
+    for part in parts:
+        if column and column.casefold() != (part.named_by or "sample").casefold():
+            _rename(part, column)
+    doubtful = each_once(
+        p.named_by
+        for p in parts
+        if p.named_by and not is_name(p.named_by) and not AXIS.search(p.named_by)
+    )
+    if doubtful and not column:
+        note(
+            f"The samples are named by {listed(doubtful)}. For another column, give "
+            "`--name-column`."
+        )
+
+
+def _rename(part: Part, column: str) -> None:
+    headers = {header.casefold(): header for header in part.facts if header != "sample"}
+    if column.casefold() == NOTHING:
+        names = [f"{part.path.stem}, {origin.rpartition(', ')[2]}" for origin in part.origins]
+    elif column.casefold() in headers:
+        names = as_text(pd.Series(part.facts.pop(headers[column.casefold()]))).tolist()
+    else:
+        raise OvertoneError(
+            f'{part.path} has no column "{column}" to name its samples. '
+            f"{suggestion(column, headers.values())}"
+        )
+    if part.named_by:
+        part.facts["sample (given)" if part.named_by.casefold() == "sample" else part.named_by] = (
+            part.facts["sample"]
+        )
+    part.facts["sample"], part.named_by = names, None

@@ -40,6 +40,7 @@ class Part:
     signal: str | None = None
     facts: Facts = field(default_factory=dict)  # without `sample`, the file names them
     origins: Sequence[str] = ()
+    named_by: str | None = None  # the header of the column that became `sample`
 
     def __post_init__(self) -> None:
         with np.errstate(invalid="ignore"):

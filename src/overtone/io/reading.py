@@ -18,7 +18,7 @@ from overtone.files import PathLike
 from overtone.io import envi
 from overtone.io.formats import is_candidate, read_file
 from overtone.io.lab_sheet import LabSheet, join, read_lab_sheet, settled, uncensored
-from overtone.io.names import FOLDER, by_pattern
+from overtone.io.names import FOLDER, by_pattern, name_parts
 from overtone.io.parts import NoSpectraError, Part, combine
 from overtone.notes import collected_notes, note
 from overtone.options.calls import taking
@@ -129,6 +129,7 @@ class _Reader:
 
     def spectra(self, parts: list[Part], is_whole: bool) -> Spectra:
         """The parts as one set, with their samples' names and lab values."""
+        name_parts(parts, self.options.name_column)
         if self.options.scan_pattern:
             for part in parts:
                 part.facts["sample"] = by_pattern(

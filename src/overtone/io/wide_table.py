@@ -47,7 +47,8 @@ def read_wide(grid: Grid, layout: Layout, rows: int | None) -> Iterator[Part]:
         if times := [title for title in table if _MEASURED.fullmatch(title)]:
             exact = [title for title in times if title.casefold() == "measured"]
             table["measured"] = table.pop(exact[0]) if exact else table[times[0]]
-        yield Part(grid.path, values, layout.axis, unit, signal, table, origins)
+        named_by = None if names is None else titles[names]
+        yield Part(grid.path, values, layout.axis, unit, signal, table, origins, named_by)
         count += len(chunk)
     if not count:
         raise OvertoneError(f"{grid} has a header but no spectra. Export it with its samples.")
@@ -70,7 +71,7 @@ def _rows_below(grid: Grid, layout: Layout) -> WideRows:
 
 def _names(titles: list[str], columns: list[list[str]]) -> int | None:
     """Failing a header or text, a first column under no header, or under the axis's, has them."""
-    names = name_column(titles, columns)
+    names = name_column(titles, columns, of_spectra=True)
     if titles and (not titles[0] or AXIS.search(titles[0])) and all(columns[0]):
         counts = columns[0] in ([str(n + s) for n in range(len(columns[0]))] for s in (0, 1))
         if names is None or not (is_name(titles[names]) or counts):

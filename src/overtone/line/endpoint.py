@@ -23,7 +23,7 @@ from overtone.notes import collected_notes, note
 from overtone.options.jobs import PredictOptions
 from overtone.present.verdicts import target_verdict
 from overtone.runtime.loading import load
-from overtone.runtime.model import Model
+from overtone.runtime.model import Model, Scans
 from overtone.runtime.record import Json, plain
 from overtone.spelling import as_option, spelled_by
 from overtone.web import uploads
@@ -48,14 +48,16 @@ class Switches(BaseModel):
         return PredictOptions(per_scan=self.per_scan, force=self.force)
 
 
-class Scans(BaseModel):
+class SentSpectra(BaseModel):
     """Spectra on one axis."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
     axis: list[float] = Field(min_length=2, description="The wavelengths or wavenumbers.")
     spectra: list[list[float]] = Field(min_length=1, description="One list of values a scan.")
-    samples: list[str] | None = Field(None, description="Scans that share a name are averaged.")
+    samples: list[str] | None = Field(
+        None, description="SentSpectra that share a name are averaged."
+    )
     unit: str | None = Field(None, description="nm, cm-1, THz or channels.")
     signal: str | None = Field(None, description="Such as absorbance.")
 
@@ -107,7 +109,7 @@ def line_app(paths: Iterable[Path], access: Access) -> FastAPI:
         extra = request_body(media_type, schema) | {"parameters": query}
         return app.post(path, response_model=Answer, openapi_extra=extra)
 
-    @route("/predict", "application/json", Scans.model_json_schema())
+    @route("/predict", "application/json", SentSpectra.model_json_schema())
     async def predict(request: Request) -> Response:
         """Predicts from spectra given as numbers."""
         body = await request.body()
@@ -139,7 +141,7 @@ def _switches(query: bytes) -> Switches:
 
 
 def _from_json(body: bytes, model: Model, options: PredictOptions) -> Columns:
-    scans = Scans.model_validate_json(body)
+    scans = SentSpectra.model_validate_json(body)
     for number, values in enumerate(scans.spectra, start=1):
         if len(values) != len(scans.axis):
             raise OvertoneError(
@@ -159,7 +161,7 @@ def _from_json(body: bytes, model: Model, options: PredictOptions) -> Columns:
     unit = scans.unit and unit_named(scans.unit)
     aligned = model.intake.aligned_values(X, axis, unit, signal_named(scans.signal))
     return model.tabulate(
-        {"sample": np.array(names, dtype=object)}, model.measure(*aligned), options
+        Scans({"sample": np.array(names, dtype=object)}, model.measure(*aligned)), options
     )
 
 
@@ -169,8 +171,7 @@ def _from_files(files: list[UploadFile], model: Model, options: PredictOptions) 
     with TemporaryDirectory() as scratch, collected_notes(quiet=True) as notes:
         try:
             spectra = read(uploads.keep(files, Path(scratch)))
-            measured = model.measure(*model.intake.aligned(spectra))
-            columns = model.tabulate(spectra.facts(), measured, options, spectra.place)
+            columns = model.tabulate(model.scans_of(spectra), options)
         except OvertoneError as error:
             raise OvertoneError(uploads.as_sent(str(error), [Path(scratch)])) from None
     for text in notes:

@@ -21,15 +21,17 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from overtone import progress
+from overtone.arrays import Indices, Values
 from overtone.data.cells import plain_text
-from overtone.data.samples import by_day
-from overtone.data.spectra import Spectra
+from overtone.data.columns import date_columns
+from overtone.data.samples import day_keys, merged
+from overtone.data.spectra import Spectra, as_text, first_rows, numbered
 from overtone.errors import OvertoneError
 from overtone.files import CHOOSE_ANOTHER, check_output, replacing, unwritten
 from overtone.io import envi
 from overtone.io.formats import is_candidate
 from overtone.io.writing import csv_text
-from overtone.notes import note
+from overtone.notes import collected_notes, note
 from overtone.options.jobs import PredictOptions
 from overtone.runtime.model import Model
 
@@ -37,6 +39,7 @@ from overtone.runtime.model import Model
 POLL, SETTLE, PATIENCE = 0.25, 1.0, 10.0
 RETRY = 60.0  # seconds between tries at an unreadable file
 _CHECKSUM_LENGTH = 17
+_FACTS = ["measured", "facts"]  # a log of format 1 has no such columns
 
 Reader = Callable[[list[Path]], Spectra]
 Stamp = tuple[int, int]  # when a file was last written, in nanoseconds, and its size
@@ -53,7 +56,7 @@ def watch_folder(
     check_output(output)
     columns = ["sample", *model.assess_probe()]
     with _alone(output):
-        log = _Log(output, [*columns, "file", "written", "row", "model", "checksum"])
+        log = _Log(output, [*columns, *_FACTS, "file", "written", "row", "model", "checksum"])
         note(f"Watching {folder} until Ctrl-C, and adding rows to {output}.")
         for file in _settled(folder, output):
             name, written = file.path.relative_to(folder).as_posix(), _time(file.stamp)
@@ -78,20 +81,45 @@ def _rows(
     """A file's rows, and whether it seems to be all there."""
     try:
         spectra = read([file.path])
-        table = model.predict(spectra, **vars(options))
+        scans = model.scans_of(spectra)
+        table = pd.DataFrame(model.tabulate(scans, options))
     except (OvertoneError, OSError) as error:
         row = {"sample": file.path.stem, "flag": f"unreadable: {error}"}
         return pd.DataFrame([row | {"checksum": _checksum(b"%d %d" % file.stamp)}]), False
-    samples = np.arange(len(spectra)) if options.per_scan else by_day(spectra.facts())
-    scans = pd.Series(samples).groupby(samples).indices
+    with collected_notes(quiet=True):  # they have been told
+        samples = model.measurements_of(scans, options)
+    about = merged(scans.facts, samples)
+    time = next(iter(date_columns(about)), "")
+    others = [
+        as_text(pd.Series(cells, name=name))
+        for name, cells in about.items()
+        if name not in ("sample", "file", time)
+    ]
+    # A log of format 1 has one row for all of a name's scans in a day.
+    days = samples if options.per_scan else numbered(day_keys(scans.facts))
+    rows = {
+        "measured": about.get(time),
+        "facts": [
+            "; ".join(f"{one.name}={one[row]}" for one in others if one[row]) for row in table.index
+        ],
+        "row": [f"{row + 1} of {len(table)}" for row in table.index],
+        "checksum": _checksums(spectra, samples),
+        "day checksum": _checksums(spectra, days)[days[first_rows(samples)]],
+    }
+    return table.assign(**rows), len(spectra.axis) >= len(model.axis)
+
+
+def _checksums(spectra: Spectra, samples: Indices) -> Values:
+    """Of each sample's name and scans."""
     seen: Counter[bytes] = Counter()  # a table may hold the very same scan twice
-    checksums = []
-    for sample, name in enumerate(table["sample"]):
-        content = _checksum(ascii(name).encode() + spectra.values[scans[sample]].tobytes()).encode()
+    checksums, names = [], spectra.names
+    for rows in pd.Series(samples).groupby(samples).indices.values():
+        content = _checksum(
+            ascii(names[rows[0]]).encode() + spectra.values[rows].tobytes()
+        ).encode()
         seen[content] += 1
         checksums.append(_checksum(b"%s %d" % (content, seen[content])))
-    places = [f"{row + 1} of {len(table)}" for row in range(len(table))]
-    return table.assign(row=places, checksum=checksums), len(spectra.axis) >= len(model.axis)
+    return np.array(checksums, dtype=object)
 
 
 def _checksum(content: bytes) -> str:
@@ -104,13 +132,16 @@ class _Log:
 
     def __init__(self, path: Path, columns: list[str]) -> None:
         self.path, self.columns = path, columns
-        self.header = csv_text(pd.DataFrame(columns=columns))
         self.rows: set[tuple[str, str]] = set()
         self.files: set[tuple[str, str]] = set()  # with their last row written: not read again
         for *_, file, written, place, _model, checksum in self._mended():
             self.rows.add((plain_text(file), checksum))
             if re.fullmatch(r"(\d+) of \1", place):
                 self.files.add((plain_text(file), written))
+
+    @property
+    def header(self) -> str:
+        return csv_text(pd.DataFrame(columns=self.columns))
 
     def _mended(self) -> list[list[str]]:
         """Reads the file, after cutting off a row that was half written."""
@@ -119,7 +150,10 @@ class _Log:
         if not lines:
             self._write("")
             return []
-        if next(csv.reader(lines)) != next(csv.reader([self.header])):
+        header = next(csv.reader(lines))
+        if header[-7:-5] != _FACTS:
+            self.columns = self.columns[:-7] + self.columns[-5:]
+        if header != next(csv.reader([self.header])):
             raise OvertoneError(
                 f"{self.path} exists, and has other columns than this model's watch writes. "
                 f"{CHOOSE_ANOTHER}"
@@ -141,6 +175,9 @@ class _Log:
 
     def add(self, table: pd.DataFrame) -> None:
         """Appends the rows that are new."""
+        if "day checksum" in table:
+            days = zip(map(_one_line, table["file"]), table["day checksum"], strict=True)
+            table = table[[key not in self.rows for key in days]]
         table = table.reindex(columns=self.columns).map(_one_line)
         keys = list(zip(table["file"], table["checksum"], strict=True))
         new = table[[key not in self.rows for key in keys]]

@@ -2,6 +2,7 @@ from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import chdtri
 from sklearn.base import OutlierMixin
 
 from overtone.arrays import Floats, Indices
@@ -23,7 +24,8 @@ class DDSIMCA(OutlierMixin, Tuned):
     """One-class screening: is a spectrum like the authentic ones?
 
     Its distance is Nh·h/h0 + Nq·q/q0, of the score distance h and the residual q, with the scales
-    and degrees of freedom from their moments. Those and the limit come from held-out samples.
+    and degrees of freedom from their moments. Those and the limit come from held-out samples;
+    for an `alpha` below one in their number, the limit is that of the chi-squared distribution.
     In a chain with classes, the first class is the authentic one.
 
     Parameters
@@ -49,9 +51,10 @@ class DDSIMCA(OutlierMixin, Tuned):
         self.freedoms_ = (2 * means**2 / np.maximum(terms.var(axis=0, ddof=1), 1e-300)).clip(1, 250)
         weights = self.freedoms_ / means
         self.n_components_, self.offset_ = len(subspace.axes), -1.0
-        return Conformity(
-            subspace, weights / (upper_quantile(terms @ weights, 1 - self.alpha) or 1)
-        )
+        limit = upper_quantile(terms @ weights, 1 - self.alpha)
+        if self.alpha * (len(terms) + 1) < 1:  # rarer than the farthest sample can show
+            limit = max(limit, chdtri(self.freedoms_.sum(), self.alpha))
+        return Conformity(subspace, weights / (limit or 1))
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """1 less the distance over its limit: from zero up, a spectrum is accepted."""

@@ -1,7 +1,7 @@
 """The options of the jobs that fit no method."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Protocol
 
 from overtone.files import PathLike
@@ -28,10 +28,15 @@ class PredictOptions(Options):
 @dataclass(frozen=True)
 class OneTarget(Options):
     target: str | None = option(None, "Target, if the model has several", "NAME")
+    _: KW_ONLY
+    lab_column: str | None = option(
+        None, "The column of its lab values: if it has another name; or none.", "COLUMN"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class ValidateOptions(OneTarget):
+    exclude: Sequence[str] = option((), "Samples to leave out of the tests", "SAMPLE")
     max_error: float | None = option(None, "Largest error you accept: as RMSEP.", rule=positive())
     lab_error: float | None = option(None, "The lab's own standard error", rule=positive())
     correct: str | None = option(

@@ -8,6 +8,7 @@ from overtone.files import PathLike
 from overtone.options.base import Options, option
 from overtone.options.rules import whole
 
+BY_NAME, BY_ROW = "by-name", "by-row"
 DATE_ORDERS = ("day-first", "month-first")
 
 
@@ -17,6 +18,14 @@ class Reading(Options):
 
     reference: PathLike | None = option(None, "Lab sheet: it is joined by sample name.", "FILE")
     where: Sequence[str] = option((), "Use only these rows", "COLUMN=VALUE", example="set=cal")
+    name_column: str | None = option(
+        None, "The column of sample names: or none. By default found by header.", "COLUMN"
+    )
+    samples: str | None = option(
+        None,
+        "What is one sample: by default weighed from names, times and more.",
+        choices=(BY_NAME, BY_ROW),
+    )
     scan_pattern: str | None = option(
         None, "The ending that counts scans: a regular expression.", "REGEX", example=r"_\d+"
     )

@@ -7,8 +7,12 @@ from typing import Generic, Literal, Self, TypeVar
 
 import numpy as np
 
-from overtone.arrays import Floats, Indices
+from overtone.arrays import Floats, Indices, Mask, Values
+from overtone.data.training import spectrum_prints
+from overtone.runtime.changes import Change, Correction, Relocation, Remeasurement
 from overtone.runtime.figures import ClassFigures, ErrorLevel, Figures, QuantityFigures
+from overtone.runtime.fitting import output_error
+from overtone.runtime.memory import Memory
 from overtone.runtime.record import Record
 
 FiguresKind = TypeVar("FiguresKind", bound=Figures, covariant=True)
@@ -50,58 +54,36 @@ class Update(Record):
     old: Figures | None = None
     new: Figures | None = None
     p_value: float | None = None
+    absent: int = 0  # of the old model's samples, from the new one's data
+
+
+@dataclass(frozen=True)
+class LoneBatch(Record):
+    """A class that is all of one batch, season or day, in which there is no other class."""
+
+    column: str
+    label: str
+    explains_it: bool  # nothing shows that the model tells classes, and not batches
 
 
 @dataclass(frozen=True, eq=False)
-class Correction(Record):
-    """A line through the predictions, fitted to new samples' lab values."""
+class Swelling(Record):
+    """A check's gross errors, and its figures without them."""
 
-    kind: str  # bias, or slope
-    slope: float
-    intercept: float
-    cv: QuantityFigures  # with each sample left out of the line in turn
-    rmse_before: float
-
-    def after(self, error: ErrorLevel) -> ErrorLevel:
-        return self.cv
-
-
-@dataclass(frozen=True, eq=False)
-class Relocation(Record):
-    """A transfer to another instrument."""
-
-    method: str
-    pairs: int
-    difference: float  # from the first instrument's outputs: root mean square, held out
-
-    def after(self, error: ErrorLevel) -> ErrorLevel:
-        sep = math.hypot(error.sep, self.difference)
-        # Welch and Satterthwaite's count of samples for a sum of two variances.
-        parts = error.sep**4 / error.samples + self.difference**4 / self.pairs
-        return ErrorLevel(round(sep**4 / parts), math.hypot(error.rmse, self.difference), sep)
-
-
-@dataclass(frozen=True, eq=False)
-class Remeasurement(Record):
-    """Corrections or transfers of which a file of format 1 kept only the error that remained."""
-
-    error: ErrorLevel
-
-    def after(self, error: ErrorLevel) -> ErrorLevel:
-        return self.error
-
-
-Change = Correction | Relocation | Remeasurement
+    part: SampleSet
+    samples: tuple[str, ...]
+    without: QuantityFigures
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Evidence(Record, Generic[FiguresKind]):
     """Figures of merit, the samples that they rest on, and each later change."""
 
-    reference: Floats  # each calibration sample's lab value, or the number of its class
-    out_of_fold: Floats  # (samples, outputs), from the validator
-    spectrum_prints: Indices  # one for each calibration spectrum
-    sample_prints: Indices  # of the calibration samples' names and lab values
+    reference: Floats  # each measurement's lab value, or the number of its class
+    out_of_fold: Floats  # (measurements, outputs), from the validator
+    memory: Memory
+    samples: int  # by their names; one may have several measurements
+    independent: int  # less those that are likely to be scans or copies of another
     without_value: tuple[str, ...]  # the samples left out for lack of a lab value
     excluded: tuple[str, ...]
     folds: int
@@ -115,6 +97,10 @@ class Evidence(Record, Generic[FiguresKind]):
     update: Update | None = None
     suspects: tuple[Suspect, ...] = ()
     lab_error: float | None = None
+    class_samples: tuple[int, ...] = ()  # each class's independent ones, where they were counted
+    is_unsettled: bool = False  # there are repeat scans, and no telling which
+    lone_batch: LoneBatch | None = None
+    swellings: tuple[Swelling, ...] = ()
     changes: tuple[Change, ...] = ()
 
     @property
@@ -148,6 +134,26 @@ class Evidence(Record, Generic[FiguresKind]):
         """What new samples should show."""
         return self.basis
 
+    @property
+    def agreement(self) -> float:
+        """The share of samples that keep their class through every transfer."""
+        return math.prod(one.agreement for one in self.changes if isinstance(one, Relocation))
+
+    def knows(
+        self, X: Floats, measurements: Indices, names: Values, values: Values, predicted: Values
+    ) -> Mask:
+        """For each measurement, whether its sample had a part in the model or in a later change."""
+        prints = spectrum_prints(X)
+        known = self.memory.knows(prints, measurements, names, values)
+        for change in self.changes:
+            if not isinstance(change, Remeasurement):
+                known |= change.memory.knows(prints, measurements, names, values)
+            if isinstance(change, Relocation):
+                known |= change.knows(
+                    names, predicted, output_error(self.reference, self.out_of_fold)
+                )
+        return known
+
     def after(self, change: Change) -> Self:
         return replace(self, changes=(*self.changes, change))
 
@@ -156,16 +162,21 @@ class Evidence(Record, Generic[FiguresKind]):
 class QuantityEvidence(Evidence[QuantityFigures]):
     @cached_property
     def expected(self) -> ErrorLevel:
-        return self._after_changes(self.basis)
+        # Measurements of one sample say less of the error than as many samples would.
+        return self._after_changes(
+            replace(self.basis, samples=min(self.basis.samples, self.independent))
+        )
 
     @cached_property
     def typical_error(self) -> float:
         """The RMSE of the worst check, after every change."""
         error = self._after_changes(self.checks[self.worst_check]).rmse
-        if not self.changes:
-            return error
-        # A line removes no scatter, however well a few samples happen to fit it.
-        return max(error, self.cv.sep * self.spread / float(self.reference.std(ddof=1)))
+        return max(error, self.least_error) if self.changes else error
+
+    @property
+    def least_error(self) -> float:
+        """The SECV. A line removes no scatter, however well a few samples happen to fit it."""
+        return self.cv.sep * self.spread / float(self.reference.std(ddof=1))
 
     def _after_changes(self, error: ErrorLevel) -> ErrorLevel:
         for change in self.changes:
@@ -212,3 +223,7 @@ class OneClassEvidence(ClassEvidence):
     def authentic(self) -> str:
         """The class that was learned. The second is all else."""
         return self.classes[0]
+
+    @property
+    def others_tried(self) -> int:
+        return sum(int(figures.members[1:].sum()) for figures in (self.cv, self.test) if figures)

@@ -10,13 +10,13 @@ import numpy as np
 
 from overtone.arrays import Values
 from overtone.options.recipe import Recipe
+from overtone.runtime.changes import Remeasurement
 from overtone.runtime.evidence import (
     AcrossPeriods,
     ClassEvidence,
     Evidence,
     OneClassEvidence,
     QuantityEvidence,
-    Remeasurement,
     Suspect,
     Update,
     Yardstick,
@@ -24,6 +24,7 @@ from overtone.runtime.evidence import (
 from overtone.runtime.figures import ClassFigures, ErrorLevel, QuantityFigures
 from overtone.runtime.fitting import Account, StepAccount, StepTable
 from overtone.runtime.limits import Specification
+from overtone.runtime.memory import Memory
 from overtone.runtime.model import Model, recipe_for
 from overtone.runtime.provenance import Ancestor, Provenance
 from overtone.runtime.record import Json, decode
@@ -115,8 +116,11 @@ def _evidence(old: Json, arrays: list[Values]) -> Evidence:
     return kind(
         reference=_decoded(old["reference"], arrays),
         out_of_fold=_decoded(old["out_of_fold"], arrays),
-        spectrum_prints=_decoded(old["fingerprints"], arrays),
-        sample_prints=_decoded(old["sample_prints"], arrays),
+        memory=Memory(
+            _decoded(old["fingerprints"], arrays), _decoded(old["sample_prints"], arrays)
+        ),
+        samples=facts["samples"],
+        independent=facts["samples"],
         without_value=tuple(facts["without_value"]),
         excluded=tuple(facts["settings"]["exclude"]),
         folds=facts["folds"],

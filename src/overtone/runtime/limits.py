@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from overtone.arrays import Floats, Values
+from overtone.arrays import Floats, Mask, Values
 from overtone.errors import OvertoneError, suggestion
 from overtone.runtime.record import Record
 
@@ -28,11 +28,15 @@ class Specification(Record):
         ends = ((">=", self.least), ("<=", self.most))
         return [f"{name}{sign}{end!r}" for sign, end in ends if end is not None]
 
-    def marks(self, lower: Floats, upper: Floats) -> Values:
-        """`in`, `out` or `borderline` for each interval, and nothing where there is none."""
+    def marks(self, lower: Floats, upper: Floats, is_trusted: Mask) -> Values:
+        """`in`, `out` or `borderline` for each interval. One that is not trusted is never `in`."""
         low = -np.inf if self.least is None else self.least
         high = np.inf if self.most is None else self.most
-        cases = [np.isnan(lower), (lower >= low) & (upper <= high), (upper < low) | (lower > high)]
+        cases = [
+            np.isnan(lower),
+            (lower >= low) & (upper <= high) & is_trusted,
+            (upper < low) | (lower > high),
+        ]
         return np.select(cases, ["", "in", "out"], "borderline").astype(object)
 
 

@@ -3,30 +3,41 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from overtone.arrays import Columns, Floats, Indices, Mask, Values
-from overtone.data.samples import by_day, merged
+from overtone.data.samples import measurements, merged
 from overtone.data.spectra import Spectra
-from overtone.errors import listed
+from overtone.errors import each_once, listed
 from overtone.files import PathLike, check_output
 from overtone.notes import note
 from overtone.options.jobs import PredictOptions
+from overtone.options.reading import BY_ROW
 from overtone.options.recipe import Recipe
 from overtone.parallel import spread
 from overtone.runtime.archive import write_archive
 from overtone.runtime.intake import Intake, Predictor
 from overtone.runtime.limits import specifications, target_named
 from overtone.runtime.operations import CHUNK_CELLS
-from overtone.runtime.provenance import Ancestor, Provenance, each_once
+from overtone.runtime.provenance import Ancestor, Provenance
 from overtone.runtime.record import Record, digest, encode
 from overtone.runtime.target import Target, scans_to_use
 
 SHORT_FINGERPRINT = 12  # characters, by which a result names its model
 _RESULT_COLUMNS = {"lower", "upper", "probability", "specification", "flag", "distance", "scans"}
 _OWN_COLUMNS = {"sample", *_RESULT_COLUMNS, "file", "model"}
+
+
+class Scans(NamedTuple):
+    """What is kept of spectra once a model has measured them."""
+
+    facts: Columns
+    measured: list[Floats]
+    rule: str | None = None  # what the user said is one sample
+    place: Callable[[int], str] | None = None  # where a row came from
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,7 +68,10 @@ class Model(Record):
     def warnings(self) -> list[str]:
         """What must be said beside every prediction."""
         unusable = [target.name for target in self.targets if not target.grade.usable]
-        return [f"The calibration of {name} is unusable. Do not rely on it." for name in unusable]
+        return [
+            f"The calibration of {name} is unusable. Do not rely on it; no result is marked in."
+            for name in unusable
+        ]
 
     @cached_property
     def intake(self) -> Intake:
@@ -116,20 +130,35 @@ class Model(Record):
         `distance` (1 is the limit) and `scans`; then the sample's own facts, its `file`, and the
         start of the `model`'s fingerprint. A `foreign` sample gets no value, unless `force`.
         """
-        measured = self.measure(*self.intake.aligned(spectra))
-        options = PredictOptions(per_scan=per_scan, force=force)
-        return pd.DataFrame(self.tabulate(spectra.facts(), measured, options, spectra.place))
+        return pd.DataFrame(
+            self.tabulate(self.scans_of(spectra), PredictOptions(per_scan=per_scan, force=force))
+        )
 
-    def tabulate(
-        self,
-        facts: Columns,
-        measured: list[Floats],
-        options: PredictOptions,
-        place: Callable[[int], str] | None = None,
-    ) -> Columns:
-        """`predict`'s columns, from each scan's facts and what `measure` found."""
-        names = facts["sample"]
-        samples = np.arange(len(names)) if options.per_scan else by_day(facts)
+    def scans_of(self, spectra: Spectra) -> Scans:
+        measured = self.measure(*self.intake.aligned(spectra))
+        return Scans(spectra.facts(), measured, spectra.sample_rule, spectra.place)
+
+    def measurements_of(self, scans: Scans, options: PredictOptions) -> Indices:
+        """Each scan's row in `predict`'s table."""
+        rule = BY_ROW if options.per_scan else scans.rule
+        return measurements(
+            scans.facts, rule, self.agreement_scores(scans.measured), self.lab_columns(scans.facts)
+        )
+
+    def lab_columns(self, headers: Iterable[str]) -> list[str]:
+        """Those that hold lab values of its targets."""
+        names = {target.name.casefold() for target in self.targets}
+        return [header for header in headers if header.casefold() in names]
+
+    def agreement_scores(self, measured: list[Floats]) -> Floats:
+        """The outputs, in units of the difference that two scans of one sample may show."""
+        allowed = (target.allowed_difference or 1e-300 for target in self.targets)
+        return np.hstack([own[:, :-1] / unit for own, unit in zip(measured, allowed, strict=True)])
+
+    def tabulate(self, scans: Scans, options: PredictOptions) -> Columns:
+        """`predict`'s columns."""
+        facts, measured, _, place = scans
+        names, samples = facts["sample"], self.measurements_of(scans, options)
         about = merged(facts, samples)
         columns = {"sample": about.pop("sample"), **self.assess(measured, samples, options.force)}
         for header, cells in about.items():
@@ -137,8 +166,8 @@ class Model(Record):
             columns[f"{header} (given)" if is_taken else header] = cells
         unused = ~np.logical_and.reduce([scans_to_use(own[:, -1], samples) for own in measured])
         if unused.any():
-            scans = listed(map(place or names.__getitem__, np.flatnonzero(unused).tolist()))
-            note(f"Left foreign scans out of their samples' means: {scans}.")
+            places = listed(map(place or names.__getitem__, np.flatnonzero(unused).tolist()))
+            note(f"Left foreign scans out of their samples' means: {places}.")
         short = self.fingerprint[:SHORT_FINGERPRINT]
         return columns | {"model": np.full(len(columns["sample"]), short, dtype=object)}
 
@@ -157,13 +186,13 @@ class Model(Record):
         parts = spread(of_rows, [X[at : at + step] for at in range(0, len(X), step)])
         return [np.vstack(own) for own in zip(*parts, strict=True)]
 
-    @np.errstate(all="ignore")
     def assess(self, measured: list[Floats], samples: Indices, force: bool) -> Columns:
         """The columns of `predict` that the model itself gives."""
         columns: Columns = {}
         results = []
         for target, own in zip(self.targets, measured, strict=True):
-            results.append(target.assess(own[:, :-1], own[:, -1], samples, force))
+            results.append(target.assess(own, samples, force))
+            results[-1]["flag"] = target.warned(results[-1]["flag"])
             columns |= {self.column(target, key): value for key, value in results[-1].items()}
         if len(results) == 1:
             return columns

@@ -9,6 +9,7 @@ from typing import Self
 
 from overtone import __version__
 from overtone.data.spectra import Spectra
+from overtone.errors import each_once
 from overtone.options.reading import Reading
 from overtone.runtime.record import Keyed, Record
 
@@ -46,10 +47,6 @@ class Provenance(Keyed):
             inputs[0].reading if inputs else None,
             each_once([*(text for spectra in inputs for text in spectra.notes), *notes]),
         )
-
-
-def each_once(texts: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(texts))
 
 
 @cache

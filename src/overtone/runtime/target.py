@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Columns, Floats, Indices, Mask, Values
+from overtone.data.samples import ranges_within
 from overtone.data.spectra import sample_means
 from overtone.runtime.domain import FOREIGN, Domain
 from overtone.runtime.evidence import ClassEvidence, Evidence, QuantityEvidence
@@ -23,6 +24,11 @@ from overtone.runtime.record import Record
 Z_95 = 1.959964
 _AT_THE_EDGE = "the spectrum is at the edge of the calibration"
 _BEYOND_THE_RANGE = "beyond the calibrated range"
+_SCANS_DISAGREE = "its scans disagree"
+_NOT_TO_BE_USED = {
+    Grade.UNUSABLE: "unusable: the calibration has too little skill",
+    Grade.INCONCLUSIVE: "unusable: the calibration is inconclusive",
+}
 _FOREIGN = "foreign: the spectrum is unlike the calibration's"
 
 
@@ -52,6 +58,7 @@ class Target(Record, ABC):
     domain: Domain
     typical_distance: float  # of a calibration spectrum that is held out
     evidence: Evidence
+    repeatability: float = 0.0  # the outputs' standard deviation among scans; 0 if none were seen
     specification: Specification = field(default_factory=Specification)
 
     @property
@@ -73,33 +80,73 @@ class Target(Record, ABC):
     def grade(self) -> Grade:
         return grade_of(self.evidence)
 
-    def assess(self, outputs: Floats, distances: Floats, samples: Indices, force: bool) -> Columns:
+    @property
+    def allowed_difference(self) -> float:
+        """What two scans of one sample exceed once in a thousand times."""
+        # With no repeatability to go by, scans are taken to cause half the error's variance.
+        spread = (
+            max(self.repeatability, self.error / 10)
+            if self.repeatability
+            else self.error / math.sqrt(2)
+        )
+        return 3.29 * math.sqrt(2) * spread
+
+    @np.errstate(all="ignore")  # a foreign spectrum may overflow
+    def assess(self, measured: Floats, samples: Indices, force: bool) -> Columns:
         """One entry a sample, from its scans' outputs and distances. The value's key is ""."""
+        outputs, distances = measured[:, :-1], measured[:, -1]
         used, scans = scans_to_use(distances, samples), np.ones(len(samples), dtype=int)
+        disagree = np.zeros(len(samples), dtype=bool)
         if samples[-1] != len(samples) - 1:  # they are numbered as they appear, so some repeat
             scans = np.bincount(samples[used])
+            disagree = self._disagreeing(outputs[used], samples[used], scans)
             outputs = sample_means(outputs[used], samples[used])
             distances = sample_means(distances[used], samples[used])
-        foreign = distances > FOREIGN
-        columns = self._answers(outputs, distances, scans)
-        flags = _flags({_AT_THE_EDGE: distances > 1, **self._doubts(outputs)})
+        foreign, columns = distances > FOREIGN, self._answers(outputs, distances, scans)
+        flags = _flags(
+            {_SCANS_DISAGREE: disagree, _AT_THE_EDGE: distances > 1, **self._doubts(outputs)}
+        )
         flags[foreign] = _FOREIGN
         for sample, number in _numbers_within(samples, ~used):
             flags[sample] = _with_reason(
                 flags[sample], f"scan {number} is foreign and was left out"
             )
-        if not (force or self._answers_foreign) and foreign.any():
+        if not (force or self.answers_foreign) and foreign.any():
             for column in columns.values():
                 column[foreign] = None if column.dtype == object else np.nan
         if self.specification:
-            columns["specification"] = self.specification.marks(columns["lower"], columns["upper"])
+            is_trusted = ~(disagree | foreign) & self.grade.usable
+            columns["specification"] = self.specification.marks(
+                columns["lower"], columns["upper"], is_trusted
+            )
         return columns | {"flag": flags, "distance": distances, "scans": scans}
 
-    _answers_foreign: ClassVar[bool] = False
+    def warned(self, flags: Values) -> Values:
+        """The flags, each of which also says so if the calibration is not to be used."""
+        if (warning := _NOT_TO_BE_USED.get(self.grade)) is None:
+            return flags
+        codes, texts = pd.factorize(flags)
+        joined = []
+        for text in texts:
+            reasons = (
+                [text, warning]
+                if text.startswith("foreign")
+                else [warning, text.removeprefix("unusual: ")]
+            )
+            joined.append("; ".join(filter(None, reasons)))
+        return np.array(joined, dtype=object)[codes]
+
+    answers_foreign: ClassVar[bool] = False
 
     @abstractmethod
     def _answers(self, outputs: Floats, distances: Floats, scans: Indices) -> Columns:
         """Each sample's value or label, and how sure that is."""
+
+    def _disagreeing(self, outputs: Floats, samples: Indices, scans: Indices) -> Mask:
+        # A range grows with the number of scans about as this does.
+        return ranges_within(outputs, samples) > self.allowed_difference * (
+            1 + 0.17 * np.log(scans / 2)
+        )
 
     def _doubts(self, outputs: Floats) -> dict[str, Mask]:
         """The samples whose outputs are unusual, by the reason."""
@@ -143,10 +190,18 @@ class ClassTarget(Target):
         probability = softmax(self.sharpness * outputs).max(axis=1)
         return {"": decided(outputs, self.classes), "probability": probability}
 
+    @property
+    def allowed_difference(self) -> float:
+        return min(super().allowed_difference, 0.5)  # half the way from one class to another
+
+    def _disagreeing(self, outputs: Floats, samples: Indices, scans: Indices) -> Mask:
+        differ_in_class = ranges_within(outputs.argmax(axis=1)[:, None] * 1.0, samples) > 0
+        return differ_in_class & super()._disagreeing(outputs, samples, scans)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class OneClassTarget(ClassTarget):
-    _answers_foreign: ClassVar[bool] = True  # it is plainly not authentic
+    answers_foreign: ClassVar[bool] = True  # it is plainly not authentic
 
     def _answers(self, outputs: Floats, distances: Floats, scans: Indices) -> Columns:
         labels, foreign = decided(outputs, self.classes), distances > FOREIGN

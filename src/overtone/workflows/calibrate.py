@@ -10,21 +10,27 @@ from overtone import resources
 from overtone.arrays import Floats, Mask
 from overtone.assessment import suspects
 from overtone.assessment.domain import FittedDomain, fit_domain
-from overtone.assessment.figures import figures_of
-from overtone.assessment.intervals import fit_interval, fit_sharpness
+from overtone.assessment.figures import figures_of, quantity_figures
+from overtone.assessment.intervals import fit_interval, fit_repeatability, fit_sharpness
 from overtone.data.spectra import Spectra, as_text, check_spectra, first_rows, sample_means
-from overtone.errors import OvertoneError, counted
+from overtone.errors import OvertoneError, counted, each_once
 from overtone.methods.building import expanded, with_mean_scans
 from overtone.methods.table import PLAIN_PLS
 from overtone.notes import collected_notes, note
 from overtone.options.base import NOTHING
 from overtone.options.recipe import CalibrateOptions, Recipe
-from overtone.runtime.evidence import AcrossPeriods, Evidence, Suspect, Yardstick
+from overtone.runtime.evidence import (
+    AcrossPeriods,
+    Evidence,
+    SampleSet,
+    Suspect,
+    Swelling,
+    Yardstick,
+)
 from overtone.runtime.fitting import Account, decided
 from overtone.runtime.limits import Specification, specifications
 from overtone.runtime.loading import opened
 from overtone.runtime.model import Model, recipe_for
-from overtone.runtime.provenance import each_once
 from overtone.runtime.target import ClassTarget, OneClassTarget, QuantityTarget, Target
 from overtone.workflows.evaluation import Trial, evaluate, prepare
 from overtone.workflows.periods import hold_out_periods
@@ -63,7 +69,7 @@ def run_calibration(spectra: Spectra, options: CalibrateOptions) -> Calibrated:
         for study, unit in zip(studies, units, strict=True):
             key = study.prints.tobytes()
             domains[key] = domains.get(key) or fit_domain(study.data, study.seed)
-            fits.append(TargetFit(study, evaluate(study, method), domains[key]))
+            fits.append(TargetFit(study, evaluate(study, method, recipe.period), domains[key]))
             limit = limits.get(study.target, Specification())
             targets.append(_target(fits[-1], recipe, unit, limit, old))
     design, made = studies[0].design, made_from(studies, notes)
@@ -137,12 +143,15 @@ def _target(
             account=account,
             domain=fit.domain.domain,
             typical_distance=float(np.median(fit.domain.distances)),
-            evidence=replace(evidence, suspects=_suspects(fit, own.get("sharpness", 1.0))),
+            evidence=_with_suspects(fit, evidence, own.get("sharpness", 1.0)),
+            repeatability=fit_repeatability(
+                trial.scans_out_of_fold, study.calibration.measurements
+            ),
             specification=limit,
             **own,
         )
 
-    basis = study.data.rows(rows)
+    basis = study.by_measurement.rows(rows)
     if not study.classes:
         errors = outputs[rows, 0] - basis.y
         return complete(
@@ -158,8 +167,8 @@ def _across_periods(
 ) -> tuple[Evidence, Mask, Floats]:
     """The evidence with any periods, and the rows and outputs of the worse check."""
     study, evidence = fit.study, fit.trial.evidence
-    if found := hold_out_periods(study, method, period):
-        samples = study.data.rows(found.scored).samples
+    if found := hold_out_periods(study, prepare(study, method), period):
+        samples = study.by_measurement.rows(found.scored).samples
         predicted = decided(sample_means(found.outputs[found.scored], samples), study.classes)
         reference = study.calibration.values[found.scored][first_rows(samples)]
         figures = figures_of(reference, predicted, study.classes)
@@ -169,8 +178,35 @@ def _across_periods(
     return evidence, np.ones(len(study.data.X), dtype=bool), fit.trial.scans_out_of_fold
 
 
+def _with_suspects(fit: TargetFit, evidence: Evidence, sharpness: float) -> Evidence:
+    """Those of the calibration and of the test set, and a quantity's figures without them."""
+    study, found = fit.study, _suspects(fit, sharpness)
+    if study.classes:
+        return replace(evidence, suspects=found)
+    rows = {
+        part: own for part, own in fit.trial.predictions.groupby("set") if part != "calibration"
+    }
+    by_part: dict[SampleSet, tuple[Suspect, ...]] = {
+        "cv": tuple(one for one in found if one.by == "lab value")
+    }
+    if study.test:
+        distances = fit.domain.domain.distances(*fit.trial.intake.aligned(study.test.spectra))
+        far = sample_means(distances, study.test.measurements)
+        by_part["test"] = suspects.gross_errors(rows["test"], evidence.cv.sep, far)
+    swellings = []
+    for part, own in by_part.items():
+        names = each_once(one.sample for one in own)
+        rest = rows[part][~rows[part]["sample"].isin(names)]
+        if names and len(rest) > 2:
+            without = quantity_figures(
+                *(rest[key].to_numpy(float) for key in ("reference", "predicted"))
+            )
+            swellings.append(Swelling(part, names, without))
+    return replace(evidence, suspects=found + by_part.get("test", ()), swellings=tuple(swellings))
+
+
 def _suspects(fit: TargetFit, sharpness: float) -> tuple[Suspect, ...]:
-    data, names = fit.study.data, fit.study.calibration.names
+    data, names = fit.study.by_measurement, fit.study.calibration.names
     held_out, distances = fit.trial.evidence.out_of_fold, fit.domain.distances
     if fit.study.design.authentic:
         by_value = {}

@@ -12,6 +12,7 @@ import pandas as pd
 from overtone import progress, resources
 from overtone.arrays import LEVEL, Mask
 from overtone.assessment.paired import sign_flip_p
+from overtone.data.kin import FEWEST_SAMPLES
 from overtone.data.lab_values import lab_values
 from overtone.data.spectra import Spectra, as_text, check_spectra, first_rows
 from overtone.errors import OvertoneError, reason_of
@@ -21,7 +22,7 @@ from overtone.notes import collected_notes, note
 from overtone.options.recipe import CompareOptions, Contest, Design
 from overtone.runtime.provenance import Provenance
 from overtone.workflows.evaluation import Trial, evaluate, prepare
-from overtone.workflows.study import FEWEST_SAMPLES, Study, made_from, no_target, plan
+from overtone.workflows.study import Study, made_from, no_target, plan
 
 MOST_SCANS = 10
 _MOST_LEFT_OUT_SINGLY = 200
@@ -58,10 +59,9 @@ class Finished(Entrant):
     @cached_property
     def losses(self) -> pd.DataFrame:
         """Each sample's cross-validated loss, and its group."""
-        rows, data = (
-            self.trial.predictions.query("set == 'cv'").set_index("sample"),
-            self.study.data,
-        )
+        rows, data = self.trial.predictions.query("set == 'cv'"), self.study.by_measurement
+        # A name that comes back with another lab value is another row.
+        rows = rows.set_index(["sample", rows.groupby("sample").cumcount()])
         if data.is_classes:
             loss = rows["predicted"] != rows["reference"]
         else:

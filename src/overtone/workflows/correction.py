@@ -5,55 +5,98 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from overtone.arrays import Floats
+from overtone.arrays import LEVEL, Floats
+from overtone.assessment.acceptance import QuantityTests
 from overtone.assessment.figures import quantity_figures
 from overtone.assessment.intervals import fit_interval
+from overtone.data.spectra import Spectra
+from overtone.data.training import spectrum_prints
 from overtone.errors import OvertoneError
-from overtone.runtime.evidence import Correction
+from overtone.runtime.changes import Correction
 from overtone.runtime.fitting import line_stage
+from overtone.runtime.memory import Memory
 from overtone.runtime.model import Model
 from overtone.runtime.provenance import Provenance
 from overtone.runtime.target import QuantityTarget
 
-_FEWEST_SAMPLES = 5
+_FEWEST_FOR_A_LINE = 5
+_CLEAR_GAIN = 0.9  # of the error before
+
+
+def fit_correction(table: pd.DataFrame, kind: str, spectra: Spectra) -> Correction:
+    """Its error comes from leaving out each sample in turn. Foreign ones take no part."""
+    rows = _sound(table)
+    reference, predicted = (rows[name].to_numpy(float) for name in ("reference", "predicted"))
+    if min(rows["likely_sample"].nunique(), len(np.unique(predicted))) < _FEWEST_FOR_A_LINE:
+        raise OvertoneError(
+            f"A correction needs {_FEWEST_FOR_A_LINE} different samples that are neither foreign "
+            "nor suspect. For another instrument, use overtone transfer."
+        )
+    slope, intercept = _line(reference, predicted, kind)
+    cv = replace(
+        quantity_figures(reference, _held_out(rows, kind)), samples=rows["likely_sample"].nunique()
+    )
+    scans = spectra.table["sample"].isin(rows["sample"]).to_numpy()
+    memory = Memory.of(
+        spectrum_prints(spectra.values[scans]), rows["sample"].to_numpy(object), reference
+    )
+    return Correction(
+        kind, slope, intercept, cv, quantity_figures(reference, predicted).rmse, memory
+    )
+
+
+def is_worth_saving(correction: Correction, tests: QuantityTests) -> bool:
+    """It must lower the held-out error, by more than the luck of these samples would."""
+    p_value = min(tests.paired_p, tests.slope_p) if correction.kind == "slope" else tests.paired_p
+    share = correction.cv.rmse / correction.rmse_before if correction.rmse_before else 1
+    return correction.slope > 0 and share < (1 if p_value < LEVEL else _CLEAR_GAIN)
 
 
 def corrected_model(
-    model: Model, target: QuantityTarget, table: pd.DataFrame, kind: str, work: Provenance
-) -> tuple[Correction, Model]:
-    """Its error and intervals come from leaving out each sample in turn."""
-    table = table[~table["flag"].str.startswith("foreign")]
-    reference, predicted = (table[name].to_numpy(float) for name in ("reference", "predicted"))
-    if len(np.unique(predicted)) < _FEWEST_SAMPLES:
-        raise OvertoneError(
-            f"A correction needs {_FEWEST_SAMPLES} different samples that are not foreign. "
-            "For another instrument, use overtone transfer."
-        )
-    lines = np.array(
-        [_line(np.delete(reference, i), np.delete(predicted, i), kind) for i in range(len(table))]
-    )
-    held_out = lines[:, 0] * predicted + lines[:, 1]
-    slope, intercept = _line(reference, predicted, kind)
-    before = quantity_figures(reference, predicted).rmse
-    correction = Correction(kind, slope, intercept, quantity_figures(reference, held_out), before)
+    model: Model,
+    target: QuantityTarget,
+    correction: Correction,
+    table: pd.DataFrame,
+    work: Provenance,
+) -> Model:
+    rows, slope = _sound(table), correction.slope
+    errors = _held_out(rows, correction.kind) - rows["reference"].to_numpy(float)
     interval = replace(
-        fit_interval(held_out - reference, table["distance"].to_numpy(), np.arange(len(table))),
+        fit_interval(errors, rows["distance"].to_numpy(), np.arange(len(rows))),
         scan_variance=slope**2 * target.interval.scan_variance,
-        inverse_scans=float(np.mean(1 / table["scans"])),
+        inverse_scans=float(np.mean(1 / rows["scans"])),
     )
     new = replace(
         target,
-        stages=(*target.stages, line_stage(f"{kind} correction", slope, intercept)),
+        stages=(
+            *target.stages,
+            line_stage(f"{correction.kind} correction", slope, correction.intercept),
+        ),
         interval=interval,
+        repeatability=slope * target.repeatability,
         evidence=target.evidence.after(correction),
     )
     done = (
-        f"Corrected {target.name} to {slope:.6g} × prediction + {intercept:.6g}, "
-        f"on {len(table)} samples, with an RMSECV of {correction.cv.rmse:.3g}"
+        f"Corrected {target.name} to {correction.line_text}, on {correction.cv.samples} samples, "
+        f"with an RMSECV of {correction.cv.rmse:.3g}"
     )
-    return correction, model.successor(
-        done, [new if t is target else t for t in model.targets], work
+    return model.successor(done, [new if t is target else t for t in model.targets], work)
+
+
+def _sound(table: pd.DataFrame) -> pd.DataFrame:
+    return table[~table["flag"].str.startswith("foreign")]
+
+
+def _held_out(rows: pd.DataFrame, kind: str) -> Floats:
+    reference, predicted, samples = (
+        rows[name].to_numpy(float) for name in ("reference", "predicted", "likely_sample")
     )
+    corrected = np.empty(len(rows))
+    for sample in np.unique(samples):
+        own = samples == sample
+        slope, intercept = _line(reference[~own], predicted[~own], kind)
+        corrected[own] = slope * predicted[own] + intercept
+    return corrected
 
 
 def _line(reference: Floats, predicted: Floats, kind: str) -> tuple[float, float]:

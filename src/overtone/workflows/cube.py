@@ -15,7 +15,7 @@ from overtone.io.envi import cube_shape
 from overtone.io.reading import read_chunks
 from overtone.runtime.model import Model
 
-FLAGS = ("", "unusual", "foreign")
+FLAGS = ("", "unusual", "foreign", "unusable")
 _CODES = {"flag": FLAGS, "specification": ("in", "borderline", "out")}
 
 

@@ -9,8 +9,9 @@ from overtone import resources
 from overtone.arrays import Floats
 from overtone.assessment.figures import figures_of
 from overtone.assessment.validator import cross_validate
+from overtone.data.labelled import Labelled
 from overtone.data.spectra import first_rows, sample_means
-from overtone.data.training import sample_prints, spectrum_prints
+from overtone.data.training import spectrum_prints
 from overtone.errors import OvertoneError
 from overtone.methods.building import build
 from overtone.methods.chain import Chain
@@ -18,8 +19,9 @@ from overtone.runtime.evidence import ClassEvidence, Evidence, OneClassEvidence,
 from overtone.runtime.figures import Figures
 from overtone.runtime.fitting import decided, output_error
 from overtone.runtime.intake import Intake, Predictor
-from overtone.runtime.operations import Operation
-from overtone.workflows.study import Labelled, Study
+from overtone.runtime.memory import Memory
+from overtone.workflows.periods import lone_batch
+from overtone.workflows.study import Study
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Trial:
     """A fitted chain, and its errors."""
 
     chain: Chain
+    intake: Intake
     evidence: Evidence
     scans_out_of_fold: Floats
     predictions: pd.DataFrame  # `sample`, `set` (calibration, cv or test), `reference`, `predicted`
@@ -49,15 +52,22 @@ def prepare(study: Study, method: str) -> Chain:
     return chain
 
 
-def evaluate(study: Study, method: str) -> Trial:
+def evaluate(study: Study, method: str, period: str | None = None) -> Trial:
     """Fits and validates a method, and scores it on the calibration, the folds and the test set."""
     data = study.data
     validated = cross_validate(prepare(study, method), data, study.folds)
     chain = validated.fitted
     assert isinstance(chain, Chain)
-    reference = data.y[first_rows(data.samples)]
-    held_out = sample_means(validated.out_of_fold, data.samples)
-    predictions = _predictions(study, chain.operation_, held_out, output_error(reference, held_out))
+    labelled = study.calibration
+    reference = data.y[first_rows(labelled.measurements)]
+    held_out = sample_means(validated.out_of_fold, labelled.measurements)
+    spectra, predictor = (
+        labelled.spectra,
+        Predictor(study.target, chain.operation_, output_error(reference, held_out)),
+    )
+    intake = Intake(spectra.axis, spectra.unit, spectra.signal, data.X.mean(axis=0), (predictor,))
+    likely = first_rows(study.likely_samples)
+    predictions = _predictions(study, intake, held_out)
     rows = dict(list(predictions.groupby("set", sort=False)))
     figures = {
         part: figures_of(own["reference"], own["predicted"], study.classes)
@@ -66,8 +76,14 @@ def evaluate(study: Study, method: str) -> Trial:
     evidence = _kind_of_evidence(study)(
         reference=reference,
         out_of_fold=held_out,
-        spectrum_prints=study.prints,
-        sample_prints=sample_prints(study.calibration.names, reference),
+        memory=Memory.of(study.prints, labelled.names, labelled.reference),
+        samples=data.sample_count,
+        independent=len(likely),
+        class_samples=tuple(np.bincount(data.y[likely], minlength=len(data.classes)).tolist())
+        if study.classes
+        else (),
+        is_unsettled=labelled.kin.is_unsettled and not study.design.group,
+        lone_batch=lone_batch(study, period),
         without_value=study.without_value,
         excluded=tuple(study.design.exclude),
         folds=int(study.folds.max()) + 1,
@@ -80,7 +96,7 @@ def evaluate(study: Study, method: str) -> Trial:
         else None,
         lab_error=study.calibration.spectra.lab_errors.get(study.target),
     )
-    return Trial(chain, evidence, validated.out_of_fold, predictions)
+    return Trial(chain, intake, evidence, validated.out_of_fold, predictions)
 
 
 def _kind_of_evidence(study: Study) -> type[Evidence]:
@@ -89,14 +105,8 @@ def _kind_of_evidence(study: Study) -> type[Evidence]:
     return ClassEvidence if study.classes else QuantityEvidence
 
 
-def _predictions(
-    study: Study, operation: Operation, held_out: Floats, error: float
-) -> pd.DataFrame:
-    spectra, predictor = study.calibration.spectra, Predictor(study.target, operation, error)
-    intake = Intake(
-        spectra.axis, spectra.unit, spectra.signal, study.data.X.mean(axis=0), (predictor,)
-    )
-    tables = []
+def _predictions(study: Study, intake: Intake, held_out: Floats) -> pd.DataFrame:
+    operation, tables = intake.predictors[0].operation, []
     for part, labelled in (
         ("calibration", study.calibration),
         ("cv", study.calibration),
@@ -107,7 +117,7 @@ def _predictions(
         outputs = held_out
         if part != "cv":
             by_scan = operation.in_chunks(intake.aligned(labelled.spectra)[0])
-            outputs = sample_means(by_scan, labelled.spectra.samples)
+            outputs = sample_means(by_scan, labelled.measurements)
         columns = {"sample": labelled.names, "set": part, "reference": labelled.reference}
         tables.append(pd.DataFrame(columns | {"predicted": decided(outputs, study.classes)}))
     return pd.concat(tables, ignore_index=True)

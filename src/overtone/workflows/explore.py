@@ -11,7 +11,9 @@ from overtone.assessment.domain import FittedDomain, fit_domain
 from overtone.assessment.splits import kennard_stone
 from overtone.assessment.suspects import SUSPECT_DISTANCE
 from overtone.data.axis import ranges
+from overtone.data.kin import FEWEST_SAMPLES, kinship, note_kinship
 from overtone.data.lab_values import lab_values
+from overtone.data.samples import measurements
 from overtone.data.spectra import (
     Spectra,
     as_text,
@@ -28,7 +30,6 @@ from overtone.options.jobs import ExploreOptions
 from overtone.runtime.operations import Normalise
 from overtone.runtime.provenance import Provenance
 from overtone.workflows import quality
-from overtone.workflows.study import FEWEST_SAMPLES
 
 _MOST_CLASSES = 20  # a column with more holds names or notes
 _DATE = r"\d+[-/.]\d+[-/.]\d+"
@@ -84,7 +85,7 @@ class Explored:
     noise: Floats  # at each axis point
     noisy: list[tuple[float, float]]
     saturated: list[tuple[float, float]]
-    scan_differences: Floats  # among each sample's scans
+    scan_differences: pd.Series  # among each measurement's scans, by its name
     repeats: Repeats | None
     duplicates: list[list[str]]
     domain: FittedDomain | None  # None if the samples are too few to tell an outlier
@@ -106,20 +107,27 @@ def run_exploration(spectra: Spectra, options: ExploreOptions) -> Explored:
     sample_names = names[first_rows(samples)]
     with collected_notes() as notes:
         columns, faults = _lab_columns(spectra)
+        kin, scans = (
+            kinship(spectra, samples, None),
+            measurements(spectra.facts(), spectra.sample_rule),
+        )
+        note_kinship(kin, samples)
     colours = _colours(spectra, list(options.colour), columns)
 
     copies, means = numbered(spectrum_prints(X)), sample_means(X, samples)
-    groups, domain, far = linked(samples, copies), None, np.zeros(len(means))
+    groups, domain, far = linked(kin.families, copies), None, np.zeros(len(means))
     if groups.max() + 1 >= FEWEST_SAMPLES:
         domain = fit_domain(Training(X, np.zeros(len(X)), axis, samples, groups), 0)
         np.maximum.at(far, samples, domain.distances)
     outlying = np.argsort(-far, kind="stable")[: (far > SUSPECT_DISTANCE).sum()]
     chosen: Indices = np.empty(0, dtype=int)
     if options.pick:
-        chosen = _informative(means, far <= SUSPECT_DISTANCE, options.pick)
+        chosen = _informative(
+            means, kin.families[first_rows(samples)], far <= SUSPECT_DISTANCE, options.pick
+        )
     noise, noisy = quality.noise(_some(X), axis)
     saturated = quality.saturated(X, spectra.signal, noisy)
-    scatter = quality.scan_differences(X, samples)
+    scatter = quality.scan_differences(X, scans)
     twins = pd.Series(names)[np.bincount(copies)[copies] > 1]
     return Explored(
         spectra=spectra,
@@ -131,8 +139,8 @@ def run_exploration(spectra: Spectra, options: ExploreOptions) -> Explored:
         noise=noise,
         noisy=ranges(axis, noisy & ~saturated),
         saturated=ranges(axis, saturated),
-        scan_differences=scatter,
-        repeats=_repeats(scatter, means, sample_names),
+        scan_differences=pd.Series(scatter, names[first_rows(scans)]),
+        repeats=_repeats(scatter, means, names[first_rows(scans)]),
         duplicates=twins.groupby(copies[twins.index]).agg(list).tolist(),
         domain=domain,
         outliers=[Outlier(sample_names[i], float(far[i])) for i in outlying],
@@ -204,15 +212,18 @@ def _repeats(scatter: Floats, means: Floats, names: Values) -> Repeats | None:
     )
 
 
-def _informative(means: Floats, sound: Mask, count: int) -> Indices:
-    """Kennard and Stone's choice. Scatter is taken out, so that composition decides."""
-    rows = np.flatnonzero(sound)
+def _informative(means: Floats, families: Indices, sound: Mask, count: int) -> Indices:
+    """Kennard and Stone's choice, of one name for each likely sample."""
+    rows, families = np.flatnonzero(sound), numbered(families[sound])
+    rows, means = rows[first_rows(families)], sample_means(means[sound], families)
     if count > len(rows):
         raise OvertoneError(
-            f"`--pick {count}` is too many. Give from 1 to {len(rows):,}, the number of samples "
+            f"`--pick {count}` is too many. Give from 1 to {len(rows):,}, the number of likely "
+            "samples "
             "without any outliers."
         )
-    shapes = Normalise("snv")(means[rows]) if means.shape[1] >= 10 else means[rows]
+    # Scatter is taken out, so that composition decides.
+    shapes = Normalise("snv")(means) if means.shape[1] >= 10 else means
     pca = principal(_some(shapes), _PICKING_COMPONENTS, precise=False)
     kept = int((pca.variances.cumsum() < _PICKING_VARIANCE * pca.total_variance).sum()) + 1
     return rows[kennard_stone(pca.scores(whiten=True, count=kept)(shapes), count)]

@@ -1,22 +1,27 @@
 """Control charts of a model in use."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from overtone.arrays import Floats, Values
+from overtone.arrays import Indices, Values
 from overtone.assessment import control
+from overtone.data.columns import counts_scans, date_columns
 from overtone.data.dates import parse_dates
-from overtone.data.samples import date_columns
-from overtone.data.spectra import Spectra, as_text, check_spectra
-from overtone.errors import OvertoneError
+from overtone.data.spectra import Spectra, as_text, first_rows, numbered
+from overtone.errors import OvertoneError, each_once, listed
 from overtone.notes import collected_notes, note
 from overtone.options.jobs import MonitorOptions
 from overtone.runtime.model import Model
 from overtone.runtime.provenance import Provenance
 from overtone.runtime.target import QuantityTarget, Target
-from overtone.workflows.scoring import ModelUse, scored
+from overtone.workflows.scoring import ModelUse, scored, target_and_column
+
+ENOUGH_POINTS = 10
+_MOST_SCANS = 12  # of one point
+_STEADY = 1.75  # in SEP: a name whose predictions scatter by more is no check sample
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class Alarm:
     sample: str
     chart: str
     value: float
-    rule: str  # one of those of `control.alarms`
+    rule: str  # one of those of `assessment.control`
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,28 +48,56 @@ class Monitored(ModelUse):
     limits: dict[str, ControlLimits]  # by the column that is charted
     alarms: list[Alarm]
 
+    @property
+    def tested(self) -> pd.DataFrame:
+        """The points that could show a wrong result, and had no part in the model."""
+        table = self.table
+        return table[(table["reference"].notna() | table["drift"].notna()) & ~table["seen"]]
+
+    @property
+    def in_control(self) -> bool | None:
+        """None if it is inconclusive."""
+        if self.alarms:
+            return False
+        is_recent = len(self.tested) and self.tested.index[-1] + 1 >= len(self.table) / 2
+        return (
+            bool(len(self.tested) >= ENOUGH_POINTS and is_recent and self.target.grade.usable)
+            or None
+        )
+
 
 def run_monitoring(model: Model, spectra: Spectra, options: MonitorOptions) -> Monitored:
-    check_spectra(spectra)
-    target = model.target(options.target)
+    target, column = target_and_column(model, spectra, options)
     with collected_notes() as notes:
         spectra, days = _in_time_order(spectra, options.time)
-        table = scored(model, target, spectra, need_values=False)
-    table.insert(0, "date", days[table.pop("row")])
-    sep = target.evidence.expected.sep if isinstance(target, QuantityTarget) else None
-    table["residual"] = np.nan if sep is None else table["predicted"] - table["reference"]
-    limits, usual = {"distance": ControlLimits(1.0, 2.0)}, target.typical_distance
-    sides = control.sides_of(
-        table["distance"].to_numpy(), table["sample"].to_numpy(), usual, usual / 2
-    )
-    alarms = _alarms(table, "distance", sides.clip(0), limits["distance"])
-    known = table.dropna(subset="residual")
-    if sep is not None and len(known):
-        limits["residual"] = ControlLimits(2 * sep, 3 * sep)
-        sides = control.sides_of(
-            known["residual"].to_numpy(), known["sample"].to_numpy(), 0, sep / 2
+        found = scored(model, target, spectra, column, partial(_points, spectra, days))
+    table = found.table.assign(residual=np.nan, drift=np.nan, miss=np.nan)
+    table.insert(0, "date", days[first_rows(found.measurements)])
+    # A check sample that was in the calibration is scanned anew each time, and still shows a drift.
+    table["seen"] &= ~_recurs(table)
+    limits, sep = {"distance": ControlLimits(1.0, 2.0)}, None
+    alarms = _distance_alarms(table, target, limits["distance"])
+    if isinstance(target, QuantityTarget):
+        sep = target.evidence.expected.sep
+        action = control.action_limit(target.evidence.expected.samples)
+        table["residual"], table["drift"] = (
+            table["predicted"] - table["reference"],
+            _drift(table, sep),
         )
-        alarms += _alarms(known, "residual", sides, limits["residual"])
+        for chart in ("residual", "drift"):
+            if len(known := table.dropna(subset=chart)):
+                limits[chart] = ControlLimits(2 * sep, action * sep)
+                alarms += _error_alarms(known, chart, sep, action)
+    else:
+        table["miss"] = (
+            (table["predicted"] != table["reference"])
+            .astype(float)
+            .where(table["reference"].notna())
+        )
+        known = table.dropna(subset="miss")
+        alarms += _alarms(
+            known, "miss", control.miss_alarms(known["miss"].to_numpy(bool), target.evidence.basis)
+        )
     alarms.sort(key=lambda alarm: alarm.point)
     return Monitored(
         model, options, Provenance.now([spectra], notes), target, table, sep, limits, alarms
@@ -72,7 +105,7 @@ def run_monitoring(model: Model, spectra: Spectra, options: MonitorOptions) -> M
 
 
 def _in_time_order(spectra: Spectra, time: str | None) -> tuple[Spectra, Values]:
-    """The rows sorted, with their day as `measured`, and that day for each."""
+    """The rows sorted, and each one's day or run number."""
     name = time or next(iter(date_columns(spectra.table)), None)
     if name is None:
         note(
@@ -86,21 +119,79 @@ def _in_time_order(spectra: Spectra, time: str | None) -> tuple[Spectra, Values]
             f"{spectra.place(int((texts == '').argmax()))} has no {name}. Fill it in."
         )
     if pd.api.types.is_numeric_dtype(column):
-        moments, days = column, texts
+        moments, days = column, texts.str.replace(r"(?<=^\d{5})\.\d+$", "", regex=True)
     else:
         moments = parse_dates(column)
         days = moments.dt.strftime("%Y-%m-%d")
     order = np.argsort(moments.to_numpy(), kind="stable")
-    return spectra.with_facts(measured=days)[order], days.to_numpy(object)[order]
+    return spectra[order], days.to_numpy(object)[order]
 
 
-def _alarms(table: pd.DataFrame, chart: str, sides: Floats, limits: ControlLimits) -> list[Alarm]:
-    found = []
-    for place, rule in control.alarms(
-        table[chart].to_numpy(), sides, limits.warning, limits.action
-    ):
-        row = table.iloc[place]
-        found.append(
-            Alarm(table.index[place] + 1, row["date"], row["sample"], chart, row[chart], rule)
-        )
-    return found
+def _points(spectra: Spectra, days: Values, groups: Indices) -> Indices:
+    """A name with far more scans than one measurement has was measured again and again."""
+    groups = numbered(groups * len(groups) + numbered(days))
+    sizes = np.bincount(groups)
+    usual = np.median(sizes) if len(sizes) > 2 else 0
+    most = min(max(5, 1.5 * usual), _MOST_SCANS)
+    if spectra.sample_rule or sizes.max() <= most:
+        return groups
+    note(
+        f"With no times to go by, many scans of one name are taken as a series: "
+        f"{listed(each_once(spectra.names[sizes[groups] > most]))}. To average them, give "
+        "`--samples by-name`."
+    )
+    starts = np.diff(groups, prepend=-1) != 0
+    for header in filter(counts_scans, spectra.table):
+        starts |= pd.to_numeric(spectra.table[header], errors="coerce").diff().to_numpy() <= 0
+    spells = starts.cumsum()
+    spells = np.where(np.bincount(spells)[spells] > most, -1 - np.arange(len(spells)), spells)
+    return numbered(np.where(sizes[groups] > most, len(groups) + numbered(spells), groups))
+
+
+def _recurs(table: pd.DataFrame) -> pd.Series:
+    return table.groupby("sample")["sample"].transform("size") > control.BASELINE_POINTS
+
+
+def _drift(table: pd.DataFrame, sep: float) -> pd.Series:
+    """For a check sample's points that have no lab value, the move from its first predictions."""
+    moves, noise = control.from_baseline(table["predicted"].to_numpy(), table["sample"].to_numpy())
+    return pd.Series(moves).where(
+        _recurs(table) & (noise <= _STEADY * sep) & table["reference"].isna()
+    )
+
+
+def _error_alarms(table: pd.DataFrame, chart: str, sep: float, action: float) -> list[Alarm]:
+    """A check sample has an offset of its own, so its shifts count from its first points."""
+    errors = table[chart].to_numpy() / sep
+    moves, noise = control.from_baseline(errors, table["sample"].to_numpy())
+    is_one_material = table.groupby("sample")["reference"].transform("nunique") <= 1
+    is_check = (_recurs(table) & is_one_material).to_numpy()
+    doubts = np.where(is_check, np.nan_to_num(noise) / 2, 0)
+    if chart == "drift":  # its errors are from a baseline too
+        errors = errors / np.hypot(1, doubts * 1.5)
+    return _alarms(
+        table,
+        chart,
+        control.error_alarms(errors, np.where(is_check, moves, errors), doubts, action),
+    )
+
+
+def _distance_alarms(table: pd.DataFrame, target: Target, limits: ControlLimits) -> list[Alarm]:
+    if target.answers_foreign:  # to a screen, other material is no fault of the instrument
+        table = table[table["reference"] != target.classes[1]]
+    distances, usual = table["distance"].to_numpy(), target.typical_distance
+    moves = control.from_baseline(distances, table["sample"].to_numpy())[0]
+    farther = np.where(_recurs(table), moves > usual / 2, distances > 1.1 * usual)
+    return _alarms(
+        table,
+        "distance",
+        control.distance_alarms(distances, farther, limits.warning, limits.action),
+    )
+
+
+def _alarms(table: pd.DataFrame, chart: str, found: control.Alarms) -> list[Alarm]:
+    rows = ((table.index[place] + 1, table.iloc[place], rule) for place, rule in found)
+    return [
+        Alarm(point, row["date"], row["sample"], chart, row[chart], rule)
+        for point, row, rule in rows
+    ]

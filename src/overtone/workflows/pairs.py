@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from overtone.arrays import Floats, Values
+from overtone.arrays import Floats, Indices, Values
 from overtone.data.axis import ranges, span_text
 from overtone.data.spectra import Spectra, first_rows, sample_means
+from overtone.data.training import spectrum_prints
 from overtone.errors import OvertoneError, listed
 from overtone.runtime.intake import check_signal
 from overtone.runtime.matching import Match, match
@@ -25,6 +26,7 @@ class Pairs:
     names: Values
     first: Floats
     second: Floats
+    prints: Indices  # of their scans on both instruments
     regrid: Operation | None = None  # from the second instrument's axis, if that is another
     lacking: str = ""  # the ranges that the model uses and the second does not measure
     crop: str = "none"  # the step that leaves those out
@@ -54,8 +56,13 @@ def pair_up(model: Model, source: Spectra, destination: Spectra) -> Pairs:
     first = sample_means(model.intake.aligned(source)[0], source.samples)[rows[0]]
     second = sample_means(destination.values, destination.samples)[rows[1]]
     names = destination.names[first_rows(destination.samples)][rows[1]]
+    scans = (
+        one.values[np.isin(one.samples, own)]
+        for one, own in zip((source, destination), rows, strict=True)
+    )
+    prints = np.concatenate([spectrum_prints(values) for values in scans])
     if np.array_equal(destination.axis, model.axis):
-        return Pairs(model.axis, model.unit, names, first, second)
+        return Pairs(model.axis, model.unit, names, first, second, prints)
     middle = np.arange(len(model.axis)) == len(model.axis) // 2
     found = match(destination.axis, destination.unit, model.axis, model.unit, middle)
     regrid = _regrid(found, first.mean(axis=0))
@@ -63,7 +70,9 @@ def pair_up(model: Model, source: Spectra, destination: Spectra) -> Pairs:
     lacking = listed(span_text(*span, model.unit) for span in absent)
     kept = ",".join(f"{low!r}..{high!r}" for low, high in ranges(model.axis, found.covered))
     crop = f"crop([{kept}])" if absent else "none"
-    return Pairs(model.axis, model.unit, names, first, regrid(second), regrid, lacking, crop)
+    return Pairs(
+        model.axis, model.unit, names, first, regrid(second), prints, regrid, lacking, crop
+    )
 
 
 def _regrid(found: Match, filling: Floats) -> Operation:

@@ -1,6 +1,5 @@
 """Holding out whole seasons, batches or days, since random folds flatter the next one."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,21 +7,17 @@ import pandas as pd
 
 from overtone.arrays import Floats, Indices, Mask
 from overtone.assessment.validator import out_of_fold
+from overtone.data.columns import names_days, period_columns
 from overtone.data.dates import parse_dates
+from overtone.data.kin import FEWEST_SAMPLES
 from overtone.data.spectra import as_text, first_rows, numbered
 from overtone.errors import OvertoneError
+from overtone.methods.chain import Chain
 from overtone.notes import note
 from overtone.options.base import NOTHING
-from overtone.workflows.evaluation import prepare
-from overtone.workflows.study import FEWEST_SAMPLES, Study
+from overtone.runtime.evidence import LoneBatch
+from overtone.workflows.study import Study
 
-# Headers that name a period, the longest periods first.
-_WORDS = (
-    "season|year|harvest|vintage|campaign|crop year",
-    "month|week",
-    "batch|lot",
-    "date|day|measured|datetime|timestamp",
-)
 _MOST_BLOCKS = 5
 
 
@@ -34,14 +29,9 @@ class PeriodOutputs:
     outputs: Floats  # of every row; meaningless where not scored
 
 
-def hold_out_periods(study: Study, method: str, column: str | None) -> PeriodOutputs | None:
-    """Validates across the given column, or the first whose header names a period."""
-    table = study.calibration.spectra.table
-    if column and column.casefold() == NOTHING:
-        return None
-    headers = {name: re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", str(name)) for name in table}
-    found = [n for words in _WORDS for n in table if re.search(rf"(?i)\b({words})\b", headers[n])]
-    for name in [column] if column else [name for name in found if name != study.target]:
+def hold_out_periods(study: Study, chain: Chain, column: str | None) -> PeriodOutputs | None:
+    """Validates across the given column, or the first that names periods."""
+    for name in _candidates(study, column):
         values = study.calibration.spectra.column(name)
         periods, in_order = _periods(values, study.data.groups)
         count = int(periods.max()) + 1
@@ -49,25 +39,47 @@ def hold_out_periods(study: Study, method: str, column: str | None) -> PeriodOut
         blocks = min(count, _MOST_BLOCKS)
         folds = numbered(periods * blocks // count if in_order else periods % blocks)
         scored = _scorable(study, folds)
-        if (
-            count > 1
-            and scored.any()
-            and (column or 2 * (as_text(values) == "").sum() < len(table))
-        ):
+        if count > 1 and scored.any():
             try:
-                outputs = out_of_fold(
-                    prepare(study, method), study.data, folds, f"Holding out each {name}", scored
-                )
+                outputs = out_of_fold(chain, study.data, folds, f"Holding out each {name}", scored)
             except OvertoneError as error:
                 note(f"The error across {name} could not be measured. {error}")
                 return None
             return PeriodOutputs(str(values.name), count, scored, outputs)
-    if column:
+    if column and column.casefold() != NOTHING and not lone_batch(study, column):
         raise OvertoneError(
             f"`--period {column}`: no period can be predicted from the others, which need at least "
             f"{FEWEST_SAMPLES} samples and its classes. Choose another column."
         )
     return None
+
+
+def lone_batch(study: Study, column: str | None) -> LoneBatch | None:
+    """A class whose samples are all of one batch, season or day that holds no other class."""
+    data, found = study.data, []
+    for name in _candidates(study, column) if data.is_classes else ():
+        values = study.calibration.spectra.column(name)
+        periods = _periods(values, np.arange(len(values)))[0]
+        present = pd.crosstab(periods, data.y).to_numpy() > 0
+        is_mixed = present.sum(axis=1) > 1
+        for place, code in enumerate(np.unique(data.y)):
+            if (
+                len(present) > 1
+                and present[:, place].sum() == 1
+                and not is_mixed[present[:, place]].any()
+            ):
+                # Classes told apart within one day show that the day is not what is learned.
+                explains_it = not (names_days(name) and is_mixed.any())
+                found.append(LoneBatch(str(values.name), study.classes[code], explains_it))
+    return max(found, key=lambda one: one.explains_it, default=None)
+
+
+def _candidates(study: Study, column: str | None) -> list[str]:
+    if column:
+        return [] if column.casefold() == NOTHING else [column]
+    return [
+        name for name in period_columns(study.calibration.spectra.table) if name != study.target
+    ]
 
 
 def _periods(column: pd.Series, groups: Indices) -> tuple[Indices, bool]:

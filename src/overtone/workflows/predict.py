@@ -10,8 +10,11 @@ import pandas as pd
 from overtone.arrays import Columns
 from overtone.data.samples import day_keys
 from overtone.data.spectra import Spectra
+from overtone.notes import collected_notes, note
 from overtone.options.jobs import PredictOptions
+from overtone.options.reading import BY_NAME
 from overtone.runtime.loading import ModelSource, opened
+from overtone.runtime.model import Scans
 
 
 def predict_pieces(
@@ -23,26 +26,32 @@ def predict_pieces(
     What is kept of a spectrum meanwhile is eight bytes, to find the other scans of its sample.
     """
     model, options = opened(model), PredictOptions(per_scan=per_scan, force=force)
-    keys, headers = [], dict[str, None]()
+    keys, headers, rule = [], dict[str, None](), None
     with TemporaryFile() as waiting:  # nameless, and written by this function alone
         for spectra in pieces:
-            facts = spectra.facts()
+            facts, measured, rule, _ = model.scans_of(spectra)
             headers |= dict.fromkeys(facts)
-            texts = np.empty(0, dtype=object) if per_scan else day_keys(facts)
-            keys.append(pd.util.hash_array(texts, categorize=False))
-            pickle.dump((facts, model.measure(*model.intake.aligned(spectra))), waiting)
+            texts = facts["sample"] if rule == BY_NAME else day_keys(facts)
+            keys.append(pd.util.hash_array(texts[:0] if per_scan else texts, categorize=False))
+            pickle.dump((facts, measured), waiting)
         waiting.seek(0)
+        told: set[str] = set()
         for block in _blocks(keys):
             parts, measures = zip(*(pickle.load(waiting) for _ in block), strict=True)
             measured = [np.vstack(own) for own in zip(*measures, strict=True)]
-            yield pd.DataFrame(model.tabulate(_stacked(parts, headers), measured, options))
+            with collected_notes(quiet=True) as notes:
+                columns = model.tabulate(Scans(_stacked(parts, headers), measured, rule), options)
+            for text in (text for text in notes if text not in told):
+                note(text)
+            told.update(notes)
+            yield pd.DataFrame(columns)
 
 
 def _stacked(parts: Sequence[Columns], headers: Iterable[str]) -> Columns:
     """Every result has all the headers, though a file may lack some."""
     return {
         header: np.concatenate(
-            [part.get(header, np.full(len(part["sample"]), None)) for part in parts]
+            [part.get(header, np.full(len(part["sample"]), np.nan)) for part in parts]
         )
         for header in sorted(headers, key=lambda header: header == "file")
     }

@@ -1,19 +1,22 @@
 """The samples of one target, checked and divided into calibration folds and a test set."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from overtone.arrays import Indices, Mask, Values
+from overtone.arrays import Indices, Mask
 from overtone.assessment import splits
 from overtone.assessment.folds import make_folds
-from overtone.data.lab_values import OTHER, LabValues, lab_values
-from overtone.data.spectra import Spectra, as_text, check_spectra, first_rows, numbered
+from overtone.data.kin import FEWEST_SAMPLES, note_kinship
+from overtone.data.lab_values import OTHER, LabValues
+from overtone.data.labelled import Labelled, measured_values, with_values, without_samples
+from overtone.data.spectra import Spectra, as_text, check_spectra, numbered
 from overtone.data.training import Training, linked, spectrum_prints
-from overtone.errors import OvertoneError, counted, listed, suggestion
+from overtone.errors import OvertoneError, counted, each_once, listed, suggestion
 from overtone.files import PathLike
 from overtone.io.reading import read
 from overtone.notes import note
@@ -22,30 +25,8 @@ from overtone.options.recipe import Design, SpectraLike
 from overtone.runtime.intake import check_signal
 from overtone.runtime.provenance import Provenance
 
-FEWEST_SAMPLES = 10
 FEWEST_GROUPS = 3
 GIVEN_IN_PYTHON = "given in Python"
-
-
-@dataclass(frozen=True)
-class Labelled:
-    """Spectra that all have a lab value."""
-
-    spectra: Spectra
-    values: Values
-
-    def __getitem__(self, rows: Mask) -> "Labelled":
-        return Labelled(self.spectra[rows], self.values[rows])
-
-    @property
-    def names(self) -> Values:
-        """One for each sample."""
-        return self.spectra.names[first_rows(self.spectra.samples)]
-
-    @property
-    def reference(self) -> Values:
-        """One lab value for each sample."""
-        return self.values[first_rows(self.spectra.samples)]
 
 
 @dataclass(frozen=True)
@@ -68,6 +49,16 @@ class Study:
     @property
     def classes(self) -> tuple[str, ...]:
         return tuple(map(str, self.data.classes))
+
+    @cached_property
+    def by_measurement(self) -> Training:
+        """The data as scored. `data` has a sample's measurements together, to learn from."""
+        return replace(self.data, samples=self.calibration.measurements)
+
+    @cached_property
+    def likely_samples(self) -> Indices:
+        """Each row's. They are what counts as evidence."""
+        return linked(self.calibration.kin.families, self.prints)
 
     @property
     def inputs(self) -> list[Spectra]:
@@ -99,12 +90,12 @@ def plan(spectra: Spectra, target: str, design: Design) -> Study:
     test = None if design.test == NOTHING else design.test
     group = None if design.group == NOTHING else design.group
     authentic, seed = design.authentic, design.seed or 0
-    spectra, excluded = _without(spectra, design.exclude)
-    lab = lab_values(spectra, target, True if authentic else design.classes)
+    spectra, excluded = without_samples(spectra, design.exclude)
+    lab, measured = measured_values(spectra, target, True if authentic else design.classes)
     if authentic:
         authentic = _authentic_label(spectra, lab, authentic)
         lab = lab.spelled_as((), authentic)
-    everything, without_value = with_values(spectra, lab)
+    everything, without_value = with_values(spectra, lab, measured)
     prints = spectrum_prints(everything.spectra.values)
     calibration, held_out = everything, None
     if isinstance(test, str) and _is_a_rule(test):
@@ -113,6 +104,7 @@ def plan(spectra: Spectra, target: str, design: Design) -> Study:
     elif test is not None:
         held_out = _separate_test(test, spectra, lab, authentic)
     data = _training(calibration, prints, group, authentic)
+    note_kinship(calibration.kin, calibration.samples)
     if isinstance(test, Spectra):
         test = listed(test.paths or test.sources) or GIVEN_IN_PYTHON
     design = replace(
@@ -159,42 +151,6 @@ def _authentic_label(spectra: Spectra, lab: LabValues, label: str) -> str:
     return lab.values[rows.argmax()]
 
 
-def _without(spectra: Spectra, names: Iterable[str]) -> tuple[Spectra, list[str]]:
-    """The spectra of all other samples, and the names as the data spell them."""
-    excluded, known = [], dict.fromkeys(spectra.names)
-    for given in map(str, names):
-        # One name may hold a comma; otherwise commas divide names.
-        for name in [given] if given in known else map(str.strip, given.split(",")):
-            alike = (
-                [name] if name in known else [k for k in known if k.casefold() == name.casefold()]
-            )
-            if not alike:
-                raise OvertoneError(
-                    f'There is no sample "{name}" to exclude. {suggestion(name, known)}'
-                )
-            excluded += alike
-    kept = ~spectra.table["sample"].isin(excluded).to_numpy()
-    if not kept.any():
-        raise OvertoneError("Every sample is excluded.")
-    return spectra if kept.all() else spectra[kept], list(dict.fromkeys(excluded))
-
-
-def with_values(spectra: Spectra, lab: LabValues) -> tuple[Labelled, tuple[str, ...]]:
-    """The rows that have a lab value, and the names of the samples that have none."""
-    if not lab.known.any():
-        source = listed(spectra.sources, 3) or "the spectra"
-        raise OvertoneError(f"No sample in {source} has a value for {lab.name}. Enter the values.")
-    missing = tuple(dict.fromkeys(spectra.names[~lab.known]))
-    if not missing:
-        return Labelled(spectra, lab.values), ()
-    note_missing(lab.name, missing)
-    return Labelled(spectra, lab.values)[lab.known], missing
-
-
-def note_missing(target: str, samples: Collection[str]) -> None:
-    note(f"Left out {counted(len(samples), 'sample')} with no {target}: {listed(samples)}.")
-
-
 def _training(
     labelled: Labelled, prints: Indices, group: str | None, authentic: str | None
 ) -> Training:
@@ -204,14 +160,19 @@ def _training(
     elif y.dtype == object:
         classes, y = np.unique(y, return_inverse=True)
     # A spectrum entered twice would otherwise be predicted from its own copy.
-    ties = [spectra.samples, prints]
+    ties = [labelled.kin.families, prints]
+    # A few names that come back with new lab values, as a silo's does, are places and no samples.
+    if not spectra.sample_rule and spectra.samples.max() + 1 >= FEWEST_SAMPLES:
+        ties.append(spectra.samples)
     if group:
         batches = as_text(spectra.column(group)).str.casefold()
         if (batches == "").any():
             place = spectra.place(int((batches == "").argmax()))
             raise OvertoneError(f"{place} has no {group}. Fill it in, or do without `--group`.")
         ties.append(numbered(batches))
-    return Training(spectra.values, y, spectra.axis, ties[0], linked(*ties), classes, spectra.unit)
+    return Training(
+        spectra.values, y, spectra.axis, labelled.samples, linked(*ties), classes, spectra.unit
+    )
 
 
 def _test_rows(test: str, labelled: Labelled, data: Training, seed: int) -> Mask:
@@ -221,12 +182,16 @@ def _test_rows(test: str, labelled: Labelled, data: Training, seed: int) -> Mask
         rows = labelled.spectra.matching(test)
     if rows.all():
         raise OvertoneError(f"`--test {test}` takes every sample, and leaves none to calibrate on.")
-    names = labelled.spectra.names
-    both = sorted(set(names[rows]) & set(names[~rows]))
-    if both:
+    names, samples, families = labelled.spectra.names, labelled.samples, labelled.kin.families
+    if both := each_once(names[rows & np.isin(samples, samples[~rows])]):
         raise OvertoneError(
             f"`--test {test}` divides the scans of {listed(both)} between calibration and test, "
             "which would flatter the error. Keep each sample on one side."
+        )
+    if both := each_once(names[rows & np.isin(families, families[~rows])]):
+        note(
+            "These test samples may be scans of calibration samples, which flatters the test: "
+            f"{listed(both)}."
         )
     return rows
 
@@ -242,8 +207,8 @@ def _separate_test(
             )
         test = read(test)
     check_signal(test.signal, spectra.signal)
-    own = lab_values(test, lab.name, lab.is_classes).spelled_as(set(lab.values), authentic)
-    held_out = with_values(test, own)[0]
+    own, measured = measured_values(test, lab.name, lab.is_classes)
+    held_out = with_values(test, own.spelled_as(set(lab.values), authentic), measured)[0]
     # A name alone proves nothing, since two files may both count from 1.
     known = set(zip(spectra.names, lab.values, strict=True))
     again = [
@@ -279,10 +244,15 @@ def _check_enough(target: str, data: Training, design: Design) -> None:
             "Add samples that differ in it."
         )
     if data.groups.max() + 1 < FEWEST_GROUPS:
-        cause = f"Samples that share a {group} or a spectrum" if group else "Identical spectra"
+        cause = (
+            f"Samples that share a {group} or a spectrum"
+            if group
+            else "Identical spectra, and likely scans of one sample,"
+        )
         raise OvertoneError(
             f"{cause} stay in one fold, which leaves {counted(data.groups.max() + 1, 'fold')}. "
-            f"At least {FEWEST_GROUPS} are needed."
+            f"At least {FEWEST_GROUPS} are needed. If each row is a sample, give `--samples "
+            "by-row`."
         )
     scarce = [c for i, c in enumerate(data.classes) if len(set(data.groups[data.y == i])) < 2]
     if scarce:

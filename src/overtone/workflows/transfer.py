@@ -13,19 +13,23 @@ from overtone.assessment.domain import FALSE_ALARMS
 from overtone.assessment.figures import quantity_figures
 from overtone.assessment.intervals import upper_quantile
 from overtone.assessment.validator import in_row_order
+from overtone.data.kin import FEWEST_SAMPLES
 from overtone.data.spectra import Spectra
+from overtone.data.training import name_prints
 from overtone.engines import standardise
 from overtone.errors import OvertoneError
 from overtone.notes import collected_notes
 from overtone.options.jobs import TransferOptions
 from overtone.parallel import spread
+from overtone.runtime.changes import Relocation
 from overtone.runtime.domain import Domain
-from overtone.runtime.evidence import Relocation
 from overtone.runtime.fitting import Stage, composed, decided, line_stage
+from overtone.runtime.memory import Memory
 from overtone.runtime.model import Model
 from overtone.runtime.operations import Composition
 from overtone.runtime.provenance import Provenance
 from overtone.runtime.target import ClassTarget, QuantityTarget, Target
+from overtone.workflows.pair_checks import check_pairs
 from overtone.workflows.pairs import Pairs, pair_up
 from overtone.workflows.refit import Refitter
 from overtone.workflows.scoring import ModelUse
@@ -46,6 +50,7 @@ _MOST_FOLDS = 15
 class TargetMove:
     """How one target was moved."""
 
+    parent: Target
     target: Target  # for the second instrument
     method: str
     errors: dict[str, float]  # each method's RMS difference from the first instrument, held out
@@ -65,6 +70,13 @@ class Transferred(ModelUse):
     pairs: Pairs
     moves: tuple[TargetMove, ...]
 
+    @property
+    def is_acceptable(self) -> bool | None:
+        """Whether what remains leaves every target usable. None if the pairs are too few to say."""
+        if not all(move.target.grade.usable for move in self.moves):
+            return False
+        return len(self.pairs.names) >= FEWEST_SAMPLES or None
+
 
 def run_transfer(
     model: Model,
@@ -75,6 +87,7 @@ def run_transfer(
     source, destination = scans
     with collected_notes() as notes:
         pairs = pair_up(model, source, destination)
+        check_pairs(model, pairs)
         if calibration is None and (options.method == "refit" or pairs.lacking):
             cause = (
                 f"The second instrument lacks {pairs.lacking}, which the model uses. "
@@ -131,14 +144,17 @@ def _move(
 
     outputs = {"none": target.operation(pairs.second)}
     errors = {"none": _rms(outputs["none"] - wanted)}
-    are_alike = errors["none"] <= 1e-9 * target.error
-    for method in _methods_to_try(asked, are_alike, can_refit=refitter is not None):
+    for method in _methods_to_try(asked, can_refit=refitter is not None):
         outputs[method] = _held_out(pairs, lambda known: composed(fit(method, known)))  # noqa: B023
         errors[method] = _rms(outputs[method] - wanted)
     chosen = asked or min(errors, key=errors.__getitem__)
     new = replace(target, stages=fit(chosen, np.ones(len(pairs.names), dtype=bool)))
-    if not are_alike or chosen != "none":
-        new = _with_trust(new, pairs, Relocation(chosen, len(pairs.names), errors[chosen]))
+    agreement = np.mean(wanted.argmax(axis=1) == outputs[chosen].argmax(axis=1))
+    memory = Memory(pairs.prints, names=name_prints(pairs.names))
+    move = Relocation(
+        chosen, len(pairs.names), errors[chosen], float(agreement), memory, wanted[:, 0].copy()
+    )
+    new = _with_trust(new, pairs, move)
     if pairs.regrid:
         domain = replace(new.domain, entry=Composition((pairs.regrid, new.domain.entry)))
         new = replace(
@@ -147,15 +163,13 @@ def _move(
     columns = {"first": wanted, "before": outputs["none"], "after": outputs[chosen]}
     table = pd.DataFrame({"target": target.name, "sample": pairs.names})
     table = table.assign(**{name: decided(own, target.classes) for name, own in columns.items()})
-    return TargetMove(new, chosen, errors, table)
+    return TargetMove(target, new, chosen, errors, table)
 
 
-def _methods_to_try(asked: str | None, are_alike: bool, can_refit: bool) -> list[str]:
+def _methods_to_try(asked: str | None, can_refit: bool) -> list[str]:
     """Besides none. Choosing among more, on so few samples, does worse."""
     if asked:
         return [asked]
-    if are_alike:
-        return []
     return ["offset", "refit"] if can_refit else ["offset"]
 
 

@@ -8,13 +8,13 @@ from overtone.assessment import splits
 from overtone.assessment.figures import figures_of
 from overtone.assessment.paired import sign_flip_p
 from overtone.data.spectra import Spectra, sample_means
-from overtone.data.training import spectrum_prints
-from overtone.errors import OvertoneError, listed
+from overtone.errors import OvertoneError, counted, listed
 from overtone.notes import note
 from overtone.options.recipe import Recipe
-from overtone.runtime.evidence import Update
+from overtone.runtime.evidence import Evidence, Update
 from overtone.runtime.fitting import decided
 from overtone.runtime.limits import specifications
+from overtone.runtime.memory import Memory
 from overtone.runtime.model import Model
 from overtone.workflows.evaluation import Trial
 from overtone.workflows.study import Study
@@ -85,16 +85,23 @@ def on_new_samples(old: Model, study: Study, trial: Trial) -> Update | None:
     for part, labelled in (("cv", study.calibration), ("test", study.test)):
         if labelled is not None:
             spectra = labelled.spectra
-            seen = np.isin(spectrum_prints(spectra.values), before.evidence.spectrum_prints)
-            new = np.bincount(spectra.samples, seen) == 0
-            outputs = sample_means(
-                before.operation(old.intake.aligned(spectra)[0]), spectra.samples
+            by_scan = before.operation(old.intake.aligned(spectra)[0])
+            said = decided(sample_means(by_scan, labelled.measurements), before.classes)
+            new = ~before.evidence.knows(
+                spectra.values, labelled.measurements, labelled.names, labelled.reference, said
             )
             reference += labelled.reference[new].tolist()
-            olds += decided(outputs, before.classes)[new].tolist()
+            olds += said[new].tolist()
             news += trial.predictions["predicted"][trial.predictions["set"] == part][new].tolist()
+    absent = _absent(before.evidence, trial.evidence.memory)
+    if absent:
+        note(
+            f"{counted(absent, 'sample')} of the old model's {before.evidence.samples:,} for "
+            f"{study.target} had no "
+            "part in the new one. To keep what they taught, give the old data too."
+        )
     if len(reference) < _FEWEST_TO_COMPARE:
-        return Update(len(reference))
+        return Update(len(reference), absent=absent)
     truth, guesses = np.array(reference), np.array([olds, news])
     losses = (guesses != truth) * 1.0 if before.classes else (guesses - truth) ** 2
     return Update(
@@ -102,4 +109,12 @@ def on_new_samples(old: Model, study: Study, trial: Trial) -> Update | None:
         figures_of(reference, olds, before.classes),
         figures_of(reference, news, study.classes),
         sign_flip_p(losses[0] - losses[1]),
+        absent,
     )
+
+
+def _absent(old: Evidence, new: Memory) -> int:
+    """How many of the old samples are not among the new, by their spectra or by name and value."""
+    by_spectra = np.isin(old.memory.spectra, new.spectra).mean()
+    by_name = np.isin(old.memory.samples, new.samples).mean()  # which agree by chance for a few
+    return round(old.samples * (1 - (by_name if by_name > max(by_spectra, 0.5) else by_spectra)))

@@ -145,7 +145,7 @@ def _outliers(target: Target, fit: TargetFit) -> list[Block]:
 def _command(result: Calibrated) -> str | None:
     """From the recorded options, if all the data came from files."""
     study, reading = result.fits[0].study, result.model.made.reading
-    if not reading or study.design.test == GIVEN_IN_PYTHON:
+    if not (reading and study.calibration.spectra.paths) or study.design.test == GIVEN_IN_PYTHON:
         return None
     recipe = replace(result.model.recipe, exclude=study.design.exclude)
     words = [*study.calibration.spectra.paths, *reading.words(), *recipe.words()]

@@ -8,6 +8,7 @@ from overtone.present.blocks import Block, Section, Table, Verdict, View, detail
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
 from overtone.present.numbers import number, percent
+from overtone.present.verdicts import calibration_verdict
 from overtone.present.views import parts
 from overtone.present.views.model import detection_text
 from overtone.present.views.model_json import trial_json
@@ -90,7 +91,9 @@ def _verdict(result: Compared) -> Verdict:
         if grade_of(best.trial.evidence).usable:
             any_usable = True
         else:
-            sentences.append("Even so, it is not usable.")
+            sentences.append(
+                f"Even so: {calibration_verdict(best.study.target, None, best.trial.evidence).text}"
+            )
     return Verdict(" ".join(sentences), "passed" if any_usable else "failed")
 
 

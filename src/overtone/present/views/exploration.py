@@ -10,7 +10,7 @@ import pandas as pd
 
 from overtone.arrays import Values
 from overtone.data.axis import span_text
-from overtone.data.spectra import first_rows
+from overtone.data.kin import FEWEST_SAMPLES
 from overtone.errors import counted, listed
 from overtone.present.blocks import Block, Detail, Section, Table, Verdict, View, detail
 from overtone.present.chart import Axis, Series
@@ -21,7 +21,6 @@ from overtone.present.views import parts
 from overtone.runtime.record import Json, plain
 from overtone.spelling import spelled
 from overtone.workflows.explore import Counts, Explored
-from overtone.workflows.study import FEWEST_SAMPLES
 
 _MOST_HISTOGRAMS = 12
 
@@ -203,11 +202,11 @@ def _outliers(found: Explored) -> list[Block]:
 
 
 def _repeats(found: Explored) -> list[Block]:
-    repeats, spectra = found.repeats, found.spectra
+    repeats = found.repeats
     if not repeats:
         return ["No sample has more than one scan. Scans of one sample are told by their name."]
     rows = np.flatnonzero(np.isfinite(found.scan_differences))
-    names = spectra.names[first_rows(spectra.samples)][rows]
+    names = found.scan_differences.index[rows]
     text = (
         f"The scans of one sample usually differ by {number(repeats.usual)}, and different "
         f"samples by {number(repeats.between_samples)} (standard deviations, over the axis)."
@@ -218,7 +217,7 @@ def _repeats(found: Explored) -> list[Block]:
         "Agreement of repeat scans",
         Axis("Sample, in the order of the data", "whole"),
         "Standard deviation",
-        [Series("Samples", rows + 1, found.scan_differences[rows], labels=names)],
+        [Series("Samples", rows + 1, found.scan_differences.iloc[rows], labels=names)],
         f"For the {counted(repeats.samples, 'sample')} with repeat scans.",
         limits={"Limit": repeats.limit} if repeats.limit else {},
     )
@@ -286,7 +285,7 @@ def exploration_json(result: Explored) -> Json:
     spectra = result.spectra
     found = {
         "spectra": len(spectra),
-        "samples": len(result.scan_differences),
+        "samples": len(set(spectra.names)),
         "points": len(spectra.axis),
         "unit": spectra.unit,
         "signal": spectra.signal,

@@ -9,9 +9,9 @@ from overtone.errors import counted, listed
 from overtone.present.blocks import Block, Rows, Section, Table, Verdict, View, detail
 from overtone.present.numbers import number, percent
 from overtone.present.page import MOST_LISTED
-from overtone.present.verdicts import check_name, target_verdict
+from overtone.present.verdicts import check_name, swelling_text, target_verdict
 from overtone.present.views import parts
-from overtone.runtime.evidence import QuantityEvidence, SampleSet, Update
+from overtone.runtime.evidence import Evidence, QuantityEvidence, SampleSet, Update
 from overtone.runtime.figures import Figures
 from overtone.runtime.model import Model
 from overtone.runtime.target import QuantityTarget, Target
@@ -61,7 +61,8 @@ def merit(target: Target) -> Section:
     periods = f"Each {evidence.periods.column} held out" if evidence.periods else ""
     titles = {part: SET_TITLES.get(part, periods) for part in evidence.parts}
     sets = list(evidence.parts.values())
-    rows = [["", *titles.values()], ["Samples", *(f"{one.samples:,}" for one in sets)]]
+    counted_as = "Samples" if evidence.samples == evidence.cv.samples else "Measurements"
+    rows = [["", *titles.values()], [counted_as, *(f"{one.samples:,}" for one in sets)]]
     confusions = []
     if target.classes:
         rows.append(["Accuracy", *(percent(one.accuracy) for one in sets)])
@@ -93,12 +94,18 @@ def _remarks(target: Target) -> Iterator[str]:
             yield f"Its expected error is now {number(target.evidence.expected.rmse)}."
         yield "Bias is predicted minus reference."
         yield f"A typical sample's 95% interval is ± {number(target.typical_interval)}."
+        if target.repeatability:
+            yield (
+                f"Scans of one sample differ by {number(target.repeatability)} (standard "
+                "deviation)."
+            )
+        yield from (swelling_text(evidence, one) for one in evidence.swellings)
         if evidence.lab_error:
             yield f"The lab's own error, from its replicates, is {number(evidence.lab_error)}."
         if target.account.single_band:
             yield detection_text(target.evidence)
     if evidence.update:
-        yield update_text(evidence.update)
+        yield update_text(evidence, evidence.update)
     if pls := evidence.yardstick:
         checks: dict[SampleSet, Figures | None] = {"cv": pls.cv, "test": pls.test}
         scores = [
@@ -111,17 +118,24 @@ def detection_text(evidence: QuantityEvidence) -> str:
     return f"The detection limit is {number(evidence.detection_limit)}."
 
 
-def update_text(update: Update) -> str:
+def update_text(evidence: Evidence, update: Update) -> str:
     old, new, p_value = update.old, update.new, update.p_value
     if old is None or new is None or p_value is None:
         return "There are too few new samples to compare the models on."
     better = "new" if new.loss < old.loss else "old"
     outcome = f"The {better} one is better" if p_value < LEVEL else "They cannot be told apart"
-    return (
+    figures = (
         f"On {counted(update.samples, 'new sample')}, held out, the old model's "
         f"{old.score_name} is "
-        f"{old.score_text} and the new one's {new.score_text}. {outcome} (p = {p_value:.2g})."
+        f"{old.score_text} and the new one's {new.score_text}."
     )
+    if update.absent > 0.1 * evidence.samples:
+        return (
+            f"{figures} That does not say which is better, since "
+            f"{counted(update.absent, 'sample')} of the old "
+            "model are absent, and the new one was not tried on their like."
+        )
+    return f"{figures} {outcome} (p = {p_value:.2g})."
 
 
 def findings(target: Target, *figures: Block) -> Section:
@@ -153,12 +167,15 @@ def _fit_rows(model: Model, target: Target) -> Rows:
     for place, step in enumerate(target.account.steps):
         chose = f": {step.chose}" if step.chose else ""
         rows.append(["" if place else "Fitted", f"{step.step}{chose} {step.caveat}"])
-    spectra = counted(len(evidence.spectrum_prints), "spectrum", "spectra")
+    spectra = counted(len(evidence.memory.spectra), "spectrum", "spectra")
     missing = evidence.without_value  # an auditor wants every name
     return [
         *rows,
         ["Needs", needed_text(model, target)],
-        ["Samples", f"{evidence.cv.samples:,} ({spectra})"],
+        [
+            "Samples",
+            f"{evidence.samples:,} ({spectra}), of which {evidence.independent:,} are independent",
+        ],
         [
             "Left out",
             f"{len(missing):,} with no lab value: {listed(missing, MOST_LISTED)}"

@@ -4,10 +4,11 @@ from overtone.options.recipe import Design
 from overtone.present.blocks import Verdict
 from overtone.present.verdicts import calibration_verdict
 from overtone.present.views.model import needed_text, update_text
-from overtone.runtime.evidence import Evidence, QuantityEvidence, Yardstick
+from overtone.runtime.evidence import Evidence, QuantityEvidence, SampleSet, Yardstick
 from overtone.runtime.fitting import Account
+from overtone.runtime.grades import grade_of
 from overtone.runtime.model import Model
-from overtone.runtime.record import Json, Keyed, plain
+from overtone.runtime.record import Json, plain
 from overtone.runtime.target import QuantityTarget, Target
 from overtone.spelling import spelled
 from overtone.workflows.scoring import ModelUse
@@ -32,6 +33,7 @@ def _target(model: Model, target: Target) -> Json:
         "target_unit": target.unit,
         "lab_error": evidence.lab_error,
         "typical_distance": target.typical_distance,
+        "repeatability": target.repeatability or None,
         "needs": needed_text(model, target),
         "suspects": evidence.suspects,
         "notes": model.made.notes,
@@ -44,7 +46,9 @@ def _target(model: Model, target: Target) -> Json:
         pls = evidence.yardstick
         found["plain_pls"] = {"cv": pls.cv} | ({"test": _test(pls)} if pls.test else {})
     if evidence.update:
-        found["update"] = _known(evidence.update) | {"text": spelled(update_text(evidence.update))}
+        found["update"] = _known(evidence.update) | {
+            "text": spelled(update_text(evidence, evidence.update))
+        }
     return plain(found)
 
 
@@ -56,29 +60,33 @@ def trial_json(
         "target": name,
         "authentic": design.authentic,
         "steps": account.steps,
-        "samples": evidence.cv.samples,
-        "spectra": len(evidence.spectrum_prints),
+        "samples": evidence.samples,
+        "independent_samples": evidence.independent,
+        "spectra": len(evidence.memory.spectra),
         "without_value": evidence.without_value,
         "folds": evidence.folds,
         "settings": plain(design) | {"seed": design.seed or 0, "exclude": evidence.excluded},
-        **{str(part): figures_json(evidence, figures) for part, figures in evidence.parts.items()},
+        **{str(part): figures_json(evidence, part) for part in evidence.parts},
         "tables": {
             table.title: [dict(zip(table.headings, row, strict=True)) for row in table.rows]
             for table in account.tables
         },
-        "verdict": verdict_json(verdict, usable=verdict.outcome == "passed"),
+        "verdict": verdict_json(verdict, usable=grade_of(evidence).usable),
     }
     if account.single_band and isinstance(evidence, QuantityEvidence):
         found["detection_limit"] = evidence.detection_limit
     return found
 
 
-def figures_json(evidence: Evidence, figures: Keyed) -> Json:
+def figures_json(evidence: Evidence, part: SampleSet) -> Json:
     """With what else belongs to the periods, or to the test set."""
-    found = plain(figures)
-    if evidence.periods and figures is evidence.periods.figures:
+    found = _test(evidence) if part == "test" else plain(evidence.parts[part])
+    if evidence.periods and part == "periods":
         found |= {"column": evidence.periods.column, "count": evidence.periods.count}
-    return _test(evidence) if figures is evidence.test else found
+    for swelling in evidence.swellings:
+        if swelling.part == part:
+            found["without_suspects"] = swelling.without
+    return found
 
 
 def _test(of: Evidence | Yardstick) -> Json:
@@ -87,7 +95,7 @@ def _test(of: Evidence | Yardstick) -> Json:
 
 
 def verdict_json(verdict: Verdict, **answers: bool | None) -> Json:
-    return {**answers, "text": spelled(verdict.text)}
+    return {**answers, "outcome": verdict.outcome, "text": spelled(verdict.text)}
 
 
 def _known(record: object) -> Json:

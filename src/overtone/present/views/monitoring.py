@@ -4,28 +4,38 @@ from dataclasses import replace
 
 import pandas as pd
 
-from overtone.errors import counted
+from overtone.errors import counted, each_once
 from overtone.present.blocks import Section, Table, Verdict, View
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
 from overtone.present.numbers import number
 from overtone.present.views.model import use_view
 from overtone.present.views.model_json import use_json, verdict_json
-from overtone.runtime.provenance import each_once
 from overtone.runtime.record import Json, plain
-from overtone.workflows.monitor import Alarm, Monitored
+from overtone.workflows.monitor import ENOUGH_POINTS, Alarm, Monitored
 
 _RULES = {
-    ("residual", "action"): "a point beyond 3 SEP",
-    ("residual", "warning"): "two of three points beyond 2 SEP",
-    ("residual", "run"): "nine points in a row on one side",
+    ("residual", "action"): "a point beyond the action limit",
+    ("residual", "shift"): "a lasting shift from the lab values",
+    ("drift", "action"): "a check sample beyond the action limit",
+    ("drift", "shift"): "a check sample has moved from its first results",
+    ("miss", "misses"): "more wrong classes than the calibration explains",
     ("distance", "action"): "a spectrum at over twice the distance limit",
-    ("distance", "warning"): "two of three spectra beyond the distance limit",
+    ("distance", "warning"): "three of four spectra beyond the distance limit",
     ("distance", "run"): "nine spectra in a row farther out than usual",
 }
+_AGAINST_THE_LAB = (
+    "Check the instrument and the reference method from that point on, then validate."
+)
 _ADVICE = {
-    "residual": "Check the instrument and the reference method from that point on, then validate.",
+    "residual": _AGAINST_THE_LAB,
+    "miss": _AGAINST_THE_LAB,
+    "drift": "Check the instrument, and whether the check sample has aged.",
     "distance": "The spectra have moved: check the instrument, and how samples are presented.",
+}
+_TITLES = {
+    "residual": "Predicted minus reference",
+    "drift": "Check samples against their first results",
 }
 
 
@@ -48,18 +58,45 @@ def rule_text(alarm: Alarm) -> str:
 
 
 def monitoring_verdict(result: Monitored) -> Verdict:
-    with_values = result.table["residual"].count()
-    charted = f"{counted(len(result.table), 'point')}, {with_values or 'none'} with a lab value"
-    if not result.alarms:
-        return Verdict(f"In control: no alarm in {charted}.", "passed")
+    table = result.table
+    charted = (
+        f"{counted(len(table), 'point')}, {table['reference'].count() or 'none'} with a lab value"
+    )
+    if checks := table["drift"].count():
+        charted += f" and {checks:,} of a check sample without one"
+    if result.in_control:
+        scope = (
+            ""
+            if table["reference"].count()
+            else " That shows steady results, not that they are right."
+        )
+        return Verdict(f"In control: no alarm in {charted}.{scope}", "passed")
+    if result.in_control is None:
+        return Verdict(f"Inconclusive: no alarm in {charted}. {_missing(result)}", "inconclusive")
     first = result.alarms[0]
     when = f"on {first.date}" if first.date else f"at point {first.point}"
     advice = " ".join(each_once(_ADVICE[alarm.chart] for alarm in result.alarms))
     return Verdict(
         f"{counted(len(result.alarms), 'alarm')} in {charted}. The first was {when}: "
         f"{rule_text(first)}. "
-        f"{advice} By chance alone, expect an alarm on each chart about once in 150 points.",
+        f"{advice} By chance alone, expect fewer than one alarm in 150 points.",
         "failed",
+    )
+
+
+def _missing(result: Monitored) -> str:
+    if not result.target.grade.usable:
+        return "An unusable calibration has wide limits, within which anything seems in order."
+    if len(result.tested) >= ENOUGH_POINTS:
+        return (
+            f"No result was checked after point {result.tested.index[-1] + 1}. Add recent "
+            "lab values."
+        )
+    return (
+        f"The spectra are as usual, but only {counted(len(result.tested), 'result')} could be "
+        "checked, where "
+        f"{ENOUGH_POINTS} are needed. Add lab values of new samples (see `--lab-column`), or scan "
+        "a check sample."
     )
 
 
@@ -69,8 +106,8 @@ def _chart(result: Monitored, chart: str) -> Figure:
     when = table["date"] if is_dated else pd.Series(table.index + 1)
     title, up = "Spectral distance", Axis("Distance (1 is the limit)")
     lines = {"Warning": limits.warning, "Action": limits.action}
-    if chart == "residual":
-        title, up = "Predicted minus reference", Axis.of("Difference", result.target.unit)
+    if chart in _TITLES:
+        title, up = _TITLES[chart], Axis.of("Difference", result.target.unit)
         lines |= {f"{name} (low)": -level for name, level in lines.items()} | {"": 0.0}
     known = table.dropna(subset=chart)
     series = [Series("Samples", when[known.index], known[chart], "path", known["sample"])]
@@ -83,7 +120,9 @@ def _chart(result: Monitored, chart: str) -> Figure:
 
 
 def monitoring_json(result: Monitored) -> Json:
-    points = result.table[["date", "sample", "predicted", "reference", "residual", "distance"]]
+    points = result.table[
+        ["date", "sample", "predicted", "reference", "residual", "drift", "distance"]
+    ]
     return plain(
         {
             "target": result.target.name,
@@ -92,7 +131,7 @@ def monitoring_json(result: Monitored) -> Json:
             "limits": result.limits,
             "points": points.to_dict("records"),
             "alarms": [replace(alarm, rule=rule_text(alarm)) for alarm in result.alarms],
-            "verdict": verdict_json(monitoring_verdict(result), in_control=not result.alarms),
+            "verdict": verdict_json(monitoring_verdict(result), in_control=result.in_control),
             **use_json(result),
         }
     )

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from overtone.data.kin import FEWEST_SAMPLES
 from overtone.present.blocks import Section, Table, Verdict, View
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
 from overtone.present.numbers import number
+from overtone.present.verdicts import target_verdict
 from overtone.present.views.model import use_view
 from overtone.present.views.model_json import use_json, verdict_json
 from overtone.runtime.record import Json, plain
@@ -33,8 +35,23 @@ def transfer_view(result: Transferred) -> View:
 
 
 def transfer_verdict(result: Transferred) -> Verdict:
-    done = result.model.made.history[-1].done
-    return Verdict(f"{done}, each sample being held out. Now validate it on new samples.")
+    sentences = [f"{result.model.made.history[-1].done}, each sample being held out."]
+    for move in result.moves:
+        change = "as before" if move.target.grade is move.parent.grade else "which is a change"
+        sentences.append(
+            f"The verdict on {move.target.name}, {change}: {target_verdict(move.target).text}"
+        )
+    if result.is_acceptable is False:
+        return Verdict(" ".join(["What remains is not acceptable.", *sentences]), "failed")
+    start = (
+        "What remains is acceptable."
+        if result.is_acceptable
+        else f"Inconclusive: it takes {FEWEST_SAMPLES} samples to judge what remains."
+    )
+    sentences.append("No lab value was tested: validate the new model on other samples.")
+    return Verdict(
+        " ".join([start, *sentences]), "passed" if result.is_acceptable else "inconclusive"
+    )
 
 
 def _agreement(move: TargetMove, when: str) -> Figure:
@@ -70,6 +87,10 @@ def transfer_json(result: Transferred) -> Json:
     found = {
         "pairs": len(result.pairs.names),
         "targets": targets,
-        "verdict": verdict_json(transfer_verdict(result)),
+        "verdict": verdict_json(
+            transfer_verdict(result),
+            acceptable=result.is_acceptable,
+            usable=all(move.target.grade.usable for move in result.moves),
+        ),
     }
     return plain(found | use_json(result))
