@@ -18,6 +18,7 @@ from overtone.data.training import Training
 from overtone.line import watch
 from overtone.options.jobs import PredictOptions
 from overtone.runtime.evidence import ClassEvidence
+from overtone.runtime.memory import Memory
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -140,9 +141,8 @@ def watching_until(count, model, folder, output, monkeypatch):
 
 def class_evidence(cv, kind=ClassEvidence, **more):
     """Evidence that holds figures and nothing else."""
-    nothing = dict.fromkeys(
-        ["reference", "out_of_fold", "spectrum_prints", "sample_prints"], np.zeros(0)
-    )
+    nothing = dict.fromkeys(["reference", "out_of_fold"], np.zeros(0))
+    counts = {"memory": Memory(), "samples": cv.samples, "independent": cv.samples, "folds": 10}
     return kind(
-        without_value=(), excluded=(), folds=10, group=None, calibration=cv, cv=cv, **nothing | more
+        without_value=(), excluded=(), group=None, calibration=cv, cv=cv, **nothing | counts | more
     )

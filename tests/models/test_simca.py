@@ -51,3 +51,10 @@ def test_oregano_reports_sensitivity_and_specificity(command):
     test = json.loads(command(*call, "--test=set=test", "--json").out)["test"]
     assert test["sensitivity"]["target"] > 0.8
     assert test["specificity"]["target"] > 0.5
+
+
+@pytest.mark.parametrize(("alpha", "least", "most"), [(0.01, 0.004, 0.02), (0.001, 0.0003, 0.005)])
+def test_a_share_that_is_rarer_than_its_samples_can_show(alpha, least, most):
+    new = drawn(3000, 99).values
+    models = (DDSIMCA(alpha=alpha).fit(drawn(40, seed).values) for seed in range(60))
+    assert least < np.mean([model.predict(new) < 0 for model in models]) < most

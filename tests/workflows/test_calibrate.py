@@ -104,7 +104,11 @@ FAT = SPECTRA.table["fat"]
         (changed(SPECTRA, fat=[*FAT[:-1], "<0.5"]), {}, r'sample S019\): fat is "<0.5"'),
         (changed(SPECTRA, fat=[*FAT[:-1], np.inf]), {}, 'fat is "inf"'),
         (changed(SPECTRA, fat=[f"{value} %" for value in FAT]), {}, "not a number"),
-        (changed(SPECTRA, sample=[*range(19), 0]), {}, "another scan of that sample"),
+        (
+            changed(SPECTRA, sample=[*range(19), 0], kind="lean", batch="B1"),
+            {},
+            "another scan of that sample",
+        ),
         (changed(SPECTRA, fat=["a"] * 19 + ["b"]), {}, "only one sample each: b"),
         (SPECTRA[:9], {}, "Too few samples: 9"),
         (changed(SPECTRA, day=1), {"group": "day"}, "leaves 1 fold"),

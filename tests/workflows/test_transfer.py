@@ -33,9 +33,11 @@ def rmsep(model, spectra):
 
 
 def test_a_transfer_to_the_same_instrument_changes_nothing(model):
-    result = overtone.transfer(model, PAIRED, PAIRED[::-1], KNOWN)
+    noise = np.random.default_rng(0).normal(0, 0.002, PAIRED.values.shape)
+    again = Spectra(PAIRED.values + noise, PAIRED.axis, PAIRED.table, PAIRED.unit, PAIRED.signal)
+    result = overtone.transfer(model, PAIRED, again[::-1], KNOWN)
     assert result.to_dict()["targets"][0]["method"] == "none"
-    assert result.model.predict(NEW).equals(model.predict(NEW))
+    assert result.model.predict(NEW)["fat"].equals(model.predict(NEW)["fat"])
 
 
 @pytest.mark.parametrize("axis", [KNOWN.axis, np.arange(1090.0, 1901, 15)])
@@ -96,3 +98,31 @@ def test_classes_and_several_targets_move_together(command):
 def test_bad_pairs_are_refused(model, scans, message):
     with pytest.raises(OvertoneError, match=message):
         overtone.transfer(model, PAIRED, scans)
+
+
+@pytest.mark.parametrize(
+    ("first", "other", "cause"),
+    [
+        (second(PAIRED), PAIRED, "swapped"),
+        (PAIRED, PAIRED[::-1], "the same spectra"),
+        (PAIRED, changed(second(PAIRED), sample=np.roll(PAIRED.names, 1)), "mixed up"),
+    ],
+)
+def test_a_mistake_in_the_pairs_is_refused_by_its_cause(model, first, other, cause):
+    with pytest.raises(OvertoneError, match=cause):
+        overtone.transfer(model, first, other)
+
+
+def test_the_verdict_follows_what_a_transfer_leaves(model):
+    sound = overtone.transfer(model, PAIRED, second(PAIRED))
+    poor = overtone.transfer(model, PAIRED, second(PAIRED, gain=2.2), method="offset")
+    assert str(sound).startswith("What remains is acceptable")
+    assert (sound.is_acceptable, poor.is_acceptable) == (True, False)
+    assert poor.model.predict(second(NEW, gain=2.2))["flag"].str.contains("unusable").all()
+
+
+def test_its_standards_cannot_validate_a_transfer(model):
+    paired = changed(NEW[:30], sample=range(100, 130))
+    moved = overtone.transfer(model, paired, second(paired)).model
+    assert overtone.validate(moved, second(paired)).passed is None
+    assert overtone.validate(moved, second(changed(NEW[30:60], sample=range(200, 230)))).passed

@@ -204,7 +204,7 @@ def test_specification_limits(narrow):
 
 def test_scans_from_different_days_are_never_merged(narrow):
     spectra = changed(
-        drawn(1, 1, scans=3), measured=["2026-05-01 09:00", "2026-05-01 15:00", "2026-05-02 09:00"]
+        drawn(1, 1, scans=3), measured=["2026-05-01 09:00", "2026-05-01 09:05", "2026-05-02 09:00"]
     )
     assert narrow.predict(spectra)["scans"].tolist() == [2, 1]
 

@@ -12,7 +12,7 @@ import pandas as pd
 from overtone.arrays import Floats, Indices, Mask, Values
 from overtone.data.columns import counts_scans
 from overtone.data.spectra import Spectra, first_rows, numbered, sample_means
-from overtone.data.training import linked
+from overtone.data.training import linked, spectrum_prints
 from overtone.errors import counted
 from overtone.notes import note
 
@@ -26,6 +26,7 @@ _ENDING = re.compile(r"(?P<stem>.*[^\W_])[\W_]+[^\W_]+[\W_]*|(?P<numbered>.*\d)[
 _COMPONENTS, _MOST_FITTED, _MOST_ASKED = 10, 300, 200
 # Spectra hint at scans from the first z, and show them from the second.
 _HINTING_Z, _TELLING_Z = 2.3, 3.2
+_COMMON = 0.2  # fewer tied rows than this share could lower an RMSE by a tenth at most
 _TWIN_RATIO = 0.35  # of the distance to the nearest spectrum over that to the sixth
 
 
@@ -50,7 +51,9 @@ def kinship(spectra: Spectra, samples: Indices, values: Values | None) -> Kinshi
     are_telling = is_quantity and codes.max() + 1 >= FEWEST_SAMPLES
     # Where names repeat, they are how scans are marked, and their endings count samples.
     has_names = 2 * len(first) <= len(samples)
-    ties = {"their names": _by_stem(spectra.names[first], codes, are_telling, has_names)}
+    stems = _by_stem(spectra.names[first], codes, are_telling, has_names)
+    prints = spectrum_prints(spectra.values)[first]
+    ties = {"their names": stems if are_telling else _if_common(stems, prints)}
     counters = [name for name in spectra.table if counts_scans(name)]
     places = (
         pd.to_numeric(spectra.table[counters[0]], errors="coerce").to_numpy()[first]
@@ -64,12 +67,14 @@ def kinship(spectra: Spectra, samples: Indices, values: Values | None) -> Kinshi
     is_settled = 2 * len(first) <= len(samples) or _most_are_tied(linked(*ties.values()))
     is_unsettled = False
     if is_quantity:
-        ties["their order and lab values"] = _by_neighbours(codes)
+        ties["their order and lab values"] = _if_common(_by_neighbours(codes), prints)
         is_unsettled = not are_telling and _most_are_tied(ties["their order and lab values"])
     if not is_settled and values is not None and len(first) >= FEWEST_SAMPLES:
         scores = _shapes(sample_means(spectra.values, samples))
         if are_telling:
-            ties["their spectra and lab values"] = _by_equal_values(values[first], scores)
+            ties["their spectra and lab values"] = _if_common(
+                _by_equal_values(values[first], scores), prints
+            )
         else:
             ties["their order and spectra"], are_shown = _by_rhythm(codes, scores)
             is_unsettled |= (
@@ -131,6 +136,13 @@ def _most_are_tied(labels: Indices) -> bool:
     return (np.bincount(labels)[labels] > 1).mean() > 0.5
 
 
+def _if_common(labels: Indices, prints: Indices) -> Indices:
+    """Ties of a few rows are taken for chance. Copies share a fold as it is, and do not count."""
+    distinct = labels[first_rows(numbered(prints))]
+    is_common = (np.bincount(distinct)[distinct] > 1).mean() > _COMMON
+    return labels if is_common else np.arange(len(labels))
+
+
 def _by_neighbours(codes: Indices) -> Indices:
     """Runs of equal lab values, if there are far more than chance gives."""
     equal, counts = np.diff(codes) == 0, np.bincount(codes)
@@ -141,8 +153,8 @@ def _by_neighbours(codes: Indices) -> Indices:
 def _by_equal_values(values: Floats, scores: Floats) -> Indices:
     """Rows of one lab value, if their spectra are more alike than those of the next value."""
     order = np.lexsort((np.random.default_rng(0).random(len(values)), values))
-    equal = np.diff(values[order]) == 0
     steps = np.linalg.norm(np.diff(scores[order], axis=0), axis=1)
+    equal, steps = (np.diff(values[order]) == 0)[steps > 1e-9], steps[steps > 1e-9]
     are_scans = _rank_z(steps, ~equal) > _TELLING_Z and np.median(steps[equal]) < 0.8 * np.median(
         steps[~equal]
     )

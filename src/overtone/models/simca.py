@@ -2,7 +2,7 @@ from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import chdtri
+from scipy.special import chdtri, ndtr, stdtrit
 from sklearn.base import OutlierMixin
 
 from overtone.arrays import Floats, Indices
@@ -53,8 +53,15 @@ class DDSIMCA(OutlierMixin, Tuned):
         self.n_components_, self.offset_ = len(subspace.axes), -1.0
         limit = upper_quantile(terms @ weights, 1 - self.alpha)
         if self.alpha * (len(terms) + 1) < 1:  # rarer than the farthest sample can show
-            limit = max(limit, chdtri(self.freedoms_.sum(), self.alpha))
+            limit = self._far_limit(limit, len(terms))
         return Conformity(subspace, weights / (limit or 1))
+
+    def _far_limit(self, farthest: float, count: int) -> float:
+        """The chi-squared limit, raised in step if the farthest sample is beyond its own place."""
+        # The scales are estimates, so the tail is that of Student's t, not the normal one.
+        tail = ndtr(stdtrit(count - 1, self.alpha) * np.sqrt(1 + 1 / count))
+        limit, expected = chdtri(self.freedoms_.sum(), [tail, 1 / (count + 1)])
+        return limit * max(1, farthest / expected)
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """1 less the distance over its limit: from zero up, a spectrum is accepted."""
