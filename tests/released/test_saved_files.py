@@ -110,3 +110,8 @@ def test_a_watch_log_resumes_with_no_row_lost_or_repeated(tmp_path, monkeypatch)
     assert log.read_bytes().startswith(kept)
     same = then.columns.drop("written")
     pd.testing.assert_frame_equal(table[same][:8], then[same], check_dtype=False)
+
+
+def test_a_model_that_was_good_only_by_its_suffixed_scans_is_now_inconclusive():
+    model = overtone.load(HERE / "suffixed-scans-1.overtone")  # of random numbers
+    assert model.targets[0].grade.name == "INCONCLUSIVE"

@@ -26,7 +26,7 @@ _ENDING = re.compile(r"(?P<stem>.*[^\W_])[\W_]+[^\W_]+[\W_]*|(?P<numbered>.*\d)[
 _COMPONENTS, _MOST_FITTED, _MOST_ASKED = 10, 300, 200
 # Spectra hint at scans from the first z, and show them from the second.
 _HINTING_Z, _TELLING_Z = 2.3, 3.2
-_COMMON = 0.2  # fewer tied rows than this share could lower an RMSE by a tenth at most
+_COMMON = 0.3  # if this share of rows were unseen repeats, an RMSE would fall by about a tenth
 _TWIN_RATIO = 0.35  # of the distance to the nearest spectrum over that to the sixth
 
 
@@ -82,6 +82,12 @@ def kinship(spectra: Spectra, samples: Indices, values: Values | None) -> Kinshi
             )
     hints = tuple(hint for hint, labels in ties.items() if labels.max() + 1 < len(first))
     return Kinship(linked(*ties.values())[samples], hints, is_unsettled and not is_settled)
+
+
+def are_in_runs(values: Floats) -> bool:
+    """Whether most lab values, of many distinct ones, are the same as a neighbour's."""
+    codes = numbered(values)
+    return codes.max() + 1 >= FEWEST_SAMPLES and _most_are_tied(_by_neighbours(codes))
 
 
 def note_kinship(kin: Kinship, samples: Indices) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from overtone.arrays import Values
+from overtone.data.kin import are_in_runs
 from overtone.options.recipe import Recipe
 from overtone.runtime.changes import Remeasurement
 from overtone.runtime.evidence import (
@@ -113,8 +114,12 @@ def _evidence(old: Json, arrays: list[Values]) -> Evidence:
     kind: type[Evidence] = QuantityEvidence
     if old["classes"]:
         kind = OneClassEvidence if facts["authentic"] else ClassEvidence
+    reference = _decoded(old["reference"], arrays)
+    # It took every name for a sample, so scans under names of their own flattered its figures.
+    were_scans_apart = facts["spectra"] < 2 * facts["samples"] and not facts["settings"]["group"]
     return kind(
-        reference=_decoded(old["reference"], arrays),
+        is_unsettled=bool(were_scans_apart and not old["classes"] and are_in_runs(reference)),
+        reference=reference,
         out_of_fold=_decoded(old["out_of_fold"], arrays),
         memory=Memory(
             _decoded(old["fingerprints"], arrays), _decoded(old["sample_prints"], arrays)

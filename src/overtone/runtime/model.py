@@ -67,10 +67,11 @@ class Model(Record):
     @cached_property
     def warnings(self) -> list[str]:
         """What must be said beside every prediction."""
-        unusable = [target.name for target in self.targets if not target.grade.usable]
         return [
-            f"The calibration of {name} is unusable. Do not rely on it; no result is marked in."
-            for name in unusable
+            f"The calibration of {target.name} is not usable. Do not rely on it; no result is "
+            "marked in."
+            for target in self.targets
+            if not target.grade.usable
         ]
 
     @cached_property
