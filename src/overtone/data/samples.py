@@ -45,6 +45,7 @@ def measurements(
         return groups
     rows, causes = np.flatnonzero(np.bincount(groups)[groups] > 1), []
     parted, dates = numbered(groups[rows]), date_columns(facts)
+    leaders = first_rows(groups)[groups]
 
     def part(cause: str, labels: Indices) -> None:
         nonlocal parted
@@ -53,7 +54,7 @@ def measurements(
             causes.append(cause)
 
     for header, cells in facts.items():
-        if header not in ("sample", "file"):
+        if header not in ("sample", "file") and not (cells == cells[leaders]).all():
             column = pd.Series(cells[rows], name=header)
             if header in dates or is_clock(header) or _holds_clocks(column):
                 days, seconds = _moments(column)
@@ -96,11 +97,12 @@ def merged(facts: Columns, samples: Indices) -> Columns:
         result[header][known["sample"]] = known["cell"]
         several = known[known["sample"].duplicated(keep=False)]
         joined: dict[int, list[str]] = {}
-        for sample, text in zip(several["sample"], as_text(several["cell"]), strict=True):
+        texts = as_text(several["cell"]).tolist()
+        for sample, text in zip(several["sample"].tolist(), texts, strict=True):
             joined.setdefault(sample, []).append(text)
         if joined:
             result[header] = result[header].astype(object)
-            result[header][list(joined)] = ["; ".join(texts) for texts in joined.values()]
+            result[header][list(joined)] = ["; ".join(own) for own in joined.values()]
     return result
 
 

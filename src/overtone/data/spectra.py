@@ -243,11 +243,10 @@ def sample_means(values: Floats, samples: Indices) -> Floats:
 
 def as_text(column: pd.Series) -> pd.Series:
     """Cells as they were typed: 3 and not 3.0, and nothing for a missing value."""
-    texts = [
-        "" if missing else f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip()
-        for cell, missing in zip(column.tolist(), column.isna().tolist(), strict=True)
-    ]
-    return pd.Series(texts, index=column.index, name=column.name, dtype=object)
+    codes, cells = pd.factorize(column)  # a missing value has the code -1
+    texts = [f"{c:.15g}" if isinstance(c, float) else str(c).strip() for c in cells.tolist()]
+    every = np.array([*texts, ""], dtype=object)[codes]
+    return pd.Series(every, index=column.index, name=column.name, dtype=object)
 
 
 def signal_named(text: str | None) -> str | None:
