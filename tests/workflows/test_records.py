@@ -47,7 +47,7 @@ def test_like_records_what_changed(old):
     assert same.made.history[0].done == "Calibrated again, with the same settings"
     assert (
         other.made.history[0].done
-        == 'Calibrated again, changing exclude from "7" to "7, 8"; seed from "4" to "0"'
+        == 'Calibrated again, changing `exclude` from "7" to "7, 8"; `seed` from "4" to "0"'
     )
 
 

@@ -21,7 +21,8 @@ class Calibration(Calibrated, Result):
 
     def __getitem__(self, name: str) -> "Calibration":
         target = self.model.target(name)
-        return Calibration(self.model.only(target), (self.fits[self.model.targets.index(target)],))
+        fit = self.fits[self.model.targets.index(target)]
+        return Calibration(self.model.only(target), (fit,), self.options)
 
     @property
     def _only(self) -> Target:

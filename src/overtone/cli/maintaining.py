@@ -100,7 +100,9 @@ def transfer(
 
 def specify(
     model: ModelPath,
-    spec: Annotated[list[str], Flag(metavar="LIMIT", help='Such as "ph>=4.5". Repeatable.')],
+    spec: Annotated[
+        list[str], Flag(metavar="LIMIT", help='Such as "ph>=4.5", or none. Repeatable.')
+    ],
     output: NewModelPath,
     overwrite: Overwrite = False,
 ) -> None:

@@ -28,12 +28,28 @@ def unit_column(table: pd.DataFrame, name: str) -> str | None:
 
 def mixed_units(units: pd.Series) -> dict[str, list[int]]:
     """The rows that state each unit, if there are several. Case and spacing make no difference."""
+    rows = stated_units(units)
+    return rows if len(rows) > 1 else {}
+
+
+def stated_units(units: pd.Series) -> dict[str, list[int]]:
+    """The rows that state each unit, under its first spelling."""
     spellings, rows = dict[str, str](), dict[str, list[int]]()
     for row, text in enumerate(as_text(units)):
         for unit in text.split(CLASH):
-            if (plain := "".join(unit.casefold().split()).replace("μ", "u")) not in MISSING:
+            if (plain := _plain(unit)) not in MISSING:
                 rows.setdefault(spellings.setdefault(plain, unit), []).append(row)
-    return rows if len(rows) > 1 else {}
+    return rows
+
+
+def same_unit(first: str, second: str) -> bool:
+    return _plain(first) == _plain(second)
+
+
+def fits_unit(label: str, stated: str) -> bool:
+    """Whether they are one unit, though either may say more, as `% of dry matter` does."""
+    starts = [re.split(r"\s+(?![\s/])|[(,]", unit.strip())[0] for unit in (label, stated)]
+    return same_unit(label, stated) or same_unit(starts[0], stated) or same_unit(label, starts[1])
 
 
 def holds_results(column: pd.Series) -> bool:
@@ -41,6 +57,11 @@ def holds_results(column: pd.Series) -> bool:
     if column.name == "sample" or COUNTER.fullmatch(str(column.name)):
         return False
     return pd.notna(numbers([text.split(CLASH)[0] for text in as_text(column)], ".")[0]).any()
+
+
+def _plain(unit: str) -> str:
+    plain = "".join(unit.casefold().split()).replace("μ", "u")
+    return "%" if plain in ("percent", "g/100g") else plain
 
 
 def _letters(header: str) -> str:

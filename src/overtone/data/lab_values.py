@@ -8,7 +8,7 @@ import pandas as pd
 
 from overtone.arrays import Floats, Indices, Mask, Values
 from overtone.data.cells import CENSORED, DOUBTFUL, WITH_UNIT, numbers, why_no_number
-from overtone.data.lab_units import holds_results, mixed_units, unit_column
+from overtone.data.lab_units import holds_results, mixed_units, stated_units, unit_column
 from overtone.data.spectra import CLASH, Spectra, as_text, first_rows, numbered
 from overtone.errors import OvertoneError, counted, listed
 from overtone.notes import note
@@ -61,8 +61,7 @@ def lab_values(
         _check_units(spectra, name)
     _refuse_any(spectra, texts, texts.str.contains(CLASH, regex=False))
     if classes is None:
-        measured = quantities.notna() | texts.str.match(WITH_UNIT)
-        classes = bool(measured.sum() < (texts != "").sum() / 2)
+        classes = holds_labels(column)
         if not classes:
             _note_codes(name, quantities.groupby(samples).first())
     if classes:
@@ -91,6 +90,13 @@ def lab_values(
     )
 
 
+def holds_labels(column: pd.Series) -> bool:
+    """Whether most of its cells are text, and no measurement."""
+    texts = as_text(column)
+    measured = ~np.isnan(numbers(texts.tolist(), ".")[0]) | texts.str.match(WITH_UNIT)
+    return bool(measured.sum() < (texts != "").sum() / 2)
+
+
 def check_lab_sheet(spectra: Spectra) -> None:
     """Refuses mixed units, a clash or a `<0.5` in any column of numbers, for work on them all."""
     for name in filter(spectra.table.__contains__, spectra.lab_places):
@@ -100,13 +106,23 @@ def check_lab_sheet(spectra: Spectra) -> None:
             _note_zeros(spectra, name, numbers(texts.tolist(), ".")[0])
 
 
-def _check_units(spectra: Spectra, name: str) -> None:
+def stated_unit(spectra: Spectra, name: str) -> str | None:
+    """The unit that the table gives for a column of lab values, if it gives just one."""
+    units = list(stated_units(_unit_cells(spectra, name)))
+    return units[0] if len(units) == 1 else None
+
+
+def _unit_cells(spectra: Spectra, name: str) -> pd.Series:
     # A lab sheet's units say nothing of the spectra's own columns, nor the reverse.
     table, places = spectra.table, spectra.lab_places
     header = unit_column(table[[h for h in table if (h in places) == (name in places)]], name)
     if not header or not holds_results(table[name]):
-        return
-    if mixed := mixed_units(table[header].where(as_text(table[name]) != "")):
+        return pd.Series([], dtype=object)
+    return table[header].where(as_text(table[name]) != "")
+
+
+def _check_units(spectra: Spectra, name: str) -> None:
+    if mixed := mixed_units(_unit_cells(spectra, name)):
         lines = [f"{name} is in different units."]
         for unit, rows in mixed.items():
             lines.append(

@@ -13,6 +13,7 @@ from overtone.data.samples import measurements
 from overtone.data.spectra import Spectra, first_rows, numbered
 from overtone.errors import OvertoneError, counted, each_once, listed, suggestion
 from overtone.notes import note
+from overtone.options.base import is_nothing
 from overtone.options.reading import BY_ROW
 
 
@@ -90,7 +91,7 @@ def without_samples(spectra: Spectra, names: Iterable[str]) -> tuple[Spectra, li
             alike = (
                 [name] if name in known else [k for k in known if k.casefold() == name.casefold()]
             )
-            if not alike:
+            if not (alike or is_nothing(name)):
                 raise OvertoneError(
                     f'There is no sample "{name}" to exclude. {suggestion(name, known)}'
                 )

@@ -33,6 +33,8 @@ class Spectra:
         Where each row came from, such as "may.csv, row 14", for messages.
     files : array of str, or None
         Each row's file, from the folder that holds them all.
+    written : dict
+        The cells of a file's columns as text, by their headers in lower case.
     sources : tuple of str
         The files that were read, the lab sheet among them.
     paths, reading, notes
@@ -53,6 +55,7 @@ class Spectra:
     lab_places: dict[str, dict[str, str]] = field(default_factory=dict)
     lab_errors: dict[str, float] = field(default_factory=dict)
     files: Values | None = None
+    written: Columns = field(default_factory=dict, kw_only=True)
     paths: tuple[str, ...] = ()
     reading: Reading | None = None
     notes: tuple[str, ...] = ()
@@ -110,7 +113,10 @@ class Spectra:
         rows = np.atleast_1d(np.arange(len(self))[rows])
         origins, files = (None if own is None else own[rows] for own in (self.origins, self.files))
         values, table = self.values[rows], self.table.iloc[rows]
-        return replace(self, values=values, table=table, origins=origins, files=files)
+        written = {header: cells[rows] for header, cells in self.written.items()}
+        return replace(
+            self, values=values, table=table, origins=origins, files=files, written=written
+        )
 
     @property
     def names(self) -> Values:

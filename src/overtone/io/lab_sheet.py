@@ -12,7 +12,7 @@ import pandas as pd
 
 from overtone.arrays import Mask
 from overtone.data.cells import CENSORED, COUNTER, MISSING, numbers, typed
-from overtone.data.lab_units import UNIT, holds_results, mixed_units, unit_column
+from overtone.data.lab_units import UNIT, holds_results, mixed_units, stated_units, unit_column
 from overtone.data.spectra import CLASH, Spectra, as_text
 from overtone.errors import OvertoneError, counted, listed
 from overtone.io.labels import without_blanks
@@ -71,7 +71,7 @@ def read_lab_sheet(path: Path, replicates: str | None, censored: str | None) -> 
 
 
 def _columns(rows: pd.DataFrame) -> Iterator[_Column]:
-    """Whether the sheet has a row per sample or per analysis. Units come only where they differ."""
+    """Whether the sheet has a row per sample or per analysis. Each analyte keeps its unit."""
     names = [name for name in rows if name != "sample"]
     analyte, value, unit = (
         next((name for name in names if re.fullmatch(pattern, name, re.I)), None)
@@ -92,8 +92,8 @@ def _columns(rows: pd.DataFrame) -> Iterator[_Column]:
     for label in filter(None, folded.unique()):
         picked = (folded == label).to_numpy()
         cells = typed(texts[picked].tolist(), ".").set_axis(rows.index[picked])
-        is_mixed = unit and mixed_units(rows[unit][picked])
-        yield _Column(labels[picked].iloc[0], picked, cells, unit if is_mixed else None)
+        is_stated = unit and stated_units(rows[unit][picked])
+        yield _Column(labels[picked].iloc[0], picked, cells, unit if is_stated else None)
 
 
 def _places(cells: pd.Series, samples: np.ndarray) -> dict[str, str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from overtone.arrays import Floats
+from overtone.arrays import Columns, Floats
 from overtone.data.axis import span_text, unit_named
 from overtone.data.spectra import Spectra, as_text
 from overtone.errors import OvertoneError, counted, suggestion
@@ -39,6 +39,7 @@ class Part:
     unit: str | None = None
     signal: str | None = None
     facts: Facts = field(default_factory=dict)  # without `sample`, the file names them
+    written: dict[str, list[str]] = field(default_factory=dict, kw_only=True)  # those, as text
     origins: Sequence[str] = ()
     named_by: str | None = None  # the header of the column that became `sample`
 
@@ -176,6 +177,18 @@ def _table(parts: Sequence[Part]) -> pd.DataFrame:
         if len(parts) > 1 and table[name].dtype == object:  # numbers in one file, text in another
             table[name] = as_text(table[name]).replace("", None)
     return table
+
+
+def written_cells(parts: Sequence[Part]) -> Columns:
+    """For `Spectra.written`."""
+    headers = {header for part in parts for header in part.written}
+    return {
+        header: np.array(
+            [cell for part in parts for cell in part.written.get(header, [""] * len(part.values))],
+            dtype=object,
+        )
+        for header in headers
+    }
 
 
 def _stacked(parts: Sequence[Part]) -> pd.DataFrame:

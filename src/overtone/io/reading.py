@@ -19,7 +19,7 @@ from overtone.io import envi
 from overtone.io.formats import is_candidate, read_file
 from overtone.io.lab_sheet import LabSheet, join, read_lab_sheet, settled, uncensored
 from overtone.io.names import FOLDER, by_pattern, name_parts
-from overtone.io.parts import NoSpectraError, Part, combine
+from overtone.io.parts import NoSpectraError, Part, combine, written_cells
 from overtone.notes import collected_notes, note
 from overtone.options.calls import taking
 from overtone.options.reading import Reading, ReadingInPieces
@@ -144,6 +144,7 @@ class _Reader:
             sources=(*spectra.sources, *cubes),
             files=np.array(files, dtype=object).repeat([len(part.values) for part in parts]),
             paths=tuple(map(str, self.paths)),
+            written=written_cells(parts),
             reading=self.options.part(Reading),
         )
         if self.options.censored or (self.options.replicates and not self.options.reference):

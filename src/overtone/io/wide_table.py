@@ -47,8 +47,11 @@ def read_wide(grid: Grid, layout: Layout, rows: int | None) -> Iterator[Part]:
         if times := [title for title in table if _MEASURED.fullmatch(title)]:
             exact = [title for title in times if title.casefold() == "measured"]
             table["measured"] = table.pop(exact[0]) if exact else table[times[0]]
+        written = {" ".join(t.casefold().split()): c for t, c in zip(titles, cells, strict=True)}
         named_by = None if names is None else titles[names]
-        yield Part(grid.path, values, layout.axis, unit, signal, table, origins, named_by)
+        yield Part(
+            grid.path, values, layout.axis, unit, signal, table, origins, named_by, written=written
+        )
         count += len(chunk)
     if not count:
         raise OvertoneError(f"{grid} has a header but no spectra. Export it with its samples.")

@@ -57,23 +57,32 @@ def write_tables(tables: Iterable[pd.DataFrame], path: PathLike) -> None:
     tables = iter(tables)
     start = list(islice(tables, 2))
     if len(start) < 2 or Path(path).suffix.lower() != ".csv":
-        return write_table(pd.concat([*start, *tables], ignore_index=True), path)
+        return write_table(_concatenated([*start, *tables]), path)
     with replacing(path) as draft, draft.open("w", encoding="utf-8-sig") as file:
         for number, table in enumerate(chain(start, tables)):
             file.write(csv_text(table, header=number == 0))
     return None
 
 
+def _concatenated(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """Whole numbers in one piece stay whole, whatever the others hold."""
+    whole = {name for table in tables for name in table.select_dtypes("integer")}
+    kept = [table.astype({name: object for name in table if name in whole}) for table in tables]
+    return pd.concat(kept, ignore_index=True)
+
+
 def csv_text(table: pd.DataFrame, header: bool = True) -> str:
     """As CSV. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     safe = table.rename(columns=_inert)
     for name in safe.select_dtypes(exclude="number"):
-        safe[name] = safe[name].map(_inert)
+        safe[name] = pd.Series(list(map(_inert, safe[name])), safe.index, object)  # 3 stays 3
     return safe.to_csv(index=False, header=header, lineterminator="\n")
 
 
 def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
+    # Signs alone, such as the classes + and -, give a spreadsheet nothing to run.
+    may_run = isinstance(cell, str) and FORMULA.match(cell) and cell.strip("+-/")
+    return f"'{cell}" if may_run else cell
 
 
 def _cells(table: pd.DataFrame) -> list[list[object]]:

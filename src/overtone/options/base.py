@@ -1,7 +1,7 @@
 """An option is one field of a frozen dataclass. Every surface derives its own form from that."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
@@ -71,6 +71,9 @@ class Option:
         """The value as it is kept: checked, with numbers for numbers and a tuple for several."""
         if value is None:
             return self.default
+        if isinstance(value, Mapping):  # whose keys would pass for the values
+            wanted = "one value or a list" if self.kind is tuple else "one value"
+            raise OvertoneError(f"`{self.flag}` takes {wanted}, and not a dict.")
         if self.kind is tuple:
             several = isinstance(value, Iterable) and not isinstance(value, str)
             members = cast(Iterable[object], value) if several else [value]
@@ -88,6 +91,15 @@ class Option:
         if isinstance(value, Real):
             return int(value) if isinstance(value, Integral) else float(value)
         return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def is_nothing(text: str) -> bool:
+    return text.strip().casefold() == NOTHING
+
+
+def apart(texts: Iterable[str]) -> list[str]:
+    """Several values may be typed as one, between semicolons."""
+    return [part.strip() for text in texts for part in text.split(";")]
 
 
 def given_twice(flag: str, count: int) -> OvertoneError:

@@ -8,7 +8,9 @@ from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from overtone.errors import OvertoneError
 from overtone.options.base import Options
+from overtone.options.reading import Reading
 
 Arguments = ParamSpec("Arguments")
 First = TypeVar("First")
@@ -43,6 +45,12 @@ def _with_fields(kind: Any, function: Callable[..., Any]) -> Any:
 
     @wraps(function)
     def call(*arguments: object, **keywords: object) -> object:
+        for one in Reading.options():
+            if one.name in keywords and one.name not in signature.parameters:
+                raise OvertoneError(
+                    f"`{one.flag}` is an option of overtone.read, and not of {function.__name__}. "
+                    "Give it when the spectra are read."
+                )
         given = signature.bind(*arguments, **keywords).arguments
         return function(*(given.pop(one.name) for one in inputs), kind(**given))
 

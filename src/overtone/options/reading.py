@@ -32,10 +32,10 @@ class Reading(Options):
     replicates: str | None = option(None, "Repeat analyses of a sample", choices=("mean",))
     censored: str | None = option(None, "Lab values such as <0.5", choices=("omit", "half"))
     dataset: str | None = option(None, "The sheet or data set: if a file holds several.", "NAME")
-    layout: str | None = option(None, "Spectra run along", choices=("rows", "columns"))
+    layout: str | None = option(None, "The table has its spectra in", choices=("rows", "columns"))
     date_order: str | None = option(None, "Dates such as 01/02/2024", choices=DATE_ORDERS)
     unit: str | None = option(None, "Axis unit: nm, cm-1, THz or channels. It converts nothing.")
-    signal: str | None = option(None, "The spectra hold: only a label.", example="absorbance")
+    signal: str | None = option(None, "Kind of signal: only a label.", example="absorbance")
 
     def of_all_rows(self) -> Self:
         """For a test file, or the calibration's data in a transfer."""

@@ -41,7 +41,7 @@ class Design(Options):
     authentic: str | None = option(
         None, 'Screen for one class: learn it alone, and predict it or "other".', "LABEL"
     )
-    exclude: Sequence[str] = option((), "Samples left out: the model records them.", "SAMPLE")
+    exclude: Sequence[str] = option((), "Samples left out: or none. They are recorded.", "SAMPLE")
     mean_scans: bool = option(False, "Fit to each sample's mean scan")
     seed: int | None = option(
         None, "Seed: the same data and seed give the same result.", rule=whole(0, 2**32 - 1)
@@ -59,9 +59,12 @@ class Recipe(Design):
         None, "Seasons or batches to hold out too: or none. By default found by header.", "COLUMN"
     )
     target_unit: Sequence[str] = option(
-        (), "Unit: a label for all targets, or one for each.", "UNIT", example="%"
+        (),
+        "Units, in the order of the targets: or one for all. By default the lab sheet's.",
+        "UNIT",
+        example="%; g/kg",
     )
-    spec: Sequence[str] = option((), "Pass limits", "LIMIT", example="ph>=4.5")
+    spec: Sequence[str] = option((), "Pass limits: or none.", "LIMIT", example="ph>=4.5")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 
 import numpy as np
 
 from overtone.arrays import Floats, Mask, Values
 from overtone.errors import OvertoneError, suggestion
+from overtone.notes import note
+from overtone.options.base import apart, is_nothing
 from overtone.runtime.record import Record
 
 _LIMIT = re.compile(r"\s*(.*?)\s*(>=?|≥|<=?|≤)\s*([-+]?\d*\.?\d+(?:[eE][-+]?\d\d?)?)\s*")
@@ -28,6 +31,18 @@ class Specification(Record):
         ends = ((">=", self.least), ("<=", self.most))
         return [f"{name}{sign}{end!r}" for sign, end in ends if end is not None]
 
+    def note_dropped(self, new: "Specification", name: str) -> None:
+        """Says so if new limits for one side take away that of the other."""
+        lost = Specification(
+            self.least if new.least is None else None, self.most if new.most is None else None
+        )
+        if new and lost:
+            both = "; ".join([*lost.texts(name), *new.texts(name)])
+            note(
+                f"The limit {lost.texts(name)[0]} is dropped, since new limits replace both of a "
+                f'target\'s own. To keep it, give "{both}".'
+            )
+
     def marks(self, lower: Floats, upper: Floats, is_trusted: Mask) -> Values:
         """`in`, `out` or `borderline` for each interval. One that is not trusted is never `in`."""
         low = -np.inf if self.least is None else self.least
@@ -43,9 +58,13 @@ class Specification(Record):
 def specifications(
     limits: Iterable[str], has_classes: Mapping[str, bool]
 ) -> dict[str, Specification]:
-    """By the targets that limits such as "ph>=4.5" name. `has_classes` lists every target."""
-    found: dict[str, Specification] = {}
-    for text in limits:
+    """By the targets that limits such as "ph>=4.5" name. `has_classes` lists every target.
+
+    With "none" among them, every other target is named too, with no limits.
+    """
+    texts = list(filter(None, apart(limits)))
+    found = dict.fromkeys(has_classes if any(map(is_nothing, texts)) else (), Specification())
+    for text in filterfalse(is_nothing, texts):
         parts = _LIMIT.fullmatch(text)
         if not parts:
             raise OvertoneError(f'"{text}" is not a limit. Write it like "ph>=4.5" or "fat<=20".')

@@ -1,6 +1,6 @@
 """A finished calibration: all that is needed to predict, and the record of how it was made."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,9 +11,11 @@ import pandas as pd
 from overtone.arrays import Columns, Floats, Indices, Mask, Values
 from overtone.data.samples import measurements, merged
 from overtone.data.spectra import Spectra
+from overtone.data.written import as_written
 from overtone.errors import each_once, listed
 from overtone.files import PathLike, check_output
-from overtone.notes import note
+from overtone.notes import collected_notes, note
+from overtone.options.base import NOTHING
 from overtone.options.jobs import PredictOptions
 from overtone.options.reading import BY_ROW
 from overtone.options.recipe import Recipe
@@ -38,6 +40,7 @@ class Scans(NamedTuple):
     measured: list[Floats]
     rule: str | None = None  # what the user said is one sample
     place: Callable[[int], str] | None = None  # where a row came from
+    written: Columns | None = None  # the facts as their file has them, to hand back
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,13 +97,24 @@ class Model(Record):
         return replace(self, targets=(target,), recipe=recipe_for(self.recipe, [target]), made=made)
 
     def specified(self, limits: str | Iterable[str]) -> "Model":
-        """A copy with specification limits, such as "ph>=4.5", in place of those targets' own."""
-        texts = [limits] if isinstance(limits, str) else list(limits)
+        """A copy with specification limits, such as "ph>=4.5", in place of those targets' own.
+
+        "none" takes away those of every target.
+        """
+        texts = Recipe(spec=limits if isinstance(limits, str | Mapping) else list(limits)).spec
         found = specifications(texts, {t.name: bool(t.classes) for t in self.targets})
         targets = [
             replace(t, specification=found.get(t.name, t.specification)) for t in self.targets
         ]
-        return self.successor(f"Set the limits {', '.join(texts)}", targets, Provenance.now())
+        with collected_notes() as notes:
+            for old, new in zip(self.targets, targets, strict=True):
+                old.specification.note_dropped(new.specification, old.name)
+        before, after = (
+            ", ".join(recipe_for(self.recipe, own).spec) or NOTHING
+            for own in (self.targets, targets)
+        )
+        done = f'Changed the limits from "{before}" to "{after}"'
+        return self.successor(done, targets, Provenance.now(notes=notes))
 
     def successor(self, done: str, targets: Sequence[Target], work: Provenance) -> "Model":
         """A changed model, which records this one as its parent, and the `work` that was done."""
@@ -136,7 +150,9 @@ class Model(Record):
 
     def scans_of(self, spectra: Spectra) -> Scans:
         measured = self.measure(*self.intake.aligned(spectra))
-        return Scans(spectra.facts(), measured, spectra.sample_rule, spectra.place)
+        facts = spectra.facts()
+        written = facts | as_written(spectra, without=self.lab_columns(facts))
+        return Scans(facts, measured, spectra.sample_rule, spectra.place, written)
 
     def measurements_of(self, scans: Scans, options: PredictOptions) -> Indices:
         """Each scan's row in `predict`'s table."""
@@ -157,9 +173,9 @@ class Model(Record):
 
     def tabulate(self, scans: Scans, options: PredictOptions) -> Columns:
         """`predict`'s columns."""
-        facts, measured, _, place = scans
+        facts, measured, _, place, written = scans
         names, samples = facts["sample"], self.measurements_of(scans, options)
-        about = merged(facts, samples)
+        about = merged(written or facts, samples)
         columns = {"sample": about.pop("sample"), **self.assess(measured, samples, options.force)}
         for header, cells in about.items():
             is_taken = header in columns or header == "model"

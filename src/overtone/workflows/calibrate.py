@@ -12,12 +12,14 @@ from overtone.assessment import suspects
 from overtone.assessment.domain import FittedDomain, fit_domain
 from overtone.assessment.figures import figures_of, quantity_figures
 from overtone.assessment.intervals import fit_interval, fit_repeatability, fit_sharpness
+from overtone.data.lab_units import fits_unit
+from overtone.data.lab_values import stated_unit
 from overtone.data.spectra import Spectra, as_text, check_spectra, first_rows, sample_means
 from overtone.errors import OvertoneError, counted, each_once
 from overtone.methods.building import expanded, with_mean_scans
 from overtone.methods.table import PLAIN_PLS
 from overtone.notes import collected_notes, note
-from overtone.options.base import NOTHING
+from overtone.options.base import NOTHING, apart, is_nothing
 from overtone.options.recipe import CalibrateOptions, Recipe
 from overtone.runtime.evidence import (
     AcrossPeriods,
@@ -35,7 +37,14 @@ from overtone.runtime.target import ClassTarget, OneClassTarget, QuantityTarget,
 from overtone.workflows.evaluation import Trial, evaluate, prepare
 from overtone.workflows.periods import hold_out_periods
 from overtone.workflows.study import Study, made_from, no_target, plan
-from overtone.workflows.update import inherited, on_new_samples, what_changed
+from overtone.workflows.update import (
+    inherited,
+    limits_after,
+    namesake,
+    on_new_samples,
+    standing_exclusions,
+    what_changed,
+)
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,7 @@ class TargetFit:
 class Calibrated:
     model: Model
     fits: tuple[TargetFit, ...]
+    options: CalibrateOptions  # as they were given
 
 
 def run_calibration(spectra: Spectra, options: CalibrateOptions) -> Calibrated:
@@ -60,27 +70,32 @@ def run_calibration(spectra: Spectra, options: CalibrateOptions) -> Calibrated:
         recipe = inherited(old, options.part(Recipe), spectra) if old else options.part(Recipe)
         studies, method = _planned(spectra, recipe)
         recipe = replace(recipe, method=method)
-        units = _units(recipe.target_unit, len(studies))
-        limits = specifications(recipe.spec, {s.target: bool(s.classes) for s in studies})
+        units = _units(recipe.target_unit, studies, old)
+        given = specifications(recipe.spec, {s.target: bool(s.classes) for s in studies})
+        limits = [
+            limits_after(None if s.classes else namesake(old, s.target), unit, given.get(s.target))
+            for s, unit in zip(studies, units, strict=True)
+        ]
         if old:
             old.intake.aligned(spectra[:1])  # which refuses now what it could not be compared on
         domains: dict[bytes, FittedDomain] = {}  # targets with the same samples share one
         fits, targets = [], []
-        for study, unit in zip(studies, units, strict=True):
+        for study, unit, limit in zip(studies, units, limits, strict=True):
             key = study.prints.tobytes()
             domains[key] = domains.get(key) or fit_domain(study.data, study.seed)
             fits.append(TargetFit(study, evaluate(study, method, recipe.period), domains[key]))
-            limit = limits.get(study.target, Specification())
             targets.append(_target(fits[-1], recipe, unit, limit, old))
     design, made = studies[0].design, made_from(studies, notes)
-    excluded = each_once([*(old.recipe.exclude if old else ()), *design.exclude])
+    excluded = each_once(
+        [*(standing_exclusions(old, options, spectra) if old else ()), *design.exclude]
+    )
     recipe = replace(recipe, **vars(replace(design, exclude=excluded)))
     recipe = recipe_for(recipe, targets)
     if old:
-        made = replace(made, history=old.lineage(what_changed(old.recipe, recipe)))
+        made = replace(made, history=old.lineage(what_changed(old, recipe, made.reading)))
     probe = np.mean([study.data.X.mean(axis=0) for study in studies], axis=0)
     model = Model(spectra.axis, spectra.unit, spectra.signal, probe, tuple(targets), recipe, made)
-    return Calibrated(model, tuple(fits))
+    return Calibrated(model, tuple(fits), options)
 
 
 def _planned(spectra: Spectra, recipe: Recipe) -> tuple[list[Study], str]:
@@ -111,11 +126,35 @@ def _columns_holding(spectra: Spectra, label: str | None) -> list[str]:
     return found if len(found) == 1 else []
 
 
-def _units(given: Sequence[str], count: int) -> list[str | None]:
-    if len(given) not in (0, 1, count):
+def _units(given: Sequence[str], studies: list[Study], old: Model | None) -> list[str | None]:
+    labels = apart(given) or [""]
+    if len(labels) not in (1, len(studies)):
         raise OvertoneError("Give one `--target-unit` for all targets, or one for each.")
-    units = [unit or None for unit in given] or [None]
-    return units if len(units) == count else units * count
+    labels *= len(studies) // len(labels)
+    return [
+        _unit(study, label, namesake(old, study.target))
+        for study, label in zip(studies, labels, strict=True)
+    ]
+
+
+def _unit(study: Study, label: str, before: Target | None) -> str | None:
+    """The one that is given, or else the lab sheet's, or else the old model's."""
+    found = (stated_unit(spectra, study.target) for spectra in study.inputs if not study.classes)
+    stated = list(filter(None, found))
+    if stated and not fits_unit(stated[0], stated[-1]):
+        raise OvertoneError(
+            f"{study.target} is in {stated[0]} for the calibration, and in {stated[-1]} for the "
+            "test set. Convert one of them."
+        )
+    if is_nothing(label):
+        return None
+    if label and stated and not fits_unit(label, stated[0]):
+        raise OvertoneError(
+            f"The data give {study.target} in {stated[0]}, and `--target-unit` says {label}. It "
+            "converts nothing: leave it out, or mend the data."
+        )
+    unit = label or (before.unit if before else None)
+    return stated[0] if stated and not (unit and fits_unit(unit, stated[0])) else unit
 
 
 def _target(
@@ -131,7 +170,7 @@ def _target(
             yardstick=Yardstick(plain_pls.cv, plain_pls.test, plain_pls.test_without_copies),
         )
     if old:
-        evidence = replace(evidence, update=on_new_samples(old, study, trial))
+        evidence = replace(evidence, update=on_new_samples(old, study, trial, unit))
     account = trial.chain.account()
     _note_caveats(account, evidence)
 

@@ -77,6 +77,7 @@ class Counts:
 @dataclass(frozen=True, eq=False, repr=False)
 class Explored:
     spectra: Spectra
+    options: ExploreOptions
     made: Provenance
     columns: dict[str, Values]  # of lab values, with one entry a sample
     colours: dict[str, Values]  # with one entry a spectrum
@@ -131,6 +132,7 @@ def run_exploration(spectra: Spectra, options: ExploreOptions) -> Explored:
     twins = pd.Series(names)[np.bincount(copies)[copies] > 1]
     return Explored(
         spectra=spectra,
+        options=options,
         made=Provenance.now([spectra], notes),
         columns=columns,
         colours=colours,

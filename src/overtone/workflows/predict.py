@@ -7,7 +7,7 @@ from tempfile import TemporaryFile
 import numpy as np
 import pandas as pd
 
-from overtone.arrays import Columns
+from overtone.arrays import Columns, Values
 from overtone.data.samples import day_keys
 from overtone.data.spectra import Spectra
 from overtone.notes import collected_notes, note
@@ -29,18 +29,19 @@ def predict_pieces(
     keys, headers, rule = [], dict[str, None](), None
     with TemporaryFile() as waiting:  # nameless, and written by this function alone
         for spectra in pieces:
-            facts, measured, rule, _ = model.scans_of(spectra)
+            facts, measured, rule, _, written = model.scans_of(spectra)
             headers |= dict.fromkeys(facts)
             texts = facts["sample"] if rule == BY_NAME else day_keys(facts)
             keys.append(pd.util.hash_array(texts[:0] if per_scan else texts, categorize=False))
-            pickle.dump((facts, measured), waiting)
+            pickle.dump((facts, measured, written), waiting)
         waiting.seek(0)
         told: set[str] = set()
         for block in _blocks(keys):
-            parts, measures = zip(*(pickle.load(waiting) for _ in block), strict=True)
+            parts, measures, cells = zip(*(pickle.load(waiting) for _ in block), strict=True)
             measured = [np.vstack(own) for own in zip(*measures, strict=True)]
+            scans = Scans(_stacked(parts, headers), measured, rule, None, _stacked(cells, headers))
             with collected_notes(quiet=True) as notes:
-                columns = model.tabulate(Scans(_stacked(parts, headers), measured, rule), options)
+                columns = model.tabulate(scans, options)
             for text in (text for text in notes if text not in told):
                 note(text)
             told.update(notes)
@@ -50,11 +51,15 @@ def predict_pieces(
 def _stacked(parts: Sequence[Columns], headers: Iterable[str]) -> Columns:
     """Every result has all the headers, though a file may lack some."""
     return {
-        header: np.concatenate(
-            [part.get(header, np.full(len(part["sample"]), np.nan)) for part in parts]
-        )
+        header: _joined([part.get(header, np.full(len(part["sample"]), np.nan)) for part in parts])
         for header in sorted(headers, key=lambda header: header == "file")
     }
+
+
+def _joined(pieces: list[Values]) -> Values:
+    """Whole numbers stay whole beside fractions and blanks."""
+    is_mixed = len({piece.dtype for piece in pieces}) > 1
+    return np.concatenate(pieces, dtype=object if is_mixed else None)
 
 
 def _blocks(keys: list[np.ndarray]) -> Iterator[range]:

@@ -1,5 +1,6 @@
 """The yearly update: a model made again on more data, and set against the old one."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,15 +8,21 @@ import numpy as np
 from overtone.assessment import splits
 from overtone.assessment.figures import figures_of
 from overtone.assessment.paired import sign_flip_p
+from overtone.data.lab_units import same_unit
+from overtone.data.lab_values import holds_labels
 from overtone.data.spectra import Spectra, sample_means
 from overtone.errors import OvertoneError, counted, listed
 from overtone.notes import note
+from overtone.options.base import Options, is_nothing
+from overtone.options.reading import Reading
 from overtone.options.recipe import Recipe
 from overtone.runtime.evidence import Evidence, Update
 from overtone.runtime.fitting import decided
-from overtone.runtime.limits import specifications
+from overtone.runtime.limits import Specification
 from overtone.runtime.memory import Memory
 from overtone.runtime.model import Model
+from overtone.runtime.target import Target
+from overtone.spelling import spelled
 from overtone.workflows.evaluation import Trial
 from overtone.workflows.study import Study
 
@@ -23,35 +30,113 @@ _FEWEST_TO_COMPARE = 3
 
 
 def inherited(old: Model, given: Recipe, spectra: Spectra) -> Recipe:
-    """The old model's recipe, but for what is given. Exclusions add up."""
-    earlier = applicable(old.recipe, spectra)
+    """The old model's recipe, but for what is given. Exclusions add up.
+
+    Units and limits belong to their targets, so only the given ones are in it.
+    """
+    earlier = _for_targets(old, applicable(old.recipe, spectra), given, spectra)
     if earlier.test != old.recipe.test and given.test is None:
         note(
             f"The old model's test set, {old.recipe.test}, is not part of these data, so there "
             "is none."
         )
-    if absent := [name for name in old.recipe.exclude if name not in earlier.exclude]:
+    excluded = standing_exclusions(old, given, spectra)
+    if absent := [name for name in excluded if name not in earlier.exclude]:
         note(
             f"The old model's excluded samples {listed(absent)} are not in these data. They stay "
             "on the record."
         )
     recipe = replace(earlier, **{one.name: value for one, value in given.given()})  # type: ignore[arg-type]
-    before = {target.name.casefold(): target for target in old.targets}
-    kept = [before.get(name.strip().casefold()) for name in recipe.target]
-    # A unit and limits belong to their target, and stay with it unless it is given others.
-    limited = specifications(given.spec, dict.fromkeys(recipe.target, False))
-    limits = [
-        text
-        for name, target in zip(recipe.target, kept, strict=True)
-        if target and name not in limited
-        for text in target.specification.texts(name)
-    ]
+    _note_what_is_not_repeated(old, recipe, spectra)
     return replace(
         recipe,
-        exclude=[*earlier.exclude, *given.exclude],
-        target_unit=given.target_unit or [(target and target.unit) or "" for target in kept],
-        spec=[*limits, *given.spec],
+        exclude=[*(earlier.exclude if excluded else ()), *given.exclude],
+        target_unit=given.target_unit,
+        spec=given.spec,
     )
+
+
+def standing_exclusions(old: Model, given: Recipe, spectra: Spectra) -> Sequence[str]:
+    """The old model's, unless "none" is given, and is no sample's name."""
+    is_cleared = any(map(is_nothing, given.exclude)) and not any(map(is_nothing, spectra.names))
+    return () if is_cleared else old.recipe.exclude
+
+
+def namesake(old: Model | None, name: str) -> Target | None:
+    """The old model's target of that name."""
+    targets = old.targets if old else ()
+    return next((t for t in targets if t.name.casefold() == name.strip().casefold()), None)
+
+
+def _for_targets(old: Model, earlier: Recipe, given: Recipe, spectra: Spectra) -> Recipe:
+    """The recipe, less what suits only the old targets or their kind."""
+    names = given.target or earlier.target
+    others = [name for name in names if not namesake(old, name)]
+    flag = "--authentic" if earlier.authentic else "--classes"
+    if others and (earlier.authentic or earlier.classes is not None):
+        if len(others) == len(names):
+            earlier = replace(earlier, classes=None, authentic=None)
+            if not given.authentic and given.classes is None:
+                note(f"The old model's `{flag}` is not applied to {listed(others)}.")
+        elif not given.authentic and given.classes is None:
+            raise OvertoneError(
+                f"The old model was made with `{flag}`, which would apply to {listed(others)} "
+                "too. Give it again if that is meant, or calibrate the new targets on their own."
+            )
+    is_one_class = bool(given.authentic or earlier.authentic)
+    classes = earlier.classes if given.classes is None else given.classes
+    kinds = {bool(target.classes) for target in old.targets}
+
+    def has_classes(name: str) -> bool:
+        if is_one_class or classes is not None:
+            return is_one_class or bool(classes)
+        return holds_labels(spectra.column(name))
+
+    is_alike = is_one_class == bool(old.recipe.authentic) and set(map(has_classes, names)) <= kinds
+    if is_alike or given.method:
+        return earlier
+    note(
+        f"The old model's method, {earlier.method}, was for another kind of target, so the "
+        "default is used. Choose another with `--method`."
+    )
+    return replace(earlier, method=None)
+
+
+def _note_what_is_not_repeated(old: Model, recipe: Recipe, spectra: Spectra) -> None:
+    kept = filter(None, (namesake(old, name) for name in recipe.target))
+    if adjusted := [target.name for target in kept if target.evidence.changes]:
+        note(
+            f"The old model was corrected or transferred for {listed(adjusted)}. That is not "
+            "carried over: the new one suits the instrument and the lab of these data."
+        )
+    before, now = old.made.reading, spectra.reading
+    if before and now and before.where and not now.where:
+        note(
+            f"The old model used only the rows with {listed(before.where)}, and this one uses "
+            "all. To choose rows, give `--where`."
+        )
+
+
+def is_in_new_unit(before: Target, unit: str | None) -> bool:
+    return bool(before.unit and unit and not same_unit(before.unit, unit))
+
+
+def limits_after(
+    before: Target | None, unit: str | None, given: Specification | None
+) -> Specification:
+    """A target keeps its limits, unless it is given others or its unit changes."""
+    if before and is_in_new_unit(before, unit):
+        limits = listed(before.specification.texts(before.name))
+        note(
+            f"{before.name} was in {before.unit}, and is now in {unit}, so the old and new models "
+            "are not compared."
+            + (f" The old limits, {limits}, are not carried over." if limits else "")
+        )
+    elif before and given is None:
+        return before.specification
+    elif before and given:
+        before.specification.note_dropped(given, before.name)
+    return given or Specification()
 
 
 def applicable(recipe: Recipe, spectra: Spectra) -> Recipe:
@@ -65,21 +150,40 @@ def applicable(recipe: Recipe, spectra: Spectra) -> Recipe:
     return replace(recipe, test=test, exclude=[name for name in recipe.exclude if name in names])
 
 
-def what_changed(old: Recipe, new: Recipe) -> str:
+def what_changed(old: Model, recipe: Recipe, reading: Reading | None) -> str:
     """For the new model's history."""
-    changes = []
-    for one in Recipe.options():
-        before, after = (one.shown(getattr(recipe, one.name)) for recipe in (old, new))
-        if before != after:
-            changes.append(f'{one.name} from "{before}" to "{after}"')
+    changes = _differences(old.recipe, recipe)
+    if old.made.reading and reading:
+        changes += _differences(old.made.reading, reading)
     how = f"changing {'; '.join(changes)}" if changes else "with the same settings"
-    return f"Calibrated again, {how}"
+    if any(target.evidence.changes for target in old.targets):
+        how += ", and without its correction or transfer"
+    return spelled(f"Calibrated again, {how}")
 
 
-def on_new_samples(old: Model, study: Study, trial: Trial) -> Update | None:
+def _differences(old: Options, new: Options) -> list[str]:
+    """Another lab sheet is other data, and no other setting."""
+    changes = []
+    for one in new.options():
+        before, after = (one.shown(getattr(options, one.name)) for options in (old, new))
+        if before != after and not one.is_path:
+            changes.append(f'`{one.flag}` from "{before}" to "{after}"')
+    return changes
+
+
+def on_new_samples(old: Model, study: Study, trial: Trial, unit: str | None) -> Update | None:
     """The old model has never seen them; the new one's predictions are from folds without them."""
-    before = next((t for t in old.targets if t.name.casefold() == study.target.casefold()), None)
+    before = namesake(old, study.target)
     if before is None or bool(before.classes) != bool(study.classes):
+        return None
+    absent = _absent(before.evidence, trial.evidence.memory)
+    if absent:
+        note(
+            f"{counted(absent, 'sample')} of the old model's {before.evidence.samples:,} for "
+            f"{study.target} had no "
+            "part in the new one. To keep what they taught, give the old data too."
+        )
+    if is_in_new_unit(before, unit):
         return None
     reference, olds, news = [], [], []
     for part, labelled in (("cv", study.calibration), ("test", study.test)):
@@ -93,13 +197,6 @@ def on_new_samples(old: Model, study: Study, trial: Trial) -> Update | None:
             reference += labelled.reference[new].tolist()
             olds += said[new].tolist()
             news += trial.predictions["predicted"][trial.predictions["set"] == part][new].tolist()
-    absent = _absent(before.evidence, trial.evidence.memory)
-    if absent:
-        note(
-            f"{counted(absent, 'sample')} of the old model's {before.evidence.samples:,} for "
-            f"{study.target} had no "
-            "part in the new one. To keep what they taught, give the old data too."
-        )
     if len(reference) < _FEWEST_TO_COMPARE:
         return Update(len(reference), absent=absent)
     truth, guesses = np.array(reference), np.array([olds, news])

@@ -3,10 +3,13 @@
 import shlex
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
+from overtone.data.spectra import Spectra
 from overtone.errors import listed
+from overtone.options.recipe import Recipe
 from overtone.present.blocks import Block, Detail, Section, Table, View
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
@@ -148,8 +151,16 @@ def _command(result: Calibrated) -> str | None:
     if not (reading and study.calibration.spectra.paths) or study.design.test == GIVEN_IN_PYTHON:
         return None
     recipe = replace(result.model.recipe, exclude=study.design.exclude)
-    words = [*study.calibration.spectra.paths, *reading.words(), *recipe.words()]
-    return (
+    like, remark = result.options.like, ""
+    settings = recipe.words()
+    if isinstance(like, str):  # only what was given, since the rest is inherited again
+        given = result.options.part(Recipe)
+        given = replace(given, test=recipe.test) if isinstance(given.test, Spectra) else given
+        settings = [*given.words(), "--like", like, "-o", f"{Path(like).stem}-new.overtone"]
+    elif like is not None:
+        remark = "# To compare with the earlier model too, save it and add --like with its file.\n"
+    words = [*study.calibration.spectra.paths, *reading.words(), *settings]
+    return remark + (
         "# Changes made to the spectra in Python are not recorded. Check that the data\n"
         f"# fingerprint is the same.\novertone calibrate {shlex.join(words)}"
     )

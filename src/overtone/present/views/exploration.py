@@ -37,6 +37,10 @@ def exploration_view(found: Explored) -> View:
             else []
         )
 
+    record = [
+        parts.facts_table(parts.made_rows(found.made)),
+        parts.settings_table(found.options, found.made.reading),
+    ]
     sections = [
         Section(
             "Spectra",
@@ -48,19 +52,7 @@ def exploration_view(found: Explored) -> View:
         Section("Noisy and saturated bands", [Detail(partial(_bands, found))]),
         Section("Lab values", _lab_values(found)),
         Section("Samples for wet chemistry", _picked(found)),
-        Section(
-            parts.HOW_MADE,
-            [
-                detail(
-                    parts.facts_table(
-                        [
-                            *parts.made_rows(found.made),
-                            *parts.settings_table(found.made.reading).rows,
-                        ]
-                    )
-                )
-            ],
-        ),
+        Section(parts.HOW_MADE, [detail(*(table for table in record if table.rows))]),
         Section(
             "What to do next",
             [f"{place}. {step}" for place, step in enumerate(next_steps(found), 1)],

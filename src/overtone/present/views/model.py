@@ -168,7 +168,12 @@ def _fit_rows(model: Model, target: Target) -> Rows:
         chose = f": {step.chose}" if step.chose else ""
         rows.append(["" if place else "Fitted", f"{step.step}{chose} {step.caveat}"])
     spectra = counted(len(evidence.memory.spectra), "spectrum", "spectra")
-    missing = evidence.without_value  # an auditor wants every name
+    reasons = {"excluded": evidence.excluded, "with no lab value": evidence.without_value}
+    left_out = [  # an auditor wants every name
+        f"{len(names):,} {reason}: {listed(names, MOST_LISTED)}"
+        for reason, names in reasons.items()
+        if names
+    ]
     return [
         *rows,
         ["Needs", needed_text(model, target)],
@@ -176,12 +181,7 @@ def _fit_rows(model: Model, target: Target) -> Rows:
             "Samples",
             f"{evidence.samples:,} ({spectra}), of which {evidence.independent:,} are independent",
         ],
-        [
-            "Left out",
-            f"{len(missing):,} with no lab value: {listed(missing, MOST_LISTED)}"
-            if missing
-            else "none for lack of a lab value",
-        ],
+        ["Left out", "; ".join(left_out) or "none"],
         [
             "Folds",
             f"{evidence.folds}, by {evidence.group or 'sample'}; every step is refitted in each",
