@@ -56,7 +56,7 @@ class Recipe(Design):
     _: KW_ONLY
     method: str | None = option(None, "Method: see `overtone methods`. By default auto.", "CHAIN")
     period: str | None = option(
-        None, "Seasons or batches to hold out too: or none. By default found by header.", "COLUMN"
+        None, "Seasons or batches to hold out too: or none. By default a header tells.", "COLUMN"
     )
     target_unit: Sequence[str] = option(
         (),

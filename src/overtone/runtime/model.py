@@ -1,9 +1,9 @@
 """A finished calibration: all that is needed to predict, and the record of how it was made."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -101,7 +101,7 @@ class Model(Record):
 
         "none" takes away those of every target.
         """
-        texts = Recipe(spec=limits if isinstance(limits, str | Mapping) else list(limits)).spec
+        texts = Recipe(spec=cast(Sequence[str], limits)).spec  # checked as calibrate checks them
         found = specifications(texts, {t.name: bool(t.classes) for t in self.targets})
         targets = [
             replace(t, specification=found.get(t.name, t.specification)) for t in self.targets
