@@ -30,7 +30,7 @@ def file(tmp_path):
 def test_each_command_repeats_its_result(client, file, command, tmp_path, monkeypatch):
     work, new = tmp_path / "work", mixtures(samples=30, seed=1)
     new = changed(new, date=pd.date_range("2025-01-01", periods=30).astype(str))
-    new = changed(new, fat=new.table["fat"] + 0.3)  # a bias that is worth correcting
+    new = changed(new, fat=new.table["fat"] + 3)  # a bias that is worth correcting
     other = overtone.Spectra(new.values + 0.02, new.axis, new.table, new.unit, new.signal)
     today, old = file(new, "it's new.csv"), file(mixtures(), "old.csv")
     study = {"spectra": 1, "target": "fat", "test": "batch=B0", "exclude": ["S001", "S002"]}
