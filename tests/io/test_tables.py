@@ -14,8 +14,10 @@ import overtone
 from overtone import OvertoneError
 from overtone.data.cells import numbers
 from overtone.data.dates import parse_dates
+from overtone.data.samples import by_day
+from overtone.io.columns import read_columns
 from overtone.io.reading import read_chunks
-from overtone.io.table import read_columns, read_sheet
+from overtone.io.table import read_sheet
 from overtone.io.writing import csv_text, write_table
 
 CLEAN = "sample,fat,1100 nm,1102.5 nm,1105 nm\n007,1.5,0.1,0.2,0.3\nCafé,,0.4,0.5,0.6\n"
@@ -265,7 +267,7 @@ def test_doubtful_dates_are_refused(cells, message):
 def test_days_part_a_sample_whatever_their_order(tmp_path):
     days = ["01/02/2024 09:00", "1/2/2024 4:30 PM", "02/02/2024 09:00"]
     path = saved(tmp_path, "id,Timestamp,1,2,3\n" + "".join(f"B,{day},5,6,9\n" for day in days))
-    assert overtone.read(path).by_day().tolist() == [0, 0, 1]
+    assert by_day(overtone.read(path).facts()).tolist() == [0, 0, 1]
     assert overtone.read(path, date_order="day-first").table["measured"][0] == "2024-02-01 09:00:00"
 
 

@@ -25,7 +25,7 @@ COUNTER = re.compile(
     r"(rep(licate|eat)?|run|dup(licate)?|no|#|year|day|date|batch|lot)( no)?\.?", re.I
 )
 FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # from East Asian keyboards
-_CODE = re.compile(r"0\d+|\d{16,}")  # which a float would spoil
+_CODE = re.compile(r"\n(?:0\d+|\d{16,})\n")  # which a float would spoil
 _TWO_READINGS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -67,6 +67,14 @@ def numbers(cells: Sequence[str], mark: str = "") -> tuple[Floats, Mask]:
     return values, np.isnan(values) & np.array([c.casefold() not in MISSING for c in cells], bool)
 
 
+def measured_numbers(cells: Sequence[str], mark: str) -> tuple[Floats, Mask]:
+    """As `numbers`, for the points of a spectrum, among which 13% is 0.13."""
+    if "%" not in "".join(cells):
+        return numbers(cells, mark)
+    values, words = numbers([cell.rstrip("% \xa0") or cell for cell in cells], mark)
+    return np.where([cell.endswith("%") for cell in cells], values / 100, values), words
+
+
 def why_no_number(cell: str) -> str:
     """The end of a message about a cell that `numbers` refused."""
     if _TWO_READINGS.fullmatch(cell):
@@ -77,6 +85,11 @@ def why_no_number(cell: str) -> str:
 def plain_text(cell: str) -> str:
     """Without the apostrophe that kept it from being a formula."""
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell[1:]) else cell
+
+
+def plain_texts(cells: Sequence[str]) -> Sequence[str]:
+    """`plain_text` for a whole column."""
+    return list(map(plain_text, cells)) if "'" in "".join(cells) else cells
 
 
 def typed(cells: Sequence[str], mark: str = "") -> pd.Series:
@@ -95,7 +108,7 @@ def _numbers_or_text(cells: Sequence[str], mark: str) -> pd.Series:
     # A bare % is a unit, and no percentage.
     percent = all(cell[1:].endswith("%") or cell.casefold() in MISSING for cell in cells)
     values, words = numbers([cell.rstrip("% \xa0") for cell in cells] if percent else cells, mark)
-    if not words.any() and not any(map(_CODE.fullmatch, cells)):
+    if not words.any() and not _CODE.search("\n".join(["", *cells, ""])):
         return pd.Series(values)
     # The file's decimal mark is known only here, so numbers among text are spelled out now.
     texts = [

@@ -41,6 +41,8 @@ class Spectra:
         For each column of the lab sheet and each sample, where the value stands.
     lab_errors : dict
         For each analyte whose repeat analyses were averaged, their pooled standard deviation.
+    is_percent : bool
+        Whether the file states that its reflectance or transmittance is in percent.
     """
 
     values: Floats
@@ -56,6 +58,7 @@ class Spectra:
     paths: tuple[str, ...] = ()
     reading: Reading | None = None
     notes: tuple[str, ...] = ()
+    is_percent: bool = False
 
     def __post_init__(self) -> None:
         values = np.ascontiguousarray(np.atleast_2d(self.values), dtype=float)
@@ -141,7 +144,7 @@ class Spectra:
         if signal == self.signal:
             return self
         if self.signal == "absorbance" and signal in ratios:
-            return replace(self, values=10.0**-self.values, signal=signal)
+            return replace(self, values=10.0**-self.values, signal=signal, is_percent=False)
         if self.signal not in ratios or signal != "absorbance":
             raise OvertoneError(
                 f"{self.signal or 'An unknown signal'} cannot be changed to {signal}. Absorbance "
@@ -150,8 +153,8 @@ class Spectra:
         if (dark := (self.values <= 0).any(axis=1)).any():
             place = self.place(int(dark.argmax()))
             raise OvertoneError(f"{place}: {self.signal} of 0 or less has no absorbance.")
-        whole = 100 if np.quantile(self.values, 0.9) > 2 else 1
-        return replace(self, values=np.log10(whole / self.values), signal=signal)
+        whole = 100 if self.is_percent or np.quantile(self.values, 0.9) > 2 else 1
+        return replace(self, values=np.log10(whole / self.values), signal=signal, is_percent=False)
 
     def place(self, row: int, column: str = "") -> str:
         """Where a row came from, or its cell in the lab sheet, to begin a message."""

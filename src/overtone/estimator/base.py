@@ -23,6 +23,7 @@ from overtone.data.finding import Finding
 from overtone.data.spectra import numbered
 from overtone.data.training import Training, linked
 from overtone.errors import OvertoneError, counted, listed
+from overtone.estimator.frames import frame_axis
 from overtone.estimator.settings import SEED, check_settings, setting, with_settings
 from overtone.options.rules import FOLDS
 from overtone.runtime.operations import Composition, Operation, Pick
@@ -64,7 +65,8 @@ class Step(BaseEstimator, ABC):
     ) -> Self:
         """Fits to spectra in rows.
 
-        `axis` holds each column's position, in `unit`; the default is 0, 1, 2 and so on.
+        `axis` holds each column's position, in `unit`. The default is a DataFrame's headers, if
+        they are positions such as 1100 or "1100 nm", and otherwise 0, 1, 2 and so on.
         Rows that share a label in `samples` are repeat scans, and rows that share one in `groups`
         stay in one fold. Without them each row stands alone.
         """
@@ -83,6 +85,8 @@ class Step(BaseEstimator, ABC):
         """Gives back X as it was checked."""
         values, target, classes = self._read(X, y)
         rows, columns = values.shape
+        if axis is None and (headed := frame_axis(X)):
+            axis, unit = headed[0], unit or headed[1]
         positions = np.arange(float(columns)) if axis is None else np.asarray(axis, dtype=float)
         order = np.argsort(positions, axis=None, kind="stable")
         if (

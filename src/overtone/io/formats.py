@@ -24,9 +24,9 @@ _FORMATS: dict[str, tuple[bytes, str, _Reader]] = {
     "MATLAB": (rb"MATLAB \d", "mat", read_matlab),
 }
 _BY_SUFFIX = {f".{end}": kind for kind, (_, ends, _) in _FORMATS.items() for end in ends.split()}
-_TEXT = (".csv", ".tsv", ".txt", ".dat", ".dpt", ".asc", ".prn", ".xy", ".tab")
+_TEXT = (".csv", ".tsv", ".txt", ".dat", ".dpt", ".asc", ".prn", ".xy", ".tab", ".sed", ".sig")
 _OCEAN_OPTICS = (".absorbance", ".transmission", ".reflection", ".scope")
-SUFFIXES = {*_BY_SUFFIX, *_TEXT, *_OCEAN_OPTICS, *WORKBOOKS, ".hdr", ".sam"}
+SUFFIXES = {*_BY_SUFFIX, *_TEXT, *_OCEAN_OPTICS, *WORKBOOKS, ".parquet", ".hdr", ".sam"}
 
 
 def is_candidate(path: Path) -> bool:
@@ -40,7 +40,7 @@ def is_candidate(path: Path) -> bool:
 
 
 def read_file(
-    path: Path, dataset: str | None, layout: str | None, rows: int | None
+    path: Path, dataset: str | None, layout: str | None, rows: int | None, encoding: str | None
 ) -> Iterator[Part]:
     """The spectra in a file. Given `rows`, a wide table or a cube comes in parts of that size."""
     check_file(path, or_folder=True)
@@ -58,4 +58,4 @@ def read_file(
         with reading_as(path, kind):
             yield from _FORMATS[kind][2](path, dataset)
     else:
-        yield from read_table(path, dataset, layout, rows)
+        yield from read_table(path, dataset, layout, rows, encoding)

@@ -1,33 +1,28 @@
-"""A text file or a worksheet as numbered rows of cells, whatever way it was saved."""
+"""A table in text, a workbook or Parquet as numbered rows of cells, however it was saved."""
 
 import csv
-import re
-import zipfile
-from collections.abc import Iterable, Iterator
+import errno
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from overtone.data.cells import NUMBER, decimal_mark
 from overtone.errors import OvertoneError
-from overtone.io.limits import LIMITS, check_limit
+from overtone.io.limits import check_limit
+from overtone.io.records import json_rows, parquet_rows
+from overtone.io.text import CONTENT, Row, encoding_of, text_rows, whole_lines
+from overtone.io.workbook import worksheets
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 JOINER = "\x01"  # between cells that did not come from a line of text
 _HEAD_ROWS, _HEAD_CHARACTERS = 400, 10**6
-_CONTENT = re.compile(r'[^\s,;|"\x01\x1a\ufeff]')
-_OPEN_QUOTE = re.compile(r'(?:^|[,;\t|])"(?:[^"]|"")*+\Z')
-_CLOSED_QUOTE = re.compile(r'(?:^|(?<=[,;\t| ]))"(?:[^"]|"")*+"')
-
-
-class Row(NamedTuple):
-    """Rows stay as lines until their cells are needed, so that a large table is split in C."""
-
-    number: int
-    line: str
+_OF_THE_SYSTEM = (errno.EACCES, errno.EPERM, errno.EIO, errno.ENOENT, errno.ENOSPC, errno.EBUSY)
+_START_OF_A_STREAM = 2**20  # bytes
 
 
 @dataclass
@@ -40,6 +35,7 @@ class Grid:
     separator: str = JOINER
     sheet: str = ""
     across: str = "row"  # what messages call a row, which after transposing is a column
+    assumed: str = ""  # the encoding, if the user named none
 
     def __iter__(self) -> Iterator[Row]:
         return chain(self.head, self.rest)
@@ -54,6 +50,10 @@ class Grid:
     def place(self, number: int) -> str:
         return f"{self._name}, {self.across} {number}"
 
+    def places(self, numbers: Iterable[int]) -> list[str]:
+        start = f"{self._name}, {self.across} "
+        return [f"{start}{number}" for number in numbers]
+
     def cells(self, row: Row) -> list[str]:
         """Stripped, and without the empty ones at the end."""
         cells = _split(row.line, self.separator)
@@ -64,7 +64,7 @@ class Grid:
     @cached_property
     def mark(self) -> str:
         """The decimal mark, or "" if nothing shows it."""
-        if self.sheet:
+        if self.separator == JOINER:
             return "."
         cells = [cell for line in _glimpse(self.head) for cell in _split(line, self.separator)]
         commas = self.separator == ";" and not any("." in c and NUMBER.fullmatch(c) for c in cells)
@@ -73,15 +73,20 @@ class Grid:
 
 @contextmanager
 def reading_as(path: Path, kind: str) -> Iterator[None]:
-    """Turns whatever a library raises on a damaged file into one plain message."""
+    """Turns whatever a library raises into one plain message."""
     try:
         yield
     except (OvertoneError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
     except BaseException as error:  # a panic in a Rust library is no Exception
+        if isinstance(error, OSError) and error.errno in _OF_THE_SYSTEM:
+            raise OvertoneError(
+                f"{path} cannot be opened: {os.strerror(error.errno).lower()}. Close any program "
+                "that holds it, and check the disk and your right to read it."
+            ) from error
         raise OvertoneError(
-            f"{path} cannot be read as {kind}: it may be cut short or damaged "
-            f"({str(error)[:200] or type(error).__name__}). Copy or export it again."
+            f"{path} cannot be read as {kind}: it is cut short, or of a kind that Overtone does "
+            "not know. Copy it again, or export it as CSV."
         ) from error
 
 
@@ -93,12 +98,21 @@ def check_file(path: Path, *, or_folder: bool = False) -> None:
         )
 
 
-def grids(path: Path, head_rows: int = _HEAD_ROWS) -> list[Grid]:
-    """One for a text file, or one for each visible worksheet that holds anything."""
+def grids(path: Path, encoding: str | None = None, *, in_pieces: bool = False) -> list[Grid]:
+    """One for a table, or one for each visible worksheet that holds anything."""
     check_file(path)
     with reading_as(path, "a table"), path.open("rb") as file:
-        is_workbook = file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-        found = list(_worksheets(path)) if is_workbook else [_text(path, head_rows)]
+        start, size = file.read(4), path.stat().st_size
+        if not in_pieces:
+            check_limit(path, size, "bytes")
+        if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+            found = [Grid(path, list(_rows(rows)), sheet=name) for name, rows in worksheets(path)]
+        elif start == b"PAR1":
+            found = [_streamed(path, _rows(parquet_rows(path)), "Parquet")]
+        elif path.suffix.lower() == ".json":
+            found = [_streamed(path, _rows(json_rows(path)), "JSON")]
+        else:
+            found = [_text(path, encoding, _START_OF_A_STREAM if in_pieces else size + 1)]
     if not any(grid.head for grid in found):
         raise OvertoneError(f"{path} is empty.")
     return [grid for grid in found if grid.head]
@@ -108,58 +122,40 @@ def joined(number: int, cells: Iterable[str]) -> Row:
     return Row(number, JOINER.join(cells) + "\n")
 
 
-def _text(path: Path, head_rows: int) -> Grid:
-    rows, head, size = _lines(path), list[Row](), 0
-    for row in islice(rows, head_rows):
+def _rows(table: Iterable[Sequence[Any]]) -> Iterator[Row]:
+    for number, cells in enumerate(table, start=1):
+        texts = [repr(c).removesuffix(".0") if type(c) is float else _as_typed(c) for c in cells]
+        if CONTENT.search((row := joined(number, texts)).line):
+            yield row
+
+
+def _as_typed(cell: Any) -> str:
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    return "" if cell is None else str(getattr(cell, "value", cell))  # an error has a value
+
+
+def _streamed(path: Path, rows: Iterator[Row], kind: str) -> Grid:
+    def guarded() -> Iterator[Row]:
+        with reading_as(path, kind):
+            yield from rows
+
+    rest, head, size = guarded(), list[Row](), 0
+    for row in islice(rest, _HEAD_ROWS):
         head.append(row)
         size += len(row.line)
         if size > _HEAD_CHARACTERS and len(head) > 30:
             break
-    lines = _glimpse(head)
-    return Grid(path, head, rows, max("\t;|, ", key=lambda sign: _fit(lines, sign)))
+    return Grid(path, head, rest)
 
 
-def _encoding(path: Path) -> str:
-    """Judged on the first stretch of the file that is not plain ASCII."""
-    with path.open("rb") as file:
-        while (block := file.read(2**16)) and block.isascii() and b"\0" not in block:
-            pass
-        if not block:
-            return "ascii"
-        wide = b"\0" in block
-        block += b"" if wide else file.readline(2**20)
-    from charset_normalizer import from_bytes
-
-    known = ["utf_16", "utf_16_le", "utf_16_be"] if wide else ["utf_8", "cp1252"]
-    best = from_bytes(block, cp_isolation=known, threshold=1, preemptive_behaviour=False).best()
-    if best is None or "\0" in str(best):
-        raise OvertoneError(
-            f"{path} is neither text nor a known instrument file, or it is damaged. "
-            "Export it as JCAMP-DX, or as CSV in UTF-8."
-        )
-    return best.encoding
-
-
-def _lines(path: Path) -> Iterator[Row]:
-    """Numbered as a spreadsheet would: a line break within quotes starts no row."""
-    with reading_as(path, "text"), path.open(encoding=_encoding(path)) as file:
-        longest = LIMITS["characters in a row"]
-        lines = iter(partial(file.readline, longest + 1), "")
-        for number, line in enumerate(lines, start=1):
-            if len(line) > longest:
-                check_limit(path, len(line), "characters in a row")
-            line = line.lstrip("\ufeff")
-            while '"' in line and line.count('"') % 2 and _is_open(line):
-                more = next(lines, "")
-                if not more or line.count("\n") > 100:
-                    raise OvertoneError(f"{path}, row {number}: a quotation mark is never closed.")
-                line += more
-            if line[:1].isalnum() or _CONTENT.search(line):
-                yield Row(number, line)
-
-
-def _is_open(line: str) -> bool:
-    return bool(_OPEN_QUOTE.search(_CLOSED_QUOTE.sub("", line)))
+def _text(path: Path, given: str | None, glance: int) -> Grid:
+    encoding = encoding_of(whole_lines(path, glance), given)
+    grid = _streamed(path, text_rows(path, encoding), "text")
+    lines = _glimpse(grid.head)
+    grid.separator = max("\t;|, ", key=lambda sign: _fit(lines, sign))
+    grid.assumed = "" if given else encoding
+    return grid
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -194,38 +190,3 @@ def _fit(lines: list[str], separator: str) -> float:
         else:  # spaces also stand within names
             score += 0.1
     return score
-
-
-def _worksheets(path: Path) -> Iterator[Grid]:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-    if zipfile.is_zipfile(path):
-        _check_archive(path)
-    with path.open("rb") as file:
-        book = CalamineWorkbook.from_filelike(file)
-    for about in book.sheets_metadata:
-        if about.typ != SheetTypeEnum.WorkSheet or about.visible != SheetVisibleEnum.Visible:
-            continue
-        sheet = book.get_sheet_by_name(about.name, load_merged_cells=path.suffix.lower() != ".ods")
-        table = sheet.to_python(skip_empty_area=False)
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-            for below in table[top + 1 : bottom + 1]:  # a name merged over its repeats
-                if left < len(below) and (left == 0 or isinstance(table[top][left], str)):
-                    below[left] = table[top][left]
-        rows = (joined(number, map(_shown, cells)) for number, cells in enumerate(table, start=1))
-        yield Grid(path, [row for row in rows if _CONTENT.search(row.line)], sheet=about.name)
-
-
-def _check_archive(path: Path) -> None:
-    with zipfile.ZipFile(path) as archive:
-        check_limit(path, sum(part.file_size for part in archive.infolist()), "unpacked bytes")
-        for name in archive.namelist():
-            with archive.open(name) as part:
-                span = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(2000))
-            if span:  # the library fills the whole rectangle, however few cells are in use
-                columns = sum((c - 64) * 26**i for i, c in enumerate(reversed(span[1])))
-                check_limit(path, columns * int(span[2]), "cells")
-
-
-def _shown(cell: Any) -> str:
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -14,14 +14,31 @@ _UNITS = {
     "THz": r"thz",
     "channels": r"channels",
 }
+_RATIO = r"(?:[rt]|refl[a-z]*\.?|trans[a-z]*\.?)"
+_LOG = r"(?:log|lg)[_ ]?(?:10|₁₀)?[_ ]?"
+_LOG_OF_INVERSE = rf"{_LOG}[(\[]?1(?:00)? ?[/_] ?%?{_RATIO}[)\]]?|[-−] ?{_LOG}[(\[]?{_RATIO}[)\]]?"
+_FUNCTION = re.compile(
+    r"(?<![a-z])(?:log|lg|ln|1 ?/|deriv[a-z]*)[\W\d_]*(?:refl|trans|%[rt])", re.I
+)
 _SIGNALS = {
-    "absorbance": r"absorban(?:ce|z)|abs|log ?\(?1/[rt]\)?|^a$|^au$",
-    "reflectance": r"reflectance|réflectance|reflexion|% ?r|r ?%|^r$",
-    "transmittance": r"transmittance|transmission|% ?t|t ?%|^t$",
+    "absorbance": rf"absorban(?:ce|z)|abs|{_LOG_OF_INVERSE}|^a$|^au$",
+    "reflectance": r"(?:% ?)?r[eé]flect(?:ance|ion|\.)|reflexion|tgt\./ref\."
+    r"|% ?r|r ?[(\[]?%[)\]]?|^r$",
+    "transmittance": r"(?:% ?)?transmi(?:ttance|ssion)|% ?tr?|t ?[(\[]?%[)\]]?|^t$",
     "kubelka-munk": r"kubelka.munk|^k-?m$",
     "single beam": r"single.(?:beam|channel)",
     "counts": r"counts|raw data",
 }
+_LABELLED = re.compile(
+    r"(?P<prefix>[^\W\d](?:[^\W\d]|[-. ])*)(?:(?P<step>\d+) \+ )?"
+    r"(?P<number>[1-9]\d{2,4}(?:[.,]\d+)?)[ _]?(?P<unit>nm|cm-1)?",
+    re.I,
+)
+_UNIT_CELL = re.compile(
+    rf"[(\[].*[)\]]|{'|'.join(_UNITS.values())}|[fp]?s|% ?[rt]?|[rt]%|percent|counts|abs"
+    r"|a\.? ?u\.?|arb.*|[mµn]?v|[npµ]a|-|",
+    re.I,
+)
 _POSITION = re.compile(
     r"(?P<prefix>(?:x|v|a|r|w|wl|wn|nm|abs|nir|spc|ch|band|lambda|wave(?:length|number))[._ ]?)?"
     rf"(?P<number>{NUMBER.pattern})[ _.]?[(\[]?(?P<unit>{'|'.join(_UNITS.values())})?[)\]]?",
@@ -51,6 +68,26 @@ def position(cell: str) -> Position | None:
     return Position((found["prefix"] or "").lower(), found["number"], found["unit"] or "")
 
 
+def labelled_position(cell: str) -> Position | None:
+    """The parts of `spectrum_1100.0`, or of SCiO's `spectrum_2 + 740`. A name may look the same."""
+    if not (found := _LABELLED.fullmatch(cell)):
+        return None
+    number = found["number"]
+    if found["step"] and number.isdigit():
+        number = str(int(found["step"]) + int(number))
+    return Position(found["prefix"].lower(), number, found["unit"] or "")
+
+
+def are_units(cells: Sequence[str]) -> bool:
+    """Whether a row holds units alone, such as `[nm]` and `[%]`."""
+    return any(cells) and all(map(_UNIT_CELL.fullmatch, cells))
+
+
+def states_percent(text: str) -> bool:
+    """Whether a header or a unit says that the values are in percent."""
+    return "%" in text or "percent" in text.casefold()
+
+
 def starts_a_point(cells: Sequence[str]) -> bool:
     """Whether a row is a position and values, and not headers such as V1 and V2."""
     found = len(cells) > 1 and position(cells[0])
@@ -63,13 +100,17 @@ def unit_in(text: str) -> str | None:
 
 
 def signal_in(text: str) -> str | None:
-    """The one signal that a header mentions."""
+    """The one signal that a header mentions. `log(1/Reflectance)` is no reflectance."""
+    if _mentioned(text, (("absorbance", _LOG_OF_INVERSE),)):
+        return "absorbance"
+    if _FUNCTION.search(text):
+        return None
     return _mentioned(text, tuple(_SIGNALS.items()))
 
 
 def is_signal(header: str) -> bool:
     """Whether a header names a signal and no more. A single letter may well name a sample."""
-    pattern = rf"(?:{'|'.join(_SIGNALS.values())}) ?(?:%|[(\[].*[)\]])?"
+    pattern = rf"(?:{'|'.join(_SIGNALS.values())}) ?(?:(?:in |/ ?)?%|[(\[].*[)\]])?"
     return len(header) > 1 and bool(re.fullmatch(pattern, header, re.I))
 
 

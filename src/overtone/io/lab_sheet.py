@@ -1,8 +1,8 @@
-"""A sheet of lab values, joined to spectra by sample name."""
+"""A sheet of lab values, joined to spectra by sample name, and by day where it differs."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
@@ -10,15 +10,18 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from overtone.arrays import Mask
+from overtone.arrays import Mask, Values
 from overtone.data.cells import CENSORED, COUNTER, MISSING, numbers, typed
 from overtone.data.lab_units import UNIT, holds_results, mixed_units, unit_column
+from overtone.data.samples import date_columns
 from overtone.data.spectra import CLASH, Spectra, as_text
 from overtone.errors import OvertoneError, counted, listed
+from overtone.io.lab_days import keys_with_days
 from overtone.io.labels import without_blanks
 from overtone.io.names import Matcher, key
 from overtone.io.table import sheet_rows
 from overtone.notes import note
+from overtone.options.reading import Reading
 
 _ANALYTE = (
     r"analyte|analysis|param[eè]t(er|re)|constituent|component|property|determin\w+|test|variable"
@@ -26,14 +29,30 @@ _ANALYTE = (
 _VALUE = r"(reported |final |lab )?(value|result)s?|wert|ergebnis|valeur|résultat|concentration"
 
 
-@dataclass(frozen=True)
-class LabSheet:
-    """One row a sample, indexed by the key of its name."""
+class _Settled(NamedTuple):
+    """One row a sample, or a sample's day, indexed by its key."""
 
-    path: Path
     table: pd.DataFrame
     places: dict[str, dict[str, str]]  # for each column and sample
     errors: dict[str, float]
+
+
+class LabSheet:
+    """Its rows as they were typed. The spectra decide which of them are repeats."""
+
+    def __init__(self, path: Path, options: Reading) -> None:
+        self.path, self.options = path, options
+        self.rows = sheet_rows(path, options.encoding)
+        self.keys = self.rows["sample"].map(key).to_numpy(dtype=object)
+        self.names = self.rows["sample"].groupby(self.keys, sort=False).first()
+        self._last: tuple[Values, _Settled] | None = None
+
+    def settled_by(self, keys: Values) -> _Settled:
+        """With the rows of each key as one. Most pieces of a large table ask for the same."""
+        if not self._last or not np.array_equal(keys, self._last[0]):
+            replicates, censored = self.options.replicates, self.options.censored
+            self._last = keys, _settled_rows(self.rows, keys, replicates, censored)
+        return self._last[1]
 
 
 class _Column(NamedTuple):
@@ -45,10 +64,10 @@ class _Column(NamedTuple):
     unit: str | None = None  # the header of the column that states their units
 
 
-def read_lab_sheet(path: Path, replicates: str | None, censored: str | None) -> LabSheet:
+def _settled_rows(
+    rows: pd.DataFrame, keys: Values, replicates: str | None, censored: str | None
+) -> _Settled:
     """A cell that cannot be settled keeps its text, and is refused only if it is ever needed."""
-    rows = sheet_rows(path)
-    keys = rows["sample"].map(key).to_numpy(dtype=object)
     table = pd.DataFrame({"sample": rows["sample"].groupby(keys, sort=False).first()})
     places, errors, own_units = {}, {}, {}
     for name, picked, cells, unit in _columns(rows):
@@ -67,7 +86,7 @@ def read_lab_sheet(path: Path, replicates: str | None, censored: str | None) -> 
         if error is not None:
             errors[name] = error
             note(f"The lab's own error for {name}, from its repeat analyses, is {error:.3g}.")
-    return LabSheet(path, table.assign(**own_units), places, errors)
+    return _Settled(table.assign(**own_units), places, errors)
 
 
 def _columns(rows: pd.DataFrame) -> Iterator[_Column]:
@@ -150,7 +169,7 @@ def settled(
 
 def join(spectra: Spectra, sheet: LabSheet, may_strip: bool, is_whole: bool) -> Spectra:
     """Scans take their sample's name and values. One that the sheet lacks keeps its own name."""
-    find = Matcher(sheet.table.index, may_strip)
+    find = Matcher(sheet.keys, may_strip)
     found = {name: find(name) for name in dict.fromkeys(spectra.names)}
     keys = [found[name] for name in spectra.names]
     if not any(keys) and "title" in spectra.table:
@@ -159,12 +178,19 @@ def join(spectra: Spectra, sheet: LabSheet, may_strip: bool, is_whole: bool) -> 
             note(f"No file's name is in {sheet.path}, so the titles within the files were used.")
     if is_whole:
         _report(spectra, sheet, keys)
-    lab = sheet.table.reindex(keys).reset_index(drop=True)
-    table = spectra.table.assign(sample=lab.pop("sample").fillna(spectra.table["sample"]))
+    names = sheet.names.reindex(keys).to_numpy()
+    table = spectra.table.assign(sample=pd.Series(names).fillna(spectra.table["sample"]))
+    by_day = keys_with_days(sheet.rows, sheet.keys, table, keys, sheet.options)
+    sheet_keys, scan_keys = by_day or (sheet.keys, keys)
+    values = sheet.settled_by(sheet_keys)
+    lab = values.table.drop(columns="sample").reindex(scan_keys).reset_index(drop=True)
+    times = date_columns(table) if by_day else ["measured"]  # a scan keeps its own
+    if by_day and is_whole:
+        _report_days(sheet, [k for k in scan_keys if k and k not in values.table.index])
     own = {name.casefold(): name for name in table}
     for name in lab:
         if twin := own.get(name.casefold()):
-            if twin == "measured":
+            if twin in times:
                 continue
             earlier, texts = table.pop(twin), as_text(lab[name])
             if ((as_text(earlier) != texts) & earlier.notna()).any():
@@ -176,7 +202,7 @@ def join(spectra: Spectra, sheet: LabSheet, may_strip: bool, is_whole: bool) -> 
         table[name] = lab[name]
     sources = tuple(dict.fromkeys((*spectra.sources, str(sheet.path))))
     return replace(
-        spectra, table=table, sources=sources, lab_places=sheet.places, lab_errors=sheet.errors
+        spectra, table=table, sources=sources, lab_places=values.places, lab_errors=values.errors
     )
 
 
@@ -184,7 +210,7 @@ def _report(spectra: Spectra, sheet: LabSheet, keys: list[str | None]) -> None:
     strays = list(
         dict.fromkeys(n for n, found in zip(spectra.names, keys, strict=True) if not found)
     )
-    unused = sheet.table["sample"].drop(list(set(filter(None, keys))))
+    unused = sheet.names.drop(list(set(filter(None, keys))))
     lines = []
     if strays:
         lines.append(f"No lab values for {counted(len(strays), 'name')}: {listed(strays)}.")
@@ -200,8 +226,17 @@ def _report(spectra: Spectra, sheet: LabSheet, keys: list[str | None]) -> None:
             "Make the names agree, or say how scans are numbered with `--scan-pattern`."
         )
     scans = counted(sum(map(bool, keys)), "spectrum", "spectra")
-    matched = counted(len(sheet.table) - len(unused), "sample")
+    matched = counted(len(sheet.names) - len(unused), "sample")
     note("\n".join([f"{sheet.path}: matched {scans} to {matched}.", *lines]))
+
+
+def _report_days(sheet: LabSheet, lacking: list[str]) -> None:
+    days = [
+        f"{sheet.names[name]} on {day or 'no date'}"
+        for name, _, day in (key.partition("\n") for key in dict.fromkeys(lacking))
+    ]
+    absent = f" It has no row for {listed(days)}." if days else ""
+    note(f"{sheet.path} gives a sample several dates, so it is joined by name and date.{absent}")
 
 
 def _loose(name: str) -> str:

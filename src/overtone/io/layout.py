@@ -1,5 +1,6 @@
 """Which way a table's spectra run. Where both ways are plausible, the user must say."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby
@@ -10,11 +11,20 @@ from overtone.arrays import Floats
 from overtone.data.cells import numbers
 from overtone.errors import OvertoneError
 from overtone.io.grid import Grid
-from overtone.io.headers import AXIS, Position, is_name, position, starts_a_point
+from overtone.io.headers import (
+    AXIS,
+    Position,
+    is_name,
+    labelled_position,
+    position,
+    signal_in,
+    starts_a_point,
+)
 from overtone.io.parts import NoSpectraError
 
 # How much a sequence of numbers looks like an axis, and not like sample numbers or values.
 _NONE, _COUNT, _UNEVEN, _STEP_OF_ONE, _EVEN = 0, 1, 2, 3, 5
+_RAW_BLOCK = re.compile(r"raw|dark|white|background|^(wr|ref|reference)[\W_]*$")
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,8 @@ def find_layout(grid: Grid, layout: str | None) -> Layout:
     if columns and not layout and _is_lab_sheet(head, columns):
         columns = None
     if found := rows or columns:
+        return found
+    if layout != "columns" and (found := _in_rows(grid, head, any_prefix=True)):
         return found
     raise NoSpectraError(
         f"{grid} holds no spectra. It needs axis positions, such as 1100 or 1100 nm, either along "
@@ -68,23 +80,45 @@ def _is_ordered(axis: Floats) -> bool:
     return bool(abs(np.sign(np.diff(axis)).mean()) >= 0.8)
 
 
-def _header_points(cells: list[str]) -> dict[int, Position]:
+def header_blocks(cells: list[str]) -> dict[str, dict[int, Position]]:
+    """A header's positions, by their prefix, such as `X` or `spectrum_`."""
+    blocks: dict[str, dict[int, Position]] = {}
+    for index, cell in enumerate(cells):
+        if point := position(cell) or labelled_position(cell):
+            blocks.setdefault(point.prefix, {})[index] = point
+    return blocks
+
+
+def is_raw_block(prefix: str) -> bool:
+    """Whether it holds the counts from which the spectrum was computed."""
+    return bool(_RAW_BLOCK.search(prefix))
+
+
+def _header_points(cells: list[str], any_prefix: bool) -> dict[int, Position]:
     """Positions of the commonest spelling, less a lone one among the facts, such as a year."""
-    found = {index: point for index, cell in enumerate(cells) if (point := position(cell))}
-    prefix = Counter(point.prefix for point in found.values()).most_common(1)
-    found = {index: point for index, point in found.items() if point.prefix == prefix[0][0]}
+
+    def is_axis(prefix: str, block: dict[int, Position]) -> bool:
+        if position(cells[next(iter(block))]):
+            return True
+        is_known = prefix.startswith("spec") or signal_in(prefix) or is_raw_block(prefix)
+        return len(block) >= 10 if any_prefix else bool(is_known) and len(block) >= 5
+
+    blocks = [block for prefix, block in header_blocks(cells).items() if is_axis(prefix, block)]
+    found = max(blocks, key=len, default={})
     joined = {i: point for i, point in found.items() if i - 1 in found or i + 1 in found}
     return joined if len(joined) >= 5 else found
 
 
-def _in_rows(grid: Grid, head: list[list[str]]) -> Layout | None:
+def _in_rows(grid: Grid, head: list[list[str]], any_prefix: bool = False) -> Layout | None:
     widest = max(map(len, head))
     for line, cells in enumerate(head[:-1]):
         if 2 * len(cells) <= widest or (cells[0].endswith(":") and len(cells) < 10):
             continue  # a title, or an instrument's setting
-        if len(points := _header_points(cells)) < 2:
+        if len(points := _header_points(cells, any_prefix)) < 2:
             continue
         found = layout_of(grid, "rows", line, points)
+        if any_prefix and found.likeness < _STEP_OF_ONE:
+            return None  # analytes such as PCB 101 and PCB 118
         below = [head[line + 1][i] if i < len(head[line + 1]) else "" for i in points]
         values = numbers(below, grid.mark)[0]
         if found.likeness == _COUNT and values.min() > 100 and len(values) > 9:

@@ -4,7 +4,9 @@ from overtone.errors import OvertoneError
 
 LIMITS = {
     "bytes": 4 * 10**9,  # of a file that is read whole
-    "unpacked bytes": 2 * 10**9,  # of a workbook or a MATLAB file
+    "unpacked bytes": 2 * 10**9,  # of a zip, a workbook or a MATLAB file
+    "files": 100_000,  # of a zip
+    "times its packed size": 200,  # of a zip
     "cells": 10**8,  # of a worksheet
     "characters in a row": 5 * 10**7,
     "points": 200_000,  # of a spectrum

@@ -22,9 +22,9 @@ def by_pattern(names: Iterable[str], pattern: str) -> list[str]:
     """A pattern is the ending that counts scans, or else starts with a group for the sample."""
     try:
         whole, ending = re.compile(pattern, re.I), re.compile(f"(?:{pattern})$", re.I)
-    except re.error as error:
+    except re.error:
         raise OvertoneError(
-            f'`--scan-pattern` "{pattern}" is not a regular expression ({error}). '
+            f'`--scan-pattern` "{pattern}" is not a regular expression. '
             'For B12_1 and B12_2, give "_\\d+".'
         ) from None
 

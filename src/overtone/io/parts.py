@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,8 @@ import pandas as pd
 from overtone.arrays import Floats
 from overtone.data.axis import span_text, unit_named
 from overtone.data.spectra import Spectra, as_text
-from overtone.errors import OvertoneError, counted, suggestion
+from overtone.errors import OvertoneError, counted, listed, suggestion
+from overtone.io.detectors import one_sweep
 from overtone.io.labels import without_blanks
 from overtone.io.limits import check_limit
 from overtone.notes import note
@@ -40,11 +43,13 @@ class Part:
     signal: str | None = None
     facts: Facts = field(default_factory=dict)  # without `sample`, the file names them
     origins: Sequence[str] = ()
+    is_percent: bool = False  # the file says so
+    source: Path | None = None  # the archive, if `path` is one of its members
 
     def __post_init__(self) -> None:
-        with np.errstate(invalid="ignore"):
-            self.values = np.atleast_2d(np.asarray(self.values, dtype=float))
-            self.axis = np.asarray(self.axis, dtype=float)
+        self.values, self.axis = _floats(self.values), _floats(self.axis)
+        if self.values.ndim < 2:
+            self.values = self.values.reshape(1, -1)
         check_limit(self.path, self.axis.size, "points")
         if self.axis.size < 2 or not self.values.size or self.values.shape[1:] != self.axis.shape:
             raise OvertoneError(f"{self.path}: its values do not fit its axis. Export it again.")
@@ -54,12 +59,20 @@ class Part:
         self.origins = self.origins or self._numbered(str(self.path), ", spectrum ")
         if not self.is_named:
             # In B12.0 the number counts scans, and only a lab sheet can confirm that.
-            name = self.path.name if self.path.suffix[1:].isdigit() else self.path.stem
+            stem, _, suffix = self.path.name.rpartition(".")
+            name = self.path.name if suffix.isdigit() or not stem else stem
             self.facts = {"sample": self._numbered(name, "#")} | self.facts
 
     def _numbered(self, name: str, joint: str) -> list[str]:
         count = len(self.values)
         return [name] if count == 1 else [f"{name}{joint}{n + 1}" for n in range(count)]
+
+
+def _floats(values: Any) -> Floats:
+    if type(values) is np.ndarray and values.dtype == float:
+        return values
+    with np.errstate(invalid="ignore"):  # a signalling NaN is refused later, with its place
+        return np.asarray(values, dtype=float)
 
 
 def different_axes(place: object) -> OvertoneError:
@@ -85,19 +98,40 @@ def choose(path: Path, names: Sequence[str], dataset: str | None) -> int:
     raise OvertoneError(f'{path} has no data set "{dataset}". {suggestion(dataset, names)}')
 
 
-def combine(parts: Sequence[Part], unit: str | None, signal: str | None) -> Spectra:
-    """One set on one axis. `unit` and `signal` label it, but excuse no mixture."""
-    first = parts[0]
-    same_axis = all(np.array_equal(part.axis, first.axis, equal_nan=True) for part in parts)
+def combine(parts: Sequence[Part], unit: str | None, signal: str | None, **about: Any) -> Spectra:
+    """One set on one axis. `unit` and `signal` label it, but excuse no mixture.
+
+    `about` holds further fields of `Spectra`.
+    """
+    by_axis: dict[bytes, list[Part]] = {}
+    for part in parts:
+        by_axis.setdefault(part.axis.tobytes(), []).append(part)
+    _join_detectors(list(by_axis.values()))
+    first, same_axis = parts[0], len(by_axis) == 1
     signal = _label(parts, "signal", signal)
     unit = _label(parts, "unit", unit and unit_named(unit), is_implied=same_axis)
     if len(parts) > 1 and signal in ("reflectance", "transmittance"):
         _check_scale(parts)
     axis, blocks = (first.axis, [p.values for p in parts]) if same_axis else _resampled(parts, unit)
-    values = np.vstack(blocks) if len(blocks) > 1 else blocks[0]
-    origins = np.array([origin for part in parts for origin in part.origins], dtype=object)
-    sources = tuple(dict.fromkeys(str(part.path) for part in parts))
-    return Spectra(values, axis, _table(parts), unit, signal, origins, sources)
+    values = np.concatenate(blocks) if len(blocks) > 1 else blocks[0]
+    origins = np.array(list(chain.from_iterable(part.origins for part in parts)), dtype=object)
+    about["is_percent"] = any(part.is_percent for part in parts)
+    return Spectra(values, axis, _table(parts), unit, signal, origins, **about)
+
+
+def _join_detectors(groups: list[list[Part]]) -> None:
+    """The parts of each group share an axis."""
+    is_told = False
+    for group in groups:
+        kept, joints = one_sweep(group[0].axis, group[0].path)
+        if not joints:
+            continue
+        for part in group:
+            part.values, part.axis = part.values[:, kept], part.axis[kept]
+        if not is_told:
+            at = listed(span_text(joint, joint, group[0].unit) for joint in joints)
+            note(f"In {group[0].path}, the detectors' ranges overlap. They were joined at {at}.")
+        is_told = True
 
 
 def _label(
@@ -119,7 +153,7 @@ def _label(
 
 
 def _check_scale(parts: Sequence[Part]) -> None:
-    levels = np.array([np.median(part.values) for part in parts])
+    levels = np.array([100 if part.is_percent else _middle(part.values) for part in parts])
     low, high = int(levels.argmin()), int(levels.argmax())
     if levels[high] > max(_BETWEEN_FRACTION_AND_PERCENT, 20 * levels[low]) and levels[low] <= 1.2:
         raise OvertoneError(
@@ -128,12 +162,19 @@ def _check_scale(parts: Sequence[Part]) -> None:
         )
 
 
+def _middle(values: Floats) -> float:
+    """A median of some of them, which is enough to tell their scale."""
+    some = np.sort(values.ravel()[:: max(1, values.size // 100)])
+    return some[len(some) // 2]
+
+
 def _resampled(parts: Sequence[Part], unit: str | None) -> tuple[Floats, list[Floats]]:
     """Onto the points of the commonest axis that lie within every other."""
     groups: dict[bytes, list[Part]] = {}
     for part in parts:
         if not (np.isfinite(part.values).all() and (np.diff(np.sort(part.axis)) > 0).all()):
-            combine([part], None, None)  # which names the fault, before resampling spreads it
+            # This names the fault, before resampling spreads it.
+            combine([part], None, None, sources=(str(part.path),))
         groups.setdefault(np.sort(part.axis).tobytes(), []).append(part)
     usual = max(groups.values(), key=len)[0]
     full = np.sort(usual.axis)

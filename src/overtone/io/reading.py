@@ -3,38 +3,41 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
+from overtone.arrays import Values
 from overtone.data.dates import DATE, parse_dates
 from overtone.data.spectra import Spectra, as_text
 from overtone.errors import OvertoneError, counted, listed
 from overtone.files import PathLike
 from overtone.io import envi
 from overtone.io.formats import is_candidate, read_file
-from overtone.io.lab_sheet import LabSheet, join, read_lab_sheet, settled, uncensored
+from overtone.io.lab_sheet import LabSheet, join, settled, uncensored
 from overtone.io.names import FOLDER, by_pattern
 from overtone.io.parts import NoSpectraError, Part, combine
+from overtone.io.zips import Unpacked, is_zip, unpacked
 from overtone.notes import collected_notes, note
 from overtone.options.calls import taking
 from overtone.options.reading import Reading, ReadingInPieces
 
 Paths = PathLike | Iterable[PathLike]
+_DIGITS = re.compile(r"(\d+)")
 
 
 @taking(Reading)
 def read(paths: Paths, options: Reading) -> Spectra:
-    """Reads tables, instrument files and folders of them."""
-    reader = _Reader(_each(paths), options)
-    with collected_notes() as notes:
+    """Reads tables, instrument files, and folders and zips of them."""
+    with _Reader(_each(paths), options) as reader, collected_notes() as notes:
         parts = [part for file in reader.files(None) for part in file]
         spectra = reader.spectra(parts, is_whole=True)
-    return replace(spectra.where(options.where), notes=tuple(notes))
+    spectra = spectra.where(options.where)
+    return replace(spectra, notes=tuple(notes)) if notes else spectra
 
 
 @taking(ReadingInPieces)
@@ -44,12 +47,13 @@ def read_chunks(paths: Paths, options: ReadingInPieces) -> Iterator[Spectra]:
     Pieces keep the input's order, and the files between large ones form one piece. A sample's
     scans may fall in different pieces.
     """
-    reader, any_kept = _Reader(_each(paths), options), False
-    for parts, is_whole in _pieces(reader.files(options.rows)):
-        spectra = reader.spectra(parts, is_whole)
-        if (kept := spectra.meeting(options.where)).any():
-            any_kept = True
-            yield spectra if kept.all() else spectra[kept]
+    any_kept = False
+    with _Reader(_each(paths), options) as reader:
+        for parts, is_whole in _pieces(reader.files(options.rows)):
+            spectra = reader.spectra(parts, is_whole)
+            if (kept := spectra.meeting(options.where)).any():
+                any_kept = True
+                yield spectra if kept.all() else spectra[kept]
     if not any_kept:
         spectra.where(options.where)  # which says why
 
@@ -77,23 +81,21 @@ def _pieces(files: Iterator[Iterator[Part]]) -> Iterator[tuple[list[Part], bool]
         yield small, is_whole
 
 
-@dataclass
-class _Reader:
-    """One reading of some files and folders."""
+class _Reader(ExitStack):
+    """One reading of some files and folders. Zips stay unpacked until it ends."""
 
-    paths: list[Path]
-    options: Reading
+    def __init__(self, paths: list[Path], options: Reading) -> None:
+        super().__init__()
+        self.paths, self.options = paths, options
 
     @cached_property
     def sheet(self) -> LabSheet:
-        return read_lab_sheet(
-            Path(self.options.reference or ""), self.options.replicates, self.options.censored
-        )
+        return LabSheet(Path(self.options.reference or ""), self.options)
 
     @cached_property
     def root(self) -> str:
         """The folder that holds every file."""
-        folders = [(path if path.is_dir() else path.parent).absolute() for path in self.paths]
+        folders = [(p if p.is_dir() or is_zip(p) else p.parent).absolute() for p in self.paths]
         with suppress(ValueError):  # there is none for two drives
             return os.path.commonpath(folders).rstrip(os.sep) + os.sep
         return ""
@@ -102,30 +104,44 @@ class _Reader:
         """The parts of each file that holds spectra. A file that is named twice is read once."""
         seen, skipped, any_read = set(), [], False
         sheet = _identity(Path(self.options.reference)) if self.options.reference else None
-        for path in self.paths:
-            in_folder = path.is_dir()
-            for file in _walk(path) if in_folder else [envi.header_of(path) or path]:
-                if (identity := _identity(file)) in seen:
-                    continue
-                try:
-                    if in_folder and (identity == sheet or not is_candidate(file)):
-                        raise NoSpectraError
-                    parts = read_file(file, self.options.dataset, self.options.layout, rows)
-                    first = list(islice(parts, 1))
-                except NoSpectraError:
-                    if not in_folder:
-                        raise
-                    skipped += [] if envi.header_of(file) else [file.name]
-                else:
-                    seen.add(identity)
-                    any_read |= bool(first)
-                    yield chain(first, parts)
+        options = self.options
+        for file, in_folder, archive in self._found():
+            if (identity := _identity(file)) in seen:
+                continue
+            try:
+                if in_folder and (identity == sheet or not is_candidate(file)):
+                    raise NoSpectraError
+                parts = read_file(file, options.dataset, options.layout, rows, options.encoding)
+                parts = archive.named(parts) if archive else parts
+                first = list(islice(parts, 1))
+            except NoSpectraError:
+                if not in_folder:
+                    raise
+                skipped += [] if envi.header_of(file) else [file.name]
+            else:
+                seen.add(identity)
+                any_read |= bool(first)
+                yield chain(first, parts)
         strays = f"Skipped {counted(len(skipped), 'file')} with no spectra: {listed(skipped)}."
         if not any_read:
             absence = f"There are no spectra in {listed(self.paths) or 'no files'}."
             raise OvertoneError(f"{absence} {strays}" if skipped else absence)
         if skipped:
             note(strays)
+
+    def _found(self) -> Iterator[tuple[Path, bool, Unpacked | None]]:
+        """Each file, whether it was found and not named, and the zip that it came from."""
+        for path in dict.fromkeys(self.paths):
+            files = list(_walk(path)) if path.is_dir() else []
+            # Beside spectra a zip is most often their copy, which would double them.
+            zips = [] if any(map(is_candidate, files)) else list(filter(is_zip, files or [path]))
+            for zipped in zips:
+                archive = self.enter_context(unpacked(zipped, self.options.encoding))
+                yield from ((file, True, archive) for file in _walk(archive.folder))
+            if path.is_dir():
+                yield from ((file, True, None) for file in files if file not in zips)
+            elif not zips:
+                yield envi.header_of(path) or path, False, None
 
     def spectra(self, parts: list[Part], is_whole: bool) -> Spectra:
         """The parts as one set, with their samples' names and lab values."""
@@ -135,13 +151,14 @@ class _Reader:
                     map(str, part.facts["sample"]), self.options.scan_pattern
                 )
         _tell_folders_apart(parts)
-        spectra = combine(parts, self.options.unit, self.options.signal)
-        cubes = [str(envi.data_of(Path(s))) for s in spectra.sources if s.lower().endswith(".hdr")]
-        files = [str(p.path.absolute()).removeprefix(self.root).replace(os.sep, "/") for p in parts]
-        spectra = replace(
-            spectra,
-            sources=(*spectra.sources, *cubes),
-            files=np.array(files, dtype=object).repeat([len(part.values) for part in parts]),
+        sources = list(dict.fromkeys(str(part.source or part.path) for part in parts))
+        cubes = [str(envi.data_of(Path(s))) for s in sources if s.lower().endswith(".hdr")]
+        spectra = combine(
+            parts,
+            self.options.unit,
+            self.options.signal,
+            sources=(*sources, *cubes),
+            files=self._files_of(parts),
             paths=tuple(map(str, self.paths)),
             reading=self.options.part(Reading),
         )
@@ -150,6 +167,13 @@ class _Reader:
         if self.options.reference:
             spectra = join(spectra, self.sheet, not self.options.scan_pattern, is_whole)
         return self._with_dates_in_order(spectra) if self.options.date_order else spectra
+
+    def _files_of(self, parts: list[Part]) -> Values:
+        """Each row's file, from the root."""
+        here = str(Path.cwd()).rstrip(os.sep) + os.sep
+        paths = [str(p.path) if p.path.is_absolute() else here + str(p.path) for p in parts]
+        files = [path.removeprefix(self.root).replace(os.sep, "/") for path in paths]
+        return np.array(files, dtype=object).repeat([len(part.values) for part in parts])
 
     def _with_own_values_settled(self, spectra: Spectra) -> Spectra:
         table, errors = spectra.table.copy(), {}
@@ -174,9 +198,10 @@ class _Reader:
 
 
 def _identity(path: Path) -> object:
-    if not path.exists():
+    try:
+        status = path.stat()
+    except (OSError, ValueError):  # which reading it explains
         return path
-    status = path.stat()
     return (status.st_dev, status.st_ino or path.resolve())
 
 
@@ -184,19 +209,21 @@ def _walk(folder: Path) -> Iterator[Path]:
     """Files in the order of their numbers: B2 before B10. Hidden folders are left alone."""
 
     def order(name: str) -> list[str]:
-        return [piece.zfill(20) if piece.isdigit() else piece for piece in re.split(r"(\d+)", name)]
+        return [piece.zfill(20) if piece.isdigit() else piece for piece in _DIGITS.split(name)]
 
     def refuse(error: OSError) -> None:
         raise OvertoneError(f"{error.filename} cannot be read: {error.strerror}.")
 
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = sorted((f for f in folders if not f.startswith((".", "__MACOSX"))), key=order)
-        yield from (Path(parent, name) for name in sorted(names, key=order))
+        yield from map(Path(parent).joinpath, sorted(names, key=order))
 
 
 def _tell_folders_apart(parts: list[Part]) -> None:
     """lot1/A.spa and lot2/A.spa are two samples, unless a lab sheet lists just A."""
     unnamed = [part for part in parts if not part.is_named]
+    if len({part.facts["sample"][0] for part in unnamed}) == len(unnamed):
+        return
     homes: dict[str, set[str]] = {}
     for part in unnamed:
         homes.setdefault(part.facts["sample"][0], set()).add(os.path.dirname(part.path))  # noqa: PTH120

@@ -1,22 +1,36 @@
 """Tables that people type or programs export: sheets of facts, and columns of numbers."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
-from itertools import groupby
+from collections.abc import Iterable, Sequence
+from itertools import chain, groupby
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats
-from overtone.data.cells import NUMBER, numbers, plain_text, typed, why_no_number
+from overtone.data.cells import (
+    NUMBER,
+    measured_numbers,
+    plain_text,
+    plain_texts,
+    typed,
+    why_no_number,
+)
 from overtone.errors import OvertoneError, listed
 from overtone.files import PathLike
-from overtone.io.grid import Grid, Row, grids
-from overtone.io.headers import AXIS, LOST, is_name, name_column, position, starts_a_point
+from overtone.io.grid import Grid, grids
+from overtone.io.headers import (
+    AXIS,
+    LOST,
+    are_units,
+    is_name,
+    name_column,
+    position,
+    starts_a_point,
+)
 from overtone.io.labels import without_blanks
-from overtone.io.limits import check_limit
+from overtone.io.text import NAME_THE_ENCODING, WESTERN, Row
 from overtone.notes import note
 
 SUMMARY = re.compile(
@@ -26,24 +40,23 @@ SUMMARY = re.compile(
 )
 IF_CUT = "or export the file again if it was cut short."
 MEND_ROW = f"Mend that row, {IF_CUT}"
-_GLANCE = 20  # rows
+_FOREIGN = re.compile(r"[^\0-\x7f°µ²\xa0]|[°µ²]{2}")  # these few stand in units everywhere
 Line = tuple[Row, list[str]]
 
 
-def read_sheet(path: PathLike) -> pd.DataFrame:
+def read_sheet(path: PathLike, encoding: str | None = None) -> pd.DataFrame:
     """A sheet of facts: `sample` as text, columns of numbers as floats, and others as text."""
-    rows = sheet_rows(path)
+    rows = sheet_rows(path, encoding)
     names = rows["sample"].to_numpy()
     return rows.assign(**{n: without_blanks(rows[n], names) for n in rows if n != "sample"})
 
 
-def sheet_rows(path: PathLike) -> pd.DataFrame:
+def sheet_rows(path: PathLike, encoding: str | None) -> pd.DataFrame:
     """As `read_sheet`, but with every `NA` and `-` as it was written.
 
     The index says where each row stands, for messages. A workbook's sheets are read together.
     """
-    found = grids(Path(path))
-    check_limit(path, Path(path).stat().st_size, "bytes")
+    found = grids(Path(path), encoding)
     if len(found) > 1:
         named = [grid for grid in found if _holds_samples(grid)] or found[:1]
         if len(named) < len(found):
@@ -54,49 +67,32 @@ def sheet_rows(path: PathLike) -> pd.DataFrame:
     return pd.concat([table.rename(columns=lambda n: spelling[n.casefold()]) for table in tables])
 
 
-def read_columns(path: PathLike) -> tuple[list[str], Floats]:
-    """The headers, empty where there are none, and the block of numbers, in the file's order."""
-    grid, *others = grids(Path(path), _GLANCE)
-    check_limit(path, Path(path).stat().st_size, "bytes")
-    if not grid.sheet:
-        if plain := _plain_columns(grid):
-            return plain
-        (grid,) = grids(Path(path))
-    if others:
-        raise OvertoneError(f"{path} has several sheets. Save the one to read on its own.")
-    above, block, _ = split_block(grid, [(row, grid.cells(row)) for row in grid])
-    values = block_values(grid, block)
-    return headers_above(grid, above, values.shape[1]), values
-
-
-def _plain_columns(grid: Grid) -> tuple[list[str], Floats] | None:
-    """By NumPy, ten times as fast, if the block of numbers runs cleanly to the file's end."""
-    with suppress(ValueError):  # which an OvertoneError is too
-        above, block, below = split_block(grid, [(row, grid.cells(row)) for row in grid.head])
-        if below or grid.mark != ".":
-            return None
-        start, separator = block_values(grid, block), grid.separator.strip(" ") or None
-        skipped = block[0][0].number - 1
-        values = np.loadtxt(grid.path, float, None, separator, skiprows=skipped, encoding="latin-1")
-        if np.array_equal(values[: len(start)], start) and np.isfinite(values).all():
-            return headers_above(grid, above, values.shape[1]), values
-    return None
-
-
 def facts(
     grid: Grid, header: Sequence[str], columns: Sequence[Sequence[str]], names: int | None
 ) -> pd.DataFrame:
     """Typed columns, with the one at `names` as `sample`."""
+    if grid.assumed == WESTERN:
+        _note_encoding(grid, chain(header, *columns))
     table = {}
     for index, (title, cells) in enumerate(zip(header, columns, strict=True)):
         title = " ".join(plain_text(title).split())
         if index == names:
-            table["sample"] = pd.Series([plain_text(cell) for cell in cells], dtype=object)
+            table["sample"] = pd.Series(plain_texts(cells), dtype=object)
         elif title:
             if title.casefold() == "sample" or title in table:
                 raise OvertoneError(f'{grid}: two columns are headed "{title}". Rename one.')
             table[title] = typed(cells, grid.mark)
     return pd.DataFrame(table)
+
+
+def _note_encoding(grid: Grid, cells: Iterable[str]) -> None:
+    """Nothing tells one Windows code page from another, but the user can see garbled text."""
+    if example := next((cell for cell in cells if _FOREIGN.search(cell)), None):
+        note(
+            f'{grid} is not in UTF-8, and was read as Western European text: "{example[:40]}". '
+            f"If that is garbled, {NAME_THE_ENCODING}"
+        )
+        grid.assumed = ""  # once is enough
 
 
 def uneven_row(grid: Grid, row: Row, header: list[str], remedy: str) -> OvertoneError:
@@ -205,7 +201,7 @@ def block_values(grid: Grid, block: list[Line]) -> Floats:
             raise OvertoneError(f"{grid.place(row.number)}: a value is missing. Enter it.")
     columns = []
     for cells in map(list, zip(*(cells for _, cells in block), strict=True)):
-        values, _ = numbers(cells, grid.mark)
+        values, _ = measured_numbers(cells, grid.mark)
         if not (finite := np.isfinite(values)).all():
             raise no_number(grid, block[finite.argmin()][0], cells[finite.argmin()])
         columns.append(values)
@@ -213,10 +209,31 @@ def block_values(grid: Grid, block: list[Line]) -> Floats:
 
 
 def headers_above(grid: Grid, above: list[Line], width: int) -> list[str]:
-    """The last row above a block, if it has a cell for each column."""
+    """The last row above a block, with any row of units joined to it, as in `Wave [nm]`."""
+    above, units = without_units(grid, above, width)
+    return [
+        f"{header} [{unit.strip('[]()')}]".lstrip() if unit else header
+        for header, unit in zip(_last_row(grid, above, width), units, strict=True)
+    ]
+
+
+def without_units(grid: Grid, above: list[Line], width: int) -> tuple[list[Line], list[str]]:
+    """The rows above a block, less a row of units below the headers, and those units."""
+    if len(above) > 1:
+        row, cells = above[-1]
+        units = _last_row(grid, [(row, cells + [""] * (width - len(cells)))], width)
+        corner, *others = _last_row(grid, above[:-1], width)
+        is_axis = AXIS.search(corner) or is_name(corner) or re.match(r"(?i)time|delay|$", corner)
+        if are_units(units) and is_axis and any(others):
+            return above[:-1], units
+    return above, [""] * width
+
+
+def _last_row(grid: Grid, above: list[Line], width: int) -> list[str]:
+    """Its cells, if it has one for each column."""
     row, cells = above[-1] if above else (Row(0, ""), [])
     if grid.separator == " " and len(cells) != width:  # headers with spaces of their own
-        cells = re.split(r"\t|\s{2,}|(?<=[\])])\s", row.line.strip("#% \n"))
+        cells = re.split(r"\t|\s{2,}|(?<=[\])])\s", row.line.strip("#% \r\n"))
     elif len(cells) > width and AXIS.search(cells[0]):  # over columns that hold no numbers
         cells = cells[:width]
     if len(cells) != width:

@@ -4,22 +4,26 @@ import csv
 import io
 import re
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats
-from overtone.data.cells import NUMBER, numbers
+from overtone.data.cells import NUMBER, measured_numbers
 from overtone.errors import OvertoneError, counted, listed
-from overtone.io.grid import JOINER, Grid, Row
+from overtone.io.grid import JOINER, Grid
 from overtone.io.headers import is_name
 from overtone.io.table import IF_CUT, MEND_ROW, SUMMARY, no_number, uneven_row
+from overtone.io.text import Row
 from overtone.notes import note
+from overtone.parallel import spread
 
 _CELLS_IN_A_BLOCK = 250_000  # so that a block stays in the processor's cache
+_BLOCKS_AT_A_TIME = 16
 _NO_SAMPLE = re.compile(rf"{SUMMARY.pattern}|\W*units?\W*", re.I)
+_ANY_NO_SAMPLE = re.compile(rf"\n(?:{_NO_SAMPLE.pattern})\n")  # in lower case
 
 
 class RowBlock(NamedTuple):
@@ -39,17 +43,31 @@ class WideRows:
         self.quoting: Literal[0, 3] = (
             csv.QUOTE_NONE if grid.separator == JOINER else csv.QUOTE_MINIMAL
         )
-        self.rest = islice(grid, line + 1, None)
+        self.below = grid.head[line + 1 :]
+        self.rest = chain(self.below, grid.rest)
+        self.has_percent_signs = False  # in the spectra, which then are read as fractions
         self.skipped: list[int] = []
         self.lacking: Row | None = None  # a name with no spectrum, which only a footer may be
+
+    def next_cells(self) -> list[str]:
+        """Of the first row that is left, before any are taken."""
+        return self.grid.cells(self.below[0]) if self.below else []
+
+    def skip_row(self) -> None:
+        """Drops that row."""
+        del self.below[0]
 
     def take(self, count: int | None) -> RowBlock | None:
         """The next `count` spectra, or all of them. None at the table's end."""
         size = max(1, _CELLS_IN_A_BLOCK // len(self.header))
-        blocks, taken = list[RowBlock](), 0
-        while rows := list(islice(self.rest, min(size, count - taken) if count else size)):
-            blocks.append(self._at_once(rows) or self._row_by_row(rows))
-            taken += len(blocks[-1].rows)
+        most, blocks, taken = size * _BLOCKS_AT_A_TIME, list[RowBlock](), 0
+        while rows := list(islice(self.rest, min(most, count - taken) if count else most)):
+            pieces = [rows[start : start + size] for start in range(0, len(rows), size)]
+            # pandas lets go of the interpreter while it parses, so threads share the work.
+            parsed = spread(self._at_once, pieces) if pieces[1:] else [self._at_once(rows)]
+            for piece, block in zip(pieces, parsed, strict=True):
+                blocks.append(block if block and not self.lacking else self._row_by_row(piece))
+                taken += len(blocks[-1].rows)
         if self.skipped and taken != count:
             some, which = counted(len(self.skipped), self.grid.across), listed(self.skipped)
             note(f"{self.grid}: left out {some} with no spectrum of a sample: {which}.")
@@ -63,17 +81,14 @@ class WideRows:
     def _at_once(self, rows: list[Row]) -> RowBlock | None:
         """What `_row_by_row` would give, if each row is plainly a spectrum. It refuses nothing."""
         lines, is_one_stretch = [row.line for row in rows], np.ptp(self.points) < len(self.points)
-        if (
-            self.lacking
-            or self.top.line in lines
-            or self.grid.separator == " "
-            or not is_one_stretch
-        ):
+        if self.top.line in lines or self.grid.separator == " " or not is_one_stretch:
             return None
         with suppress(ValueError, csv.Error):
             spectra, facts = self._cut(lines)
             starts = facts[0] if self.points[0] else []
-            if self.header[0] in starts or any(map(_NO_SAMPLE.fullmatch, starts)):
+            if self.header[0] in starts or _ANY_NO_SAMPLE.search(
+                "\n".join(["", *starts, ""]).lower()
+            ):
                 return None
             # As one long column, which pandas reads faster than many, and which needs no turning.
             cells = pd.read_csv(
@@ -94,22 +109,24 @@ class WideRows:
     def _cut(self, lines: list[str]) -> tuple[list[str], list[list[str]]]:
         """Each line's spectrum as one text, and the other columns. ValueError if lines differ."""
         sign, first, inside = self.grid.separator, self.points[0], len(self.points) - 1
-        leading = re.compile(rf'(?:(?:"[^"]*"|[^"{sign}]*+)[{sign}]){{{first}}}')
-        spectra, remains = [], []
-        for line in lines:
-            if not (before := leading.match(line)):
-                raise ValueError
-            spectrum, after = line[before.end() :], ""
-            if trailing := spectrum.count(sign) - inside:
-                # A short line loses all but one cell here, and then the spectra fill no rectangle.
-                spectrum = spectrum.rsplit(sign, trailing)[0]
-                after = line[before.end() + len(spectrum) :]
-            spectra.append(spectrum)
-            remains.append(before[0] + after)
-        table = csv.reader(remains, delimiter=sign, quoting=self.quoting, skipinitialspace=True)
-        columns = [list(map(str.strip, column)) for column in zip(*table, strict=True)]
-        del columns[first : first + 1]  # where the spectra stood
-        facts, spare = columns[: len(self.others)], columns[len(self.others) :]
+        quoted = "" if sign == JOINER else '"[^"]*"|'
+        cell = rf'({quoted}[^"\n{sign}]*+)[{sign}]'
+        # One split of the whole block gives each line's leading cells, and then its remainder.
+        pieces = re.split("\n" + cell * first, "".join(["\n", *lines]).removesuffix("\n"))
+        if len(pieces) != 1 + len(lines) * (first + 1) or pieces[0]:
+            raise ValueError
+        *leading, spectra = (pieces[start :: first + 1] for start in range(1, first + 2))
+        facts = [_unquoted(column) for column in leading]
+        extra = [count - inside for count in map(str.count, spectra, repeat(sign))]
+        if min(extra) < 0:
+            raise ValueError
+        if any(extra):
+            cut = [text.rsplit(sign, count)[0] for text, count in zip(spectra, extra, strict=True)]
+            ends = [text[len(kept) :] for text, kept in zip(spectra, cut, strict=True)]
+            table = csv.reader(ends, delimiter=sign, quoting=self.quoting, skipinitialspace=True)
+            facts += [list(map(str.strip, column)) for column in zip(*table, strict=True)][1:]
+            spectra = cut
+        facts, spare = facts[: len(self.others)], facts[len(self.others) :]
         if list(map(len, facts)) != [len(lines)] * len(self.others) or any(map(any, spare)):
             raise ValueError
         return spectra, facts
@@ -119,7 +136,9 @@ class WideRows:
         kept = [(row, cells) for row in rows if (cells := self._spectrum_cells(row))]
         values = np.empty((len(kept), len(self.points)))
         for line, (row, cells) in enumerate(kept):
-            values[line], words = numbers([cells[index] for index in self.points], self.grid.mark)
+            spectrum = [cells[index] for index in self.points]
+            values[line], words = measured_numbers(spectrum, self.grid.mark)
+            self.has_percent_signs |= spectrum[0].endswith("%")
             if words.any():
                 index = self.points[words.argmax()]
                 raise no_number(self.grid, row, cells[index], f" at {self.header[index]}")
@@ -149,7 +168,7 @@ class WideRows:
 
     def _is_passed_over(self, row: Row, cells: list[str]) -> bool:
         """A summary, a remark, or what may be a footer."""
-        filled = (i for i in self.points if i < len(cells) and NUMBER.fullmatch(cells[i]))
+        filled = (i for i in self.points if i < len(cells) and _is_value(cells[i]))
         if _NO_SAMPLE.fullmatch(cells[0]):
             return True
         if re.match(r"[#*]|.*:$", cells[0]):
@@ -172,3 +191,13 @@ class WideRows:
     def _no_spectrum(self, row: Row) -> OvertoneError:
         place, across = self.grid.place(row.number), self.grid.across
         return OvertoneError(f"{place}: the spectrum is missing. Remove that {across}, {IF_CUT}")
+
+
+def _unquoted(column: list[str]) -> list[str]:
+    if '"' in "".join(column):
+        return [cell.strip('"').strip() for cell in column]
+    return list(map(str.strip, column))
+
+
+def _is_value(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(cell.rstrip("% \xa0")))

@@ -11,9 +11,18 @@ from overtone.data.axis import unit_named
 from overtone.data.cells import DOUBTFUL, NUMBER, why_no_number
 from overtone.errors import OvertoneError, listed
 from overtone.io.grid import Grid
-from overtone.io.headers import AXIS, LOST, is_name, name_column, signal_in, unit_in
-from overtone.io.layout import Layout
-from overtone.io.parts import Facts, Part
+from overtone.io.headers import (
+    AXIS,
+    LOST,
+    are_units,
+    is_name,
+    name_column,
+    signal_in,
+    states_percent,
+    unit_in,
+)
+from overtone.io.layout import Layout, header_blocks, is_raw_block, layout_of
+from overtone.io.parts import Facts, Part, choose
 from overtone.io.table import facts
 from overtone.io.wide_rows import WideRows
 
@@ -22,35 +31,87 @@ _MEASURED = re.compile(
     r"|(scan|measurement|acquisition).?(date|time)",
     re.I,
 )
+_TYPE = re.compile(
+    r"(?:u?int|float|double|real|num|str|text|unicode|bool|date|obj)[a-z]*\d*|", re.I
+)
 
 
-def read_wide(grid: Grid, layout: Layout, rows: int | None) -> Iterator[Part]:
+def read_wide(grid: Grid, layout: Layout, rows: int | None, dataset: str | None) -> Iterator[Part]:
     """In parts of `rows` spectra, or else in one."""
+    layout, unused = _chosen_block(grid, layout, dataset)
     body = _rows_below(grid, layout)
-    titles = [body.header[index] for index in body.others]
+    titles = ["" if body.header[index] in unused else body.header[index] for index in body.others]
     corner = titles[0] if titles and not is_name(titles[0]) and AXIS.search(titles[0]) else ""
     stated = {point.unit or point.prefix for point in layout.points.values()}
     units = set(filter(None, map(unit_in, stated)))
+    prefix = next(iter(layout.points.values())).prefix
+    labels = [corner, _under_the_header(body), prefix if len(prefix) > 4 else ""]
     names, count = None, 0
     while block := body.take(rows):
         values, chunk, cells = block
         if not count:
             names = _names(titles, cells)
         table: Facts = dict(facts(grid, titles, cells, names).items())
-        origins = list(map(grid.place, chunk))
+        origins = grid.places(chunk)
         if names is None and (count or len(chunk) > 1 or rows == 1):
             table["sample"] = [f"{grid.path.stem}#{count + n + 1}" for n in range(len(chunk))]
         elif names is not None and "" in cells[names]:
             raise OvertoneError(f"{origins[cells[names].index('')]} has no sample name. Enter one.")
         unit = _stated(grid, table, "unit", units) or unit_in(corner)
-        signal = _stated(grid, table, "signal", set()) or signal_in(corner)
+        label = _stated(grid, table, "signal", set()) or ""
+        signal = _signal(label) or next(filter(None, map(signal_in, labels)), None)
+        is_percent = any(map(states_percent, [label, *labels])) and not body.has_percent_signs
         if times := [title for title in table if _MEASURED.fullmatch(title)]:
             exact = [title for title in times if title.casefold() == "measured"]
             table["measured"] = table.pop(exact[0]) if exact else table[times[0]]
-        yield Part(grid.path, values, layout.axis, unit, signal, table, origins)
+        yield Part(grid.path, values, layout.axis, unit, signal, table, origins, is_percent)
         count += len(chunk)
     if not count:
         raise OvertoneError(f"{grid} has a header but no spectra. Export it with its samples.")
+
+
+def _chosen_block(grid: Grid, layout: Layout, dataset: str | None) -> tuple[Layout, set[str]]:
+    """One of the blocks that repeat the axis, as `spectrum_` and `white_raw_` do.
+
+    The headers of the others come with it, since they hold no lab values.
+    """
+    header = grid.cells(grid.head[layout.line])
+    axis = [point.number for point in layout.points.values()]
+    has_room = len(header) >= 2 * len(axis)
+    blocks = {
+        prefix.strip("_.- ") or "spectrum": block
+        for prefix, block in (header_blocks(header) if has_room else {}).items()
+        if [point.number for point in block.values()] == axis
+    }
+    if len(blocks) < 2:
+        choose(grid.path, [grid.sheet or "spectrum"], dataset)
+        return layout, set()
+    processed = [name for name in blocks if not is_raw_block(name)]
+    names = processed if processed and dataset is None else list(blocks)
+    points = blocks.pop(names[choose(grid.path, names, dataset)])
+    unused = {header[index] for block in blocks.values() for index in block}
+    return layout_of(grid, "rows", layout.line, points), unused
+
+
+def _under_the_header(body: WideRows) -> str:
+    """Passes over rows of types or of units, and gives the unit that all points share."""
+    unit = ""
+    while cells := body.next_cells():
+        under = [cells[index] for index in body.points if index < len(cells)]
+        if len(under) < len(body.points) or len(set(under)) > 1 or under[0] in ("", "-"):
+            break
+        if are_units(under[:1]):
+            unit = under[0].strip("[]()")
+        elif not all(map(_TYPE.fullmatch, cells[1:])):
+            break
+        body.skip_row()
+    return unit
+
+
+def _signal(label: str) -> str | None:
+    """A label stands as it is, unless it is such as `%T` or `log(1/R)`."""
+    is_spelled = states_percent(label) or "log" in label
+    return (signal_in(label) if is_spelled else None) or label or None
 
 
 def _rows_below(grid: Grid, layout: Layout) -> WideRows:

@@ -6,9 +6,17 @@ from typing import Self
 
 from overtone.files import PathLike
 from overtone.options.base import Options, option
-from overtone.options.rules import whole
+from overtone.options.rules import Rule, whole
 
-DATE_ORDERS = ("day-first", "month-first")
+DATE_ORDERS = ("day-first", "month-first", "year-first")
+
+
+def _is_encoding(name: object) -> bool:
+    try:
+        "".encode(str(name))
+    except (LookupError, ValueError):
+        return False
+    return isinstance(name, str)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +33,13 @@ class Reading(Options):
     dataset: str | None = option(None, "The sheet or data set: if a file holds several.", "NAME")
     layout: str | None = option(None, "Spectra run along", choices=("rows", "columns"))
     date_order: str | None = option(None, "Dates such as 01/02/2024", choices=DATE_ORDERS)
+    encoding: str | None = option(
+        None,
+        "Text encoding: if it is neither Unicode nor Western European.",
+        "NAME",
+        example="gbk",
+        rule=Rule("an encoding, such as gbk, cp1251 or cp1250", _is_encoding),
+    )
     unit: str | None = option(None, "Axis unit: nm, cm-1, THz or channels. It converts nothing.")
     signal: str | None = option(None, "The spectra hold: only a label.", example="absorbance")
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from overtone.data.spectra import as_text
 from overtone.errors import OvertoneError, listed
+from overtone.io.columns import read_columns
 from overtone.io.grid import check_file
-from overtone.io.table import read_columns, read_sheet
+from overtone.io.table import read_sheet
 from overtone.notes import note
 from overtone.terahertz.dotthz import read_dotthz
 from overtone.terahertz.traces import Measurement, Trace
