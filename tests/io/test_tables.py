@@ -113,7 +113,7 @@ def test_any_sheet_reads_back(tmp_path_factory, style, names, corner):
     assert sheet.to_dict("list") == {"sample": names, **columns}
 
 
-@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "json"])
 def test_a_round_trip_keeps_everything(tmp_path, suffix):
     spectra = changed(mixtures(6), sample=["=1+1", "'=2", "007", "-3", "@é", "NA"])
     overtone.write(spectra, tmp_path / f"a.{suffix}")
@@ -149,7 +149,7 @@ def test_text_that_starts_like_a_formula_stays_text(tmp_path):
         ("name,fat\na,1\n", "no spectra"),
         ("nm,abs\nNaN,0.1\n1102,0.2\n1104,0.3\n1106,0.3\n", "row 2"),
         ("nm,abs\n1100,0.1\n1102,0.2\n1104,0.3\n,0.3\n", "row 5"),
-        ("absorbance,nm\n0.1,1100\n0.2,1102\n0.3,1104\n", "axis after"),
+        ("absorbance,nm\n0.1,1100\n0.2,1102\n", "axis after"),
         (CLEAN.replace("1100 nm", "about 1100"), "about 1100"),
         (CLEAN + "sample,fat,900,902,904\nC,1,2,3,4\n", "row 4 starts another table"),
         ("name,fat,ash,salt\na,1,2,3\nb,7,8,9\n", "no spectra"),
@@ -183,6 +183,7 @@ def test_faults_are_placed(tmp_path, text, message):
         (",Wavelength,7,9\n0,1100,0.1,0.4\n1,1102,0.2,0.5\n2,1104,0.3,0.6\n", ["7", "9"]),
         ("nm,B,nm,C\n1100,0.1,1100,0.4\n1102,0.2,1102,0.5\n1104,0.3,1104,0.6\n", ["B", "C"]),
         ("nm,Wave 1,dark rye\n1100,0.1,0.4\n1102,0.2,0.5\n1104,0.3,0.6\n", ["Wave 1", "dark rye"]),
+        ("B,C,Wavelength (nm)\n0.1,0.4,1100\n0.2,0.5,1102\n0.3,0.6,1104\n", ["B", "C"]),
         ("nm,x,Reference\n1100,0.1,0.4\n1102,0.2,0.5\n1104,0.3,0.6\n", ["x", "Reference"]),
     ],
 )

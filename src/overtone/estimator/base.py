@@ -23,7 +23,7 @@ from overtone.data.finding import Finding
 from overtone.data.spectra import numbered
 from overtone.data.training import Training, linked
 from overtone.errors import OvertoneError, counted, listed
-from overtone.estimator.frames import frame_axis
+from overtone.estimator.frames import check_same_axis, frame_axis
 from overtone.estimator.settings import SEED, check_settings, setting, with_settings
 from overtone.options.rules import FOLDS
 from overtone.runtime.operations import Composition, Operation, Pick
@@ -85,8 +85,9 @@ class Step(BaseEstimator, ABC):
         """Gives back X as it was checked."""
         values, target, classes = self._read(X, y)
         rows, columns = values.shape
-        if axis is None and (headed := frame_axis(X)):
-            axis, unit = headed[0], unit or headed[1]
+        self._headed = frame_axis(X) if axis is None else None
+        if self._headed:
+            axis, unit = self._headed[0], unit or self._headed[1]
         positions = np.arange(float(columns)) if axis is None else np.asarray(axis, dtype=float)
         order = np.argsort(positions, axis=None, kind="stable")
         if (
@@ -196,7 +197,13 @@ class Step(BaseEstimator, ABC):
     def _apply(self, X: ArrayLike) -> Floats:
         if not hasattr(self, "operation_"):
             check_is_fitted(self, "operation_")
-        return self.operation_.in_chunks(self._checked(X, reset=False))
+        values = self._checked(X, reset=False)
+        self._check_headers(X)
+        return self.operation_.in_chunks(values)
+
+    def _check_headers(self, X: ArrayLike) -> None:
+        if headed := getattr(self, "_headed", None):
+            check_same_axis(X, headed[0])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -260,6 +267,11 @@ class Selector(SelectorMixin, Step):
         self.support_[self._select(data)] = True
         self.axis_ = data.axis[self.support_]
         return Pick(np.flatnonzero(self.support_))
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The columns that are kept."""
+        self._check_headers(X)
+        return super().transform(X)
 
     def _passing(self, passed: Mask, merit: Floats) -> Indices:
         """The columns that passed a test or, if none did, the best one."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from overtone.arrays import Floats
 from overtone.data.cells import numbers
-from overtone.errors import listed
+from overtone.errors import OvertoneError, listed
 from overtone.io.headers import position, unit_in
 from overtone.notes import note
 
@@ -24,3 +24,15 @@ def frame_axis(X: object) -> tuple[Floats, str | None] | None:
         return None
     unit = next(iter(units), None)
     return ((axis * 1000).round(9), "nm") if unit == "µm" else (axis, unit)
+
+
+def check_same_axis(X: object, fitted: Floats) -> None:
+    """scikit-learn compares headers only if they are text."""
+    headed = frame_axis(X)
+    if not headed or np.array_equal(headed[0], np.arange(len(fitted))):
+        return
+    if not np.array_equal(headed[0], fitted):
+        raise OvertoneError(
+            "The DataFrame's columns are not those that the step was fitted to. "
+            "Give the same positions, in the same order."
+        )

@@ -7,7 +7,7 @@ from overtone.errors import OvertoneError
 from overtone.files import PathLike
 from overtone.io.grid import grids
 from overtone.io.plain_columns import lines_above, plain_file, plain_values
-from overtone.io.table import block_values, headers_above, split_block
+from overtone.io.table import block_values, headers_above, split_block, without_remarks
 
 
 def read_columns(path: PathLike) -> tuple[list[str], Floats]:
@@ -19,5 +19,5 @@ def read_columns(path: PathLike) -> tuple[list[str], Floats]:
     if others:
         raise OvertoneError(f"{path} has several sheets. Save the one to read on its own.")
     above, block, _ = split_block(grid, [(row, grid.cells(row)) for row in grid])
-    values = block_values(grid, block)
+    values = block_values(grid, without_remarks(block))
     return headers_above(grid, above, values.shape[1]), values

@@ -90,7 +90,7 @@ def _result_columns(headers: list[str]) -> list[int]:
 def exported(path: Path, heading: Heading, values: Floats, dataset: str | None) -> Part:
     """From the columns of numbers, of which the first is the axis."""
     kinds = list(dict.fromkeys(result.signal for result in heading.results))
-    signal = kinds[choose(path, [kind or "spectrum" for kind in kinds], dataset)]
+    signal = kinds[choose(path, [kind or "" for kind in kinds], dataset)]
     alike = [result for result in heading.results if result.signal == signal]
     # One result may be given both as a fraction and in percent.
     results = [result for result in alike if not result.is_percent] or alike

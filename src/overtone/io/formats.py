@@ -9,7 +9,7 @@ from overtone.io.grid import WORKBOOKS, check_file, reading_as
 from overtone.io.limits import check_limit
 from overtone.io.matlab import read_matlab
 from overtone.io.parts import Part
-from overtone.io.spectra_table import read_table
+from overtone.io.spectra_table import plain_export, read_table
 
 _Reader = Callable[[Path, str | None], Iterator[Part]]
 # For each format: how it starts, how its name ends, and its reader.
@@ -43,6 +43,10 @@ def read_file(
     path: Path, dataset: str | None, layout: str | None, rows: int | None, encoding: str | None
 ) -> Iterator[Part]:
     """The spectra in a file. Given `rows`, a wide table or a cube comes in parts of that size."""
+    is_text = path.name.lower().endswith(_TEXT + _OCEAN_OPTICS)
+    if is_text and layout != "rows" and (part := plain_export(path, dataset, encoding)):
+        yield part
+        return
     check_file(path, or_folder=True)
     with reading_as(path, "a file"), path.open("rb") as file:
         start = file.read(256)

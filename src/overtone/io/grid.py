@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from overtone.data.cells import NUMBER, decimal_mark
 from overtone.errors import OvertoneError
 from overtone.io.limits import check_limit
 from overtone.io.records import json_rows, parquet_rows
-from overtone.io.text import CONTENT, Row, encoding_of, text_rows, whole_lines
+from overtone.io.text import CONTENT, Numbered, Row, encoding_of, text_rows, whole_lines
 from overtone.io.workbook import worksheets
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -31,14 +31,14 @@ class Grid:
 
     path: Path
     head: list[Row]
-    rest: Iterator[Row] = field(default_factory=lambda: iter(()))
+    rest: Iterator[Numbered] = field(default_factory=lambda: iter(()))
     separator: str = JOINER
     sheet: str = ""
     across: str = "row"  # what messages call a row, which after transposing is a column
     assumed: str = ""  # the encoding, if the user named none
 
     def __iter__(self) -> Iterator[Row]:
-        return chain(self.head, self.rest)
+        return chain(self.head, starmap(Row, self.rest))
 
     def __str__(self) -> str:
         return self._name
@@ -64,9 +64,10 @@ class Grid:
     @cached_property
     def mark(self) -> str:
         """The decimal mark, or "" if nothing shows it."""
-        if self.separator == JOINER:
-            return "."
         cells = [cell for line in _glimpse(self.head) for cell in _split(line, self.separator)]
+        if self.separator == JOINER:  # commas are those of numbers that were all kept as text
+            has_points = decimal_mark([cell for cell in cells if "." in cell])
+            return "," if decimal_mark(cells) == "," and not has_points else "."
         commas = self.separator == ";" and not any("." in c and NUMBER.fullmatch(c) for c in cells)
         return decimal_mark(cells) or ("," if commas else "")
 
@@ -135,13 +136,13 @@ def _as_typed(cell: Any) -> str:
     return "" if cell is None else str(getattr(cell, "value", cell))  # an error has a value
 
 
-def _streamed(path: Path, rows: Iterator[Row], kind: str) -> Grid:
-    def guarded() -> Iterator[Row]:
+def _streamed(path: Path, rows: Iterator[Numbered], kind: str) -> Grid:
+    def guarded() -> Iterator[Numbered]:
         with reading_as(path, kind):
             yield from rows
 
     rest, head, size = guarded(), list[Row](), 0
-    for row in islice(rest, _HEAD_ROWS):
+    for row in starmap(Row, islice(rest, _HEAD_ROWS)):
         head.append(row)
         size += len(row.line)
         if size > _HEAD_CHARACTERS and len(head) > 30:

@@ -18,7 +18,7 @@ from overtone.data.spectra import CLASH, Spectra, as_text
 from overtone.errors import OvertoneError, counted, listed
 from overtone.io.lab_days import keys_with_days
 from overtone.io.labels import without_blanks
-from overtone.io.names import Matcher, key
+from overtone.io.names import Matcher, comparable, key
 from overtone.io.table import sheet_rows
 from overtone.notes import note
 from overtone.options.reading import Reading
@@ -107,7 +107,7 @@ def _columns(rows: pd.DataFrame) -> Iterator[_Column]:
     labels, texts = as_text(rows[analyte]).replace(["-", "–"], ""), as_text(rows[value])
     if (unlabelled := (labels == "") & ~texts.str.casefold().isin(MISSING)).any():
         raise OvertoneError(f"{unlabelled.idxmax()} has a value but no {analyte}. Say what it is.")
-    folded = labels.str.casefold()
+    folded = labels.map(comparable).str.rstrip(".")
     for label in filter(None, folded.unique()):
         picked = (folded == label).to_numpy()
         cells = typed(texts[picked].tolist(), ".").set_axis(rows.index[picked])

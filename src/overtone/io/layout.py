@@ -10,7 +10,7 @@ import numpy as np
 from overtone.arrays import Floats
 from overtone.data.cells import numbers
 from overtone.errors import OvertoneError
-from overtone.io.grid import Grid
+from overtone.io.grid import Grid, joined
 from overtone.io.headers import (
     AXIS,
     Position,
@@ -24,6 +24,7 @@ from overtone.io.parts import NoSpectraError
 
 # How much a sequence of numbers looks like an axis, and not like sample numbers or values.
 _NONE, _COUNT, _UNEVEN, _STEP_OF_ONE, _EVEN = 0, 1, 2, 3, 5
+_AXIS_LAST = re.compile(r"wave|wellen|longueur|lambda|\bnm\b|cm\W*1", re.I)
 _RAW_BLOCK = re.compile(r"raw|dark|white|background|^(wr|ref|reference)[\W_]*$")
 
 
@@ -36,6 +37,29 @@ class Layout:
     points: dict[int, Position]
     axis: Floats
     likeness: int
+
+
+def with_axis_first(grid: Grid) -> Grid:
+    """If the last column is the axis, a spectrum in the first might otherwise pass for it."""
+    for line, row in enumerate(grid.head[:40]):
+        if not _AXIS_LAST.search(row.line[-40:]):
+            continue
+        header, *below = map(grid.cells, grid.head[line : line + 11])
+        if (
+            not header
+            or AXIS.search(header[0])
+            or is_name(header[0])
+            or not AXIS.search(header[-1])
+        ):
+            continue
+        ends = [c[-1] for c in below if len(c) == len(header) and starts_a_point(c)]
+        if len(ends) == len(below) > 2 and _likeness(numbers(ends, grid.mark)[0]) >= _STEP_OF_ONE:
+            table = [(row.number, grid.cells(row)) for row in grid]
+            rows = [joined(n, c[-1:] + c[:-1] if len(c) == len(header) else c) for n, c in table]
+            turned = Grid(grid.path, rows, sheet=grid.sheet, assumed=grid.assumed)
+            turned.mark = grid.mark
+            return turned
+    return grid
 
 
 def find_layout(grid: Grid, layout: str | None) -> Layout:
@@ -105,8 +129,8 @@ def _header_points(cells: list[str], any_prefix: bool) -> dict[int, Position]:
 
     blocks = [block for prefix, block in header_blocks(cells).items() if is_axis(prefix, block)]
     found = max(blocks, key=len, default={})
-    joined = {i: point for i, point in found.items() if i - 1 in found or i + 1 in found}
-    return joined if len(joined) >= 5 else found
+    adjacent = {i: point for i, point in found.items() if i - 1 in found or i + 1 in found}
+    return adjacent if len(adjacent) >= 5 else found
 
 
 def _in_rows(grid: Grid, head: list[list[str]], any_prefix: bool = False) -> Layout | None:

@@ -1,6 +1,7 @@
 """Which sample a scan belongs to, judged by its name."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import PurePath
 
@@ -11,9 +12,14 @@ FOLDER = " / "  # joins a folder to a name that other folders hold too
 _SCAN = re.compile(r"(.+?)([-_. ]+(?:scan|rep|r|s)?[-_ ]?| ?\()(?:\d{1,3}|0\d{3,4})\)?")
 
 
+def comparable(text: str) -> str:
+    """The same for texts that look the same: macOS stores é as two characters."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
 def key(name: str) -> str:
     """Without letter case, outer spaces or a file's extension."""
-    name = " ".join(name.casefold().split())
+    name = comparable(name)
     suffix = PurePath(name).suffix
     return name.removesuffix(suffix).strip() if suffix in SUFFIXES else name
 

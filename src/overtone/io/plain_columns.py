@@ -45,9 +45,10 @@ def plain_file(path: Path, encoding: str | None) -> PlainFile | None:
             content = file.read(_GLANCE).removeprefix(b"\xef\xbb\xbf")
             if not (start := _START.search(content, 0, _GLANCE // 4)):
                 return None
-            if file.tell() == _GLANCE and path.stat().st_size > _MOST_BYTES:
-                return None
-            content += file.readall()
+            if more := file.read(1):
+                if path.stat().st_size > _MOST_BYTES:
+                    return None
+                content += more + file.readall()
     except OSError:
         return None
     first = start[1].decode().strip()
@@ -101,9 +102,11 @@ def _as_json(body: bytes, separator: bytes, width: int) -> Floats:
     rows = len(skeleton) // width
     if skeleton != (separator * (width - 1) + b"\n") * rows:
         raise ValueError
-    cells = from_json(b"[%s]" % body.replace(separator, b",").replace(b"\n", b","))
+    with_commas = body if separator == b"," else body.replace(separator, b",")
+    cells = from_json(b"[%s]" % with_commas.replace(b"\n", b","))
+    values = np.empty((rows, width))
     try:
-        packed = bytearray(struct.pack(f"{len(cells)}d", *cells))
+        struct.pack_into(f"{values.size}d", values.data, 0, *cells)
     except struct.error:  # a whole number past the range of floats
         raise ValueError from None
-    return np.frombuffer(packed).reshape(rows, width)
+    return values

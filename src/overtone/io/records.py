@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from overtone.data.cells import FORMULA
 from overtone.errors import OvertoneError
 from overtone.io.limits import check_limit
 
@@ -23,7 +24,7 @@ def json_rows(path: Path) -> Iterator[Sequence[Any]]:
     header = list(dict.fromkeys(key for record in records for key in record))
     yield header
     for record in records:
-        yield [record.get(key) for key in header]
+        yield [_verbatim(record.get(key)) for key in header]
 
 
 def parquet_rows(path: Path) -> Iterator[Sequence[Any]]:
@@ -60,4 +61,10 @@ def _cells(path: Path, name: str, column: Any) -> list[Any]:
         )
     if DataType.is_float32(column.type):  # widening would turn 0.1 into 0.10000000149
         column = column.cast(DataType.string()).cast(DataType.float64())
-    return column.to_pylist()
+    cells = column.to_pylist()
+    return cells if DataType.is_numeric(column.type) else list(map(_verbatim, cells))
+
+
+def _verbatim(cell: Any) -> Any:
+    """Reading drops an apostrophe before a formula, and here that one belongs to the text."""
+    return f"'{cell}" if isinstance(cell, str) and cell[:1] == "'" and FORMULA.match(cell) else cell

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from overtone.data.cells import numbers
 from overtone.errors import OvertoneError
 from overtone.io.export import Heading, exported, heading_of, is_export, spelled_out
 from overtone.io.grid import Grid, grids, joined
@@ -18,10 +17,18 @@ from overtone.io.headers import (
     states_percent,
     unit_in,
 )
-from overtone.io.layout import Layout, find_layout, layout_of
+from overtone.io.layout import Layout, find_layout, layout_of, with_axis_first
 from overtone.io.parts import NoSpectraError, Part, choose, different_axes
 from overtone.io.plain_columns import Top, lines_above, plain_file, plain_values
-from overtone.io.table import SUMMARY, Line, block_values, headers_above, split_block, without_units
+from overtone.io.table import (
+    SUMMARY,
+    Line,
+    block_values,
+    headers_above,
+    split_block,
+    without_remarks,
+    without_units,
+)
 from overtone.io.wide_table import read_wide
 
 
@@ -29,11 +36,8 @@ def read_table(
     path: Path, dataset: str | None, layout: str | None, rows: int | None, encoding: str | None
 ) -> Iterator[Part]:
     """A wide table comes in parts of `rows` rows. A workbook's sheets are its data sets."""
-    if layout != "rows" and (part := _plain_export(path, dataset, encoding)):
-        yield part
-        return
     found, failures = [], []
-    for grid in grids(path, encoding, in_pieces=bool(rows)):
+    for grid in map(with_axis_first, grids(path, encoding, in_pieces=bool(rows))):
         try:
             found.append((grid, find_layout(grid, layout)))
         except OvertoneError as error:
@@ -52,15 +56,15 @@ def read_table(
         yield from _in_columns(grid, reading, dataset)
 
 
-def _plain_export(path: Path, dataset: str | None, encoding: str | None) -> Part | None:
+def plain_export(path: Path, dataset: str | None, encoding: str | None) -> Part | None:
     """What `_in_columns` would give, if the file is plainly one measurement."""
     if not (file := plain_file(path, encoding)) or not (heading := _plain_heading(file.top)):
         return None
     if (values := plain_values(file)) is None:
         return None
     axis = values[:, 0]
+    may_count_samples = axis[0] in (0, 1) or axis[-1] in (0, 1)
     is_ordered = (axis[1:] > axis[:-1]).all() or (axis[1:] < axis[:-1]).all()
-    may_count_samples = min(axis[0], axis[-1]) in (0, 1)
     if not is_ordered or may_count_samples:
         return None
     return exported(path, heading, values, dataset)
@@ -68,7 +72,7 @@ def _plain_export(path: Path, dataset: str | None, encoding: str | None) -> Part
 
 @lru_cache(maxsize=16)
 def _plain_heading(top: Top) -> Heading | None:
-    if not (found := lines_above(top)):
+    if b"##TITLE" in top.content.upper() or not (found := lines_above(top)):  # JCAMP-DX
         return None
     grid, above = found
     headers = spelled_out(above, headers_above(grid, above, top.width))
@@ -83,10 +87,8 @@ def _plain_heading(top: Top) -> Heading | None:
 def _in_columns(grid: Grid, reading: Layout, dataset: str | None) -> Iterator[Part]:
     lines = [(row, cells) for row in grid if (cells := grid.cells(row)[reading.line :])]
     above, block, below = _with_one_axis(grid, *split_block(grid, lines))
+    block = without_remarks(block)
     width = max(len(cells) for _, cells in block)
-    while width > 2 and all(_is_word(cells[width - 1 :]) for _, cells in block):
-        width -= 1  # remarks, after the spectrum
-        block = [(row, cells[:width]) for row, cells in block]
     headers = spelled_out(above, headers_above(grid, above, width))
     if is_signal(headers[0]) and any(map(AXIS.search, headers[1:])):
         raise OvertoneError(f"{grid} has its axis after its values. Move the axis to the front.")
@@ -111,10 +113,6 @@ def _in_columns(grid: Grid, reading: Layout, dataset: str | None) -> Iterator[Pa
             part.signal = part.signal or signal_in(*stated)
             part.is_percent |= states_percent(*stated) and "%" not in block[0][0].line
         yield part
-
-
-def _is_word(cells: list[str]) -> bool:
-    return not cells or bool(numbers(cells[:1], ".")[1][0] and cells[0][0].isalpha())
 
 
 def _with_one_axis(

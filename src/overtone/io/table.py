@@ -12,6 +12,7 @@ from overtone.arrays import Floats
 from overtone.data.cells import (
     NUMBER,
     measured_numbers,
+    numbers,
     plain_text,
     plain_texts,
     typed,
@@ -41,6 +42,7 @@ SUMMARY = re.compile(
 IF_CUT = "or export the file again if it was cut short."
 MEND_ROW = f"Mend that row, {IF_CUT}"
 _FOREIGN = re.compile(r"[^\0-\x7f°µ²\xa0]|[°µ²]{2}")  # these few stand in units everywhere
+_TIME = re.compile(r"(?:time|delay|zeit)(?:_\w+)?(?: ?[(\[/].*)?|t ?[(\[/].*|[fp]s", re.I)
 Line = tuple[Row, list[str]]
 
 
@@ -182,7 +184,7 @@ def split_block(grid: Grid, lines: list[Line]) -> tuple[list[Line], list[Line], 
             if len(cells) == len(lines[start][1]) and NUMBER.fullmatch(cells[-1]):
                 # A point whose position was lost. With no header above, it is the header.
                 above = [c[0] for _, c in lines[:edge][-9:] if len(c) == len(cells)]
-                is_headed = edge == stop or any(AXIS.search(c) or is_name(c) for c in above)
+                is_headed = edge == stop or any(map(_heads_positions, above))
                 is_lost = LOST.fullmatch(cells[0]) or re.fullmatch(r"\D+ \d{3,}[.,\d]*", cells[0])
                 numeric |= bool(is_headed and is_lost)
             if beyond or (numeric and cells and (edge == stop or len(cells) > 1)):
@@ -191,6 +193,23 @@ def split_block(grid: Grid, lines: list[Line]) -> tuple[list[Line], list[Line], 
                     f"numbers. {MEND_ROW}"
                 )
     return lines[:start], lines[start:stop], lines[stop:]
+
+
+def _heads_positions(header: str) -> bool:
+    return bool(AXIS.search(header) or is_name(header) or _TIME.fullmatch(header))
+
+
+def without_remarks(block: list[Line]) -> list[Line]:
+    """Less the columns of words that follow the numbers."""
+    width = max(len(cells) for _, cells in block)
+    while width > 2 and all(_is_word(cells[width - 1 :]) for _, cells in block):
+        width -= 1
+        block = [(row, cells[:width]) for row, cells in block]
+    return block
+
+
+def _is_word(cells: list[str]) -> bool:
+    return not cells or bool(numbers(cells[:1], ".")[1][0] and cells[0][0].isalpha())
 
 
 def block_values(grid: Grid, block: list[Line]) -> Floats:
@@ -223,8 +242,7 @@ def without_units(grid: Grid, above: list[Line], width: int) -> tuple[list[Line]
         row, cells = above[-1]
         units = _last_row(grid, [(row, cells + [""] * (width - len(cells)))], width)
         corner, *others = _last_row(grid, above[:-1], width)
-        is_axis = AXIS.search(corner) or is_name(corner) or re.match(r"(?i)time|delay|$", corner)
-        if are_units(units) and is_axis and any(others):
+        if are_units(units) and (not corner or _heads_positions(corner)) and any(others):
             return above[:-1], units
     return above, [""] * width
 
@@ -234,8 +252,8 @@ def _last_row(grid: Grid, above: list[Line], width: int) -> list[str]:
     row, cells = above[-1] if above else (Row(0, ""), [])
     if grid.separator == " " and len(cells) != width:  # headers with spaces of their own
         cells = re.split(r"\t|\s{2,}|(?<=[\])])\s", row.line.strip("#% \r\n"))
-    elif len(cells) > width and AXIS.search(cells[0]):  # over columns that hold no numbers
-        cells = cells[:width]
+    elif len(cells) > width and (AXIS.search(cells[0]) or _TIME.fullmatch(cells[0])):
+        cells = cells[:width]  # the others stand over columns that hold no numbers
     if len(cells) != width:
         return [""] * width
     return [cells[0].lstrip("#% "), *(cell.strip() for cell in cells[1:])]

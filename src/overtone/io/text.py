@@ -16,6 +16,7 @@ _OPEN_QUOTE = re.compile(r'(?:^|[,;\t|])"(?:[^"]|"")*+\Z')
 _CLOSED_QUOTE = re.compile(r'(?:^|(?<=[,;\t| ]))"(?:[^"]|"")*+"')
 _BINARY = re.compile(r"[\x01-\x08\x0e-\x19]")
 _ZEROED = re.compile(r"^(?=.*\d)[-+.,;|\deE\s]*\0\0|[\d.,;]\0\0+[\d.]")
+Numbered = tuple[int, str]  # a `Row` that is quicker to make, for a table's many
 
 
 class Row(NamedTuple):
@@ -44,7 +45,7 @@ def whole_lines(path: Path, most: int) -> bytes:
     return start if len(start) < most else start[: (start.rfind(b"\n") + 1) // 2 * 2]
 
 
-def text_rows(path: Path, encoding: str) -> Iterator[Row]:
+def text_rows(path: Path, encoding: str) -> Iterator[Numbered]:
     """Numbered as a spreadsheet would: a line break within quotes starts no row."""
     longest = LIMITS["characters in a row"]
     try:
@@ -58,9 +59,9 @@ def text_rows(path: Path, encoding: str) -> Iterator[Row]:
                 if '"' in line:
                     line = _with_quotes_closed(path, number, line.lstrip("\ufeff"), lines)
                 if line[:1].isalnum():
-                    yield Row(number, line)
+                    yield number, line
                 elif CONTENT.search(line):
-                    yield Row(number, line.lstrip("\ufeff"))
+                    yield number, line.lstrip("\ufeff")
     except UnicodeError:
         raise _no_text(path) from None
 

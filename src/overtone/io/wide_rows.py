@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from contextlib import suppress
-from itertools import chain, islice, repeat
+from itertools import chain, islice, repeat, starmap
+from operator import contains
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from overtone.errors import OvertoneError, counted, listed
 from overtone.io.grid import JOINER, Grid
 from overtone.io.headers import is_name
 from overtone.io.table import IF_CUT, MEND_ROW, SUMMARY, no_number, uneven_row
-from overtone.io.text import Row
+from overtone.io.text import Numbered, Row
 from overtone.notes import note
 from overtone.parallel import spread
 
@@ -78,9 +79,9 @@ class WideRows:
         columns = [list(chain(*pieces)) for pieces in zip(*facts, strict=True)]
         return RowBlock(np.concatenate(values), list(chain(*places)), columns)
 
-    def _at_once(self, rows: list[Row]) -> RowBlock | None:
+    def _at_once(self, rows: list[Numbered]) -> RowBlock | None:
         """What `_row_by_row` would give, if each row is plainly a spectrum. It refuses nothing."""
-        lines, is_one_stretch = [row.line for row in rows], np.ptp(self.points) < len(self.points)
+        lines, is_one_stretch = [line for _, line in rows], np.ptp(self.points) < len(self.points)
         if self.top.line in lines or self.grid.separator == " " or not is_one_stretch:
             return None
         with suppress(ValueError, csv.Error):
@@ -98,25 +99,29 @@ class WideRows:
                 lineterminator=self.grid.separator,
                 quoting=self.quoting,
                 decimal=self.grid.mark or ".",
+                dtype=float,
                 na_filter=False,
                 low_memory=False,
             ).to_numpy()
-            if cells.dtype.kind in "fi":
-                values = cells.reshape(len(rows), len(self.points))
-                return RowBlock(values, [row.number for row in rows], facts)
+            values = cells.reshape(len(rows), len(self.points))
+            return RowBlock(values, [number for number, _ in rows], facts)
         return None
 
     def _cut(self, lines: list[str]) -> tuple[list[str], list[list[str]]]:
         """Each line's spectrum as one text, and the other columns. ValueError if lines differ."""
         sign, first, inside = self.grid.separator, self.points[0], len(self.points) - 1
-        quoted = "" if sign == JOINER else '"[^"]*"|'
-        cell = rf'({quoted}[^"\n{sign}]*+)[{sign}]'
-        # One split of the whole block gives each line's leading cells, and then its remainder.
-        pieces = re.split("\n" + cell * first, "".join(["\n", *lines]).removesuffix("\n"))
-        if len(pieces) != 1 + len(lines) * (first + 1) or pieces[0]:
+        has_quotes = sign != JOINER and first and any(map(contains, lines, repeat('"')))
+        if has_quotes:
+            leading = re.compile("^" + rf'("[^"]*"|[^"{sign}]*+)[{sign}]' * first)
+            pieces = [piece for line in lines for piece in leading.split(line, 1)[1:]]
+        else:
+            pieces = list(chain.from_iterable(map(str.split, lines, repeat(sign), repeat(first))))
+        if len(pieces) != len(lines) * (first + 1):
             raise ValueError
-        *leading, spectra = (pieces[start :: first + 1] for start in range(1, first + 2))
-        facts = [_unquoted(column) for column in leading]
+        *columns, spectra = (pieces[start :: first + 1] for start in range(first + 1))
+        if has_quotes:
+            columns = [[cell.strip('"') for cell in column] for column in columns]
+        facts = [list(map(str.strip, column)) for column in columns]
         extra = [count - inside for count in map(str.count, spectra, repeat(sign))]
         if min(extra) < 0:
             raise ValueError
@@ -131,9 +136,9 @@ class WideRows:
             raise ValueError
         return spectra, facts
 
-    def _row_by_row(self, rows: list[Row]) -> RowBlock:
+    def _row_by_row(self, rows: list[Numbered]) -> RowBlock:
         """Reads numbers in any usual spelling, and says where a fault is."""
-        kept = [(row, cells) for row in rows if (cells := self._spectrum_cells(row))]
+        kept = [(row, cells) for row in starmap(Row, rows) if (cells := self._spectrum_cells(row))]
         values = np.empty((len(kept), len(self.points)))
         for line, (row, cells) in enumerate(kept):
             spectrum = [cells[index] for index in self.points]
@@ -191,12 +196,6 @@ class WideRows:
     def _no_spectrum(self, row: Row) -> OvertoneError:
         place, across = self.grid.place(row.number), self.grid.across
         return OvertoneError(f"{place}: the spectrum is missing. Remove that {across}, {IF_CUT}")
-
-
-def _unquoted(column: list[str]) -> list[str]:
-    if '"' in "".join(column):
-        return [cell.strip('"').strip() for cell in column]
-    return list(map(str.strip, column))
 
 
 def _is_value(cell: str) -> bool:

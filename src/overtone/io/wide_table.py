@@ -84,7 +84,7 @@ def _chosen_block(grid: Grid, layout: Layout, dataset: str | None) -> tuple[Layo
         if [point.number for point in block.values()] == axis
     }
     if len(blocks) < 2:
-        choose(grid.path, [grid.sheet or "spectrum"], dataset)
+        choose(grid.path, [grid.sheet], dataset)
         return layout, set()
     processed = [name for name in blocks if not is_raw_block(name)]
     names = processed if processed and dataset is None else list(blocks)

@@ -24,14 +24,15 @@ def worksheets(path: Path) -> Iterator[tuple[str, list[list[Any]]]]:
             book = CalamineWorkbook.from_filelike(file)
     except PasswordError:
         raise OvertoneError(f"{path} has a password. Save a copy without one.") from None
+    has_merges = path.suffix.lower() not in (".ods", ".xlsb")  # that the library can read
     for about in book.sheets_metadata:
         if about.typ != SheetTypeEnum.WorkSheet or about.visible != SheetVisibleEnum.Visible:
             continue
-        sheet = book.get_sheet_by_name(about.name, load_merged_cells=path.suffix.lower() != ".ods")
+        sheet = book.get_sheet_by_name(about.name, load_merged_cells=has_merges)
         table: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
         if is_zipped:
             apply_formats(path, about.name, table)
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for (top, left), (bottom, _) in (has_merges and sheet.merged_cell_ranges) or ():
             for below in table[top + 1 : bottom + 1]:  # a name merged over its repeats
                 if left < len(below) and (left == 0 or isinstance(table[top][left], str)):
                     below[left] = table[top][left]

@@ -11,6 +11,7 @@ from overtone.data.spectra import as_text
 from overtone.errors import OvertoneError, listed
 from overtone.io.columns import read_columns
 from overtone.io.grid import check_file
+from overtone.io.names import comparable
 from overtone.io.table import read_sheet
 from overtone.notes import note
 from overtone.terahertz.dotthz import read_dotthz
@@ -118,5 +119,5 @@ def read_thicknesses(path: Path, names: list[str]) -> list[float | None]:
 
 def _key(name: str) -> str:
     """A name as it might be typed: in any letter case, and with or without its file's ending."""
-    name = name.strip().casefold()
+    name = comparable(name)
     return name.rpartition(".")[0] if name.endswith(_SUFFIXES) else name
