@@ -29,6 +29,16 @@ _SIGNALS = {
     "single beam": r"single.(?:beam|channel)",
     "counts": r"counts|raw data",
 }
+_FINDERS = {
+    kind: {
+        name: re.compile(rf"(?<![^\W_])(?:{words})(?![^\W_])", re.I)
+        for name, words in table.items()
+    }
+    for kind, table in (("unit", _UNITS), ("signal", _SIGNALS), ("log", {"log": _LOG_OF_INVERSE}))
+}
+_SIGNAL_ALONE = re.compile(
+    rf"(?:{'|'.join(_SIGNALS.values())}) ?(?:(?:in |/ ?)?%|[(\[].*[)\]])?", re.I
+)
 _LABELLED = re.compile(
     r"(?P<prefix>[^\W\d](?:[^\W\d]|[-. ])*)(?:(?P<step>\d+) \+ )?"
     r"(?P<number>[1-9]\d{2,4}(?:[.,]\d+)?)[ _]?(?P<unit>nm|cm-1)?",
@@ -60,6 +70,7 @@ class Position(NamedTuple):
     unit: str
 
 
+@lru_cache(maxsize=4096)
 def position(cell: str) -> Position | None:
     """The parts of `1100`, `X1100`, `1100 nm` or `1100,5`."""
     found = _POSITION.fullmatch(cell if cell.isascii() else cell.translate(FULL_WIDTH))
@@ -94,33 +105,29 @@ def starts_a_point(cells: Sequence[str]) -> bool:
     return bool(found and (not found.prefix or not cells[1][:1].isalpha()))
 
 
+@lru_cache(maxsize=1000)
 def unit_in(text: str) -> str | None:
     """The one axis unit that a header mentions."""
-    return _mentioned(text, tuple(_UNITS.items()))
+    return _mentioned(text, "unit")
 
 
+@lru_cache(maxsize=1000)
 def signal_in(text: str) -> str | None:
     """The one signal that a header mentions. `log(1/Reflectance)` is no reflectance."""
-    if _mentioned(text, (("absorbance", _LOG_OF_INVERSE),)):
+    if _mentioned(text, "log"):
         return "absorbance"
     if _FUNCTION.search(text):
         return None
-    return _mentioned(text, tuple(_SIGNALS.items()))
+    return _mentioned(text, "signal")
 
 
 def is_signal(header: str) -> bool:
     """Whether a header names a signal and no more. A single letter may well name a sample."""
-    pattern = rf"(?:{'|'.join(_SIGNALS.values())}) ?(?:(?:in |/ ?)?%|[(\[].*[)\]])?"
-    return len(header) > 1 and bool(re.fullmatch(pattern, header, re.I))
+    return len(header) > 1 and bool(_SIGNAL_ALONE.fullmatch(header))
 
 
-@lru_cache(maxsize=1000)
-def _mentioned(text: str, patterns: tuple[tuple[str, str], ...]) -> str | None:
-    found = [
-        name
-        for name, pattern in patterns
-        if re.search(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", text.strip(), re.I)
-    ]
+def _mentioned(text: str, kind: str) -> str | None:
+    found = [name for name, finder in _FINDERS[kind].items() if finder.search(text.strip())]
     return found[0] if len(found) == 1 else None
 
 

@@ -15,6 +15,7 @@ from pydantic_core import from_json
 from overtone.arrays import Floats
 from overtone.data.cells import decimal_mark
 from overtone.io.grid import Grid
+from overtone.io.headers import position
 from overtone.io.table import Line, split_block
 from overtone.io.text import CONTENT, Row, encoding_of
 
@@ -74,11 +75,18 @@ def lines_above(top: Top) -> tuple[Grid, list[Line]] | None:
         rows = [Row(number, line) for number, line in lines if CONTENT.search(line)]
         grid = Grid(Path(), rows, separator=top.separator)
         above = [(row, cells) for row in rows if (cells := grid.cells(row))]
-        numbers = [(Row(0, ""), ["1"] * top.width)] * _FEWEST_ROWS
-        is_zeroed = re.search(r"^[-+.,;\d \t]*\0\0", text, re.M)
-        if not is_zeroed and split_block(grid, above + numbers)[0] == above:
+        if "\0" in text and re.search(r"^[-+.,;\d \t]*\0\0", text, re.M):
+            return None
+        # Only a line that starts or ends with a number can be a point, whole or broken.
+        ends = [cells[0] for _, cells in above] + [cells[-1] for _, cells in above[-1:]]
+        points = [(Row(0, ""), ["1"] * top.width)] * 3
+        if not any(map(_has_number, ends)) or split_block(grid, above + points)[0] == above:
             return grid, above
     return None
+
+
+def _has_number(cell: str) -> bool:
+    return cell[:1].isdigit() or bool(position(cell))
 
 
 def plain_values(file: PlainFile) -> Floats | None:

@@ -79,7 +79,7 @@ def _plain_heading(top: Top) -> Heading | None:
     has_axis_later = any(map(AXIS.search, headers[1:])) and not AXIS.search(headers[0])
     if has_axis_later or headers[0] in filter(None, headers[1:]) or not is_export(headers):
         return None
-    if any(is_name(cells[0]) for _, cells in above):
+    if any(is_name(cells[0]) for _, cells in above if len(cells) >= top.width):
         return None
     return heading_of(above, headers)
 
