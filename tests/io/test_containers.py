@@ -118,6 +118,19 @@ def test_percentages_and_codes_in_an_open_document(tmp_path):
     assert read_sheet(path).to_dict("list") == {"sample": ["007"], "fat": [13.4]}
 
 
+def test_a_workbook_whose_numbers_are_text_with_commas(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["sample", "fat", 1100, 1102, 1104])
+    book.active.append(["A", 3.125, "0,5", "1,234", "0,75"])
+    book.save(tmp_path / "a.xlsx")
+    spectra = overtone.read(tmp_path / "a.xlsx")
+    assert (spectra.table["fat"][0], spectra.values.tolist()) == (3.125, [[0.5, 1.234, 0.75]])
+    book.active["C1"], book.active["D1"], book.active["E1"] = "1.100", "1.102", "1.104"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(OvertoneError, match=r"may mean 1\.100 or 1100"):
+        overtone.read(tmp_path / "a.xlsx")
+
+
 def parquet(path, columns, metadata=None):
     arrays = {
         name: Array(cells, DataType.string()) if isinstance(cells, list) else Array(cells)

@@ -99,3 +99,11 @@ def test_an_ordinary_table_is_never_read_row_by_row(tmp_path, monkeypatch, chang
 def test_rows_that_are_left_out_do_not_shorten_a_piece(tmp_path):
     (tmp_path / "a.csv").write_text("".join([HEADER, *ROWS[:5], "# lamp changed\n", *ROWS[5:]]))
     assert [len(piece) for piece in read_chunks(tmp_path / "a.csv", rows=25)] == [25, 25, 10]
+
+
+def test_a_long_row_and_a_short_one_do_not_cancel(tmp_path):
+    lines = [line.rpartition(",")[0] + "\n" for line in (HEADER, *ROWS)]
+    lines[3], lines[5] = lines[3].replace("\n", ",0.5\n"), lines[5].rpartition(",")[0] + "\n"
+    (tmp_path / "a.csv").write_text("".join(lines))
+    with pytest.raises(OvertoneError, match="row 4 has 83 cells"):
+        overtone.read(tmp_path / "a.csv")

@@ -64,10 +64,9 @@ class Grid:
     @cached_property
     def mark(self) -> str:
         """The decimal mark, or "" if nothing shows it."""
-        cells = [cell for line in _glimpse(self.head) for cell in _split(line, self.separator)]
-        if self.separator == JOINER:  # commas are those of numbers that were all kept as text
-            has_points = decimal_mark([cell for cell in cells if "." in cell])
-            return "," if decimal_mark(cells) == "," and not has_points else "."
+        if self.separator == JOINER:
+            return "."
+        cells = _first_cells(self)
         commas = self.separator == ";" and not any("." in c and NUMBER.fullmatch(c) for c in cells)
         return decimal_mark(cells) or ("," if commas else "")
 
@@ -107,7 +106,7 @@ def grids(path: Path, encoding: str | None = None, *, in_pieces: bool = False) -
         if not in_pieces:
             check_limit(path, size, "bytes")
         if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-            found = [Grid(path, list(_rows(rows)), sheet=name) for name, rows in worksheets(path)]
+            found = [_worksheet(path, name, rows) for name, rows in worksheets(path)]
         elif start == b"PAR1":
             found = [_streamed(path, _rows(parquet_rows(path)), "Parquet")]
         elif path.suffix.lower() == ".json":
@@ -121,6 +120,18 @@ def grids(path: Path, encoding: str | None = None, *, in_pieces: bool = False) -
 
 def joined(number: int, cells: Iterable[str]) -> Row:
     return Row(number, JOINER.join(cells) + "\n")
+
+
+def _worksheet(path: Path, name: str, table: list[list[Any]]) -> Grid:
+    grid = Grid(path, list(_rows(table)), sheet=name)
+    if decimal_mark(_first_cells(grid)) == ",":
+        # Most numbers were kept as text, so the others are spelled as those are.
+        spelled = (
+            [f"{cell:.15g}".replace(".", ",") if type(cell) is float else cell for cell in cells]
+            for cells in table
+        )
+        grid.head, grid.mark = list(_rows(spelled)), ","
+    return grid
 
 
 def _rows(table: Iterable[Sequence[Any]]) -> Iterator[Row]:
@@ -174,6 +185,10 @@ def _split(line: str, separator: str) -> list[str]:
 def _glimpse(head: list[Row]) -> list[str]:
     """Enough of the first rows to see how they are written, without the titles' weight."""
     return [row.line[:600] for row in head[:-12][:6] + head[-12:]]
+
+
+def _first_cells(grid: Grid) -> list[str]:
+    return [cell for line in _glimpse(grid.head) for cell in _split(line, grid.separator)]
 
 
 def _fit(lines: list[str], separator: str) -> float:

@@ -49,7 +49,7 @@ def text_rows(path: Path, encoding: str) -> Iterator[Numbered]:
     """Numbered as a spreadsheet would: a line break within quotes starts no row."""
     longest = LIMITS["characters in a row"]
     try:
-        with path.open(encoding=encoding) as file:
+        with path.open(encoding=encoding, buffering=2**16) as file:
             lines = iter(partial(file.readline, longest + 1), "")
             for number, line in enumerate(lines, start=1):
                 if len(line) > longest:

@@ -92,8 +92,10 @@ class WideRows:
             ):
                 return None
             # As one long column, which pandas reads faster than many, and which needs no turning.
+            # Each spectrum ends in infinity, which shows a row that is too long or too short.
+            end = f"{self.grid.separator}inf{self.grid.separator}"
             cells = pd.read_csv(
-                io.BytesIO(self.grid.separator.join(spectra).encode()),
+                io.BytesIO(end.join([*spectra, ""]).encode()),
                 header=None,
                 sep="\x02",
                 lineterminator=self.grid.separator,
@@ -103,8 +105,9 @@ class WideRows:
                 na_filter=False,
                 low_memory=False,
             ).to_numpy()
-            values = cells.reshape(len(rows), len(self.points))
-            return RowBlock(values, [number for number, _ in rows], facts)
+            values = cells.reshape(len(rows), len(self.points) + 1)
+            if np.isinf(values[:, -1]).all():
+                return RowBlock(values[:, :-1], [number for number, _ in rows], facts)
         return None
 
     def _cut(self, lines: list[str]) -> tuple[list[str], list[list[str]]]:
@@ -122,10 +125,8 @@ class WideRows:
         if has_quotes:
             columns = [[cell.strip('"') for cell in column] for column in columns]
         facts = [list(map(str.strip, column)) for column in columns]
-        extra = [count - inside for count in map(str.count, spectra, repeat(sign))]
-        if min(extra) < 0:
-            raise ValueError
-        if any(extra):
+        if len(self.others) > first or spectra[0].count(sign) > inside:
+            extra = [max(0, text.count(sign) - inside) for text in spectra]
             cut = [text.rsplit(sign, count)[0] for text, count in zip(spectra, extra, strict=True)]
             ends = [text[len(kept) :] for text, kept in zip(spectra, cut, strict=True)]
             table = csv.reader(ends, delimiter=sign, quoting=self.quoting, skipinitialspace=True)
