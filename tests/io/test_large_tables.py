@@ -107,3 +107,9 @@ def test_a_long_row_and_a_short_one_do_not_cancel(tmp_path):
     (tmp_path / "a.csv").write_text("".join(lines))
     with pytest.raises(OvertoneError, match="row 4 has 83 cells"):
         overtone.read(tmp_path / "a.csv")
+
+
+def test_a_missing_spectrum_at_the_end_of_a_block_is_no_footer(tmp_path):
+    (tmp_path / "a.csv").write_text("".join([HEADER, *ROWS[:23], "B7\n", *ROWS[23:]]))
+    with pytest.raises(OvertoneError, match="row 25: the spectrum is missing"):
+        overtone.read(tmp_path / "a.csv")

@@ -46,7 +46,9 @@ def _is_code(code: str) -> bool:
 
 def _shown(number: float, code: str) -> float | str:
     if _is_percentage(code):
-        return f"{number * 100:.15g}%"
+        places = code.partition(".")[2].count("0")
+        exact, padded = f"{number * 100:.15g}", f"{number * 100:.{places}f}"
+        return f"{padded if float(padded) == float(exact) else exact}%"
     if number < 0 or number % 1:
         return number
     pieces = re.findall(rf"{_LITERAL}|.", code)

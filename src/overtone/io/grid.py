@@ -112,7 +112,9 @@ def grids(path: Path, encoding: str | None = None, *, in_pieces: bool = False) -
         elif path.suffix.lower() == ".json":
             found = [_streamed(path, _rows(json_rows(path)), "JSON")]
         else:
-            found = [_text(path, encoding, _START_OF_A_STREAM if in_pieces else size + 1)]
+            found = [
+                _text(path, encoding, min(size + 1, _START_OF_A_STREAM) if in_pieces else size + 1)
+            ]
     if not any(grid.head for grid in found):
         raise OvertoneError(f"{path} is empty.")
     return [grid for grid in found if grid.head]

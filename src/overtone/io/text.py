@@ -10,6 +10,7 @@ from overtone.errors import OvertoneError
 from overtone.io.limits import LIMITS, check_limit
 
 CONTENT = re.compile(r'[^\s,;|"\x01\x1a\ufeff]')
+_BLOCK = 2**16  # bytes
 WESTERN = "cp1252"
 NAME_THE_ENCODING = "save it as CSV in UTF-8, or name its encoding, such as `--encoding gbk`."
 _OPEN_QUOTE = re.compile(r'(?:^|[,;\t|])"(?:[^"]|"")*+\Z')
@@ -39,9 +40,15 @@ def encoding_of(content: bytes, given: str | None) -> str:
 
 
 def whole_lines(path: Path, most: int) -> bytes:
-    """The file's first bytes, up to the end of a line in UTF-8 and in UTF-16 alike."""
+    """The file's first bytes, up to the end of a line in UTF-8 and in UTF-16 alike.
+
+    None are kept of plain ASCII, since holding a large table costs a tenth of parsing it.
+    """
     with path.open("rb") as file:
-        start = file.read(min(most, path.stat().st_size))
+        if all(file.read(_BLOCK).isascii() for _ in range(0, most, _BLOCK)):
+            return b""
+        file.seek(0)
+        start = file.read(most)
     return start if len(start) < most else start[: (start.rfind(b"\n") + 1) // 2 * 2]
 
 
@@ -49,7 +56,7 @@ def text_rows(path: Path, encoding: str) -> Iterator[Numbered]:
     """Numbered as a spreadsheet would: a line break within quotes starts no row."""
     longest = LIMITS["characters in a row"]
     try:
-        with path.open(encoding=encoding, buffering=2**16) as file:
+        with path.open(encoding=encoding, buffering=_BLOCK) as file:
             lines = iter(partial(file.readline, longest + 1), "")
             for number, line in enumerate(lines, start=1):
                 if len(line) > longest:

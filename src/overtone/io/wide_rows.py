@@ -3,9 +3,11 @@
 import csv
 import io
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import chain, islice, repeat, starmap
-from operator import contains
+from operator import contains, methodcaller
+from threading import Lock
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -22,7 +24,7 @@ from overtone.notes import note
 from overtone.parallel import spread
 
 _CELLS_IN_A_BLOCK = 250_000  # so that a block stays in the processor's cache
-_BLOCKS_AT_A_TIME = 16
+_BLOCKS_AT_A_TIME = 64
 _NO_SAMPLE = re.compile(rf"{SUMMARY.pattern}|\W*units?\W*", re.I)
 _ANY_NO_SAMPLE = re.compile(rf"\n(?:{_NO_SAMPLE.pattern})\n")  # in lower case
 
@@ -47,6 +49,7 @@ class WideRows:
         self.below = grid.head[line + 1 :]
         self.rest = chain(self.below, grid.rest)
         self.has_percent_signs = False  # in the spectra, which then are read as fractions
+        self.is_at_end = False
         self.skipped: list[int] = []
         self.lacking: Row | None = None  # a name with no spectrum, which only a footer may be
 
@@ -61,13 +64,12 @@ class WideRows:
     def take(self, count: int | None) -> RowBlock | None:
         """The next `count` spectra, or all of them. None at the table's end."""
         size = max(1, _CELLS_IN_A_BLOCK // len(self.header))
-        most, blocks, taken = size * _BLOCKS_AT_A_TIME, list[RowBlock](), 0
-        while rows := list(islice(self.rest, min(most, count - taken) if count else most)):
-            pieces = [rows[start : start + size] for start in range(0, len(rows), size)]
-            # pandas lets go of the interpreter while it parses, so threads share the work.
-            parsed = spread(self._at_once, pieces) if pieces[1:] else [self._at_once(rows)]
-            for piece, block in zip(pieces, parsed, strict=True):
-                blocks.append(block if block and not self.lacking else self._row_by_row(piece))
+        blocks, taken = list[RowBlock](), 0
+        while taken != count and not self.is_at_end:
+            # Most tables fit in the first block, which needs no threads.
+            most = size * _BLOCKS_AT_A_TIME if blocks else size
+            for found in self._next_blocks(min(most, count - taken) if count else most, size):
+                blocks.append(self._settled(found))
                 taken += len(blocks[-1].rows)
         if self.skipped and taken != count:
             some, which = counted(len(self.skipped), self.grid.across), listed(self.skipped)
@@ -78,6 +80,37 @@ class WideRows:
         values, places, facts = zip(*blocks, strict=True)
         columns = [list(chain(*pieces)) for pieces in zip(*facts, strict=True)]
         return RowBlock(np.concatenate(values), list(chain(*places)), columns)
+
+    def _next_blocks(self, count: int, size: int) -> list[RowBlock | list[Numbered]]:
+        """In order: each block parsed or, if it is not plain, its rows.
+
+        pandas lets go of the interpreter while it parses, so another thread reads meanwhile.
+        """
+        lock, found = Lock(), dict[int, RowBlock | list[Numbered]]()
+
+        def read(wanted: int) -> None:
+            with lock:
+                rows = list(islice(self.rest, wanted))
+                self.is_at_end |= len(rows) < wanted
+            if rows:
+                found[rows[0][0]] = self._at_once(rows) or rows
+
+        if count > size:
+            spread(read, [min(size, count - start) for start in range(0, count, size)])
+        else:
+            read(count)
+        return [found[number] for number in sorted(found)]
+
+    def _settled(self, found: RowBlock | list[Numbered]) -> RowBlock:
+        if not isinstance(found, RowBlock):
+            return self._row_by_row(found)
+        self._check_no_gap()
+        return found
+
+    def _check_no_gap(self) -> None:
+        """A name with no spectrum was no footer, if a spectrum follows it."""
+        if self.lacking:
+            raise self._no_spectrum(self.lacking)
 
     def _at_once(self, rows: list[Numbered]) -> RowBlock | None:
         """What `_row_by_row` would give, if each row is plainly a spectrum. It refuses nothing."""
@@ -113,25 +146,22 @@ class WideRows:
     def _cut(self, lines: list[str]) -> tuple[list[str], list[list[str]]]:
         """Each line's spectrum as one text, and the other columns. ValueError if lines differ."""
         sign, first, inside = self.grid.separator, self.points[0], len(self.points) - 1
-        has_quotes = sign != JOINER and first and any(map(contains, lines, repeat('"')))
-        if has_quotes:
+        if sign != JOINER and first and _has_quotes(lines):
             leading = re.compile("^" + rf'("[^"]*"|[^"{sign}]*+)[{sign}]' * first)
-            pieces = [piece for line in lines for piece in leading.split(line, 1)[1:]]
+            _, *facts, spectra = _columns(lambda line: leading.split(line, 1), lines, first + 2)
+            facts = [list(map(str.strip, column, repeat('"'))) for column in facts]
         else:
-            pieces = list(chain.from_iterable(map(str.split, lines, repeat(sign), repeat(first))))
-        if len(pieces) != len(lines) * (first + 1):
-            raise ValueError
-        *columns, spectra = (pieces[start :: first + 1] for start in range(first + 1))
-        if has_quotes:
-            columns = [[cell.strip('"') for cell in column] for column in columns]
-        facts = [list(map(str.strip, column)) for column in columns]
-        if len(self.others) > first or spectra[0].count(sign) > inside:
-            extra = [max(0, text.count(sign) - inside) for text in spectra]
-            cut = [text.rsplit(sign, count)[0] for text, count in zip(spectra, extra, strict=True)]
+            *facts, spectra = _columns(methodcaller("split", sign, first), lines, first + 1)
+        after = max(0, spectra[0].count(sign) - inside)
+        if after and sign != JOINER and _has_quotes(spectra):
+            cut = [text.rsplit(sign, max(0, text.count(sign) - inside))[0] for text in spectra]
             ends = [text[len(kept) :] for text, kept in zip(spectra, cut, strict=True)]
-            table = csv.reader(ends, delimiter=sign, quoting=self.quoting, skipinitialspace=True)
-            facts += [list(map(str.strip, column)) for column in zip(*table, strict=True)][1:]
-            spectra = cut
+            table = csv.reader(ends, delimiter=sign, skipinitialspace=True)
+            spectra, facts = cut, facts + list(map(list, zip(*table, strict=True)))[1:]
+        elif after:
+            spectra, *last = _columns(methodcaller("rsplit", sign, after), spectra, after + 1)
+            facts += last
+        facts = [list(map(str.strip, column)) for column in facts]
         facts, spare = facts[: len(self.others)], facts[len(self.others) :]
         if list(map(len, facts)) != [len(lines)] * len(self.others) or any(map(any, spare)):
             raise ValueError
@@ -168,8 +198,7 @@ class WideRows:
         )
         if len(cells) > width or ends_early:
             raise uneven_row(grid, row, self.header, MEND_ROW)
-        if self.lacking:  # which was no footer, after all
-            raise self._no_spectrum(self.lacking)
+        self._check_no_gap()
         return cells + [""] * (width - len(cells))
 
     def _is_passed_over(self, row: Row, cells: list[str]) -> bool:
@@ -197,6 +226,18 @@ class WideRows:
     def _no_spectrum(self, row: Row) -> OvertoneError:
         place, across = self.grid.place(row.number), self.grid.across
         return OvertoneError(f"{place}: the spectrum is missing. Remove that {across}, {IF_CUT}")
+
+
+def _has_quotes(lines: list[str]) -> bool:
+    return any(map(contains, lines, repeat('"')))
+
+
+def _columns(split: Callable[[str], list[str]], lines: list[str], width: int) -> list[list[str]]:
+    """`split` gives at most `width` cells. ValueError if a line has fewer."""
+    cells = list(chain.from_iterable(map(split, lines)))
+    if len(cells) != width * len(lines):
+        raise ValueError
+    return [cells[start::width] for start in range(width)]
 
 
 def _is_value(cell: str) -> bool:
