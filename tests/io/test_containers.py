@@ -30,7 +30,7 @@ NAME_CELLS = [
     WHOLE.map(lambda n: (f"Öl, {n}", "@", f"Öl, {n}")),
 ]
 PERCENT = WHOLE.map(lambda n: (n / 10_000, "0.00%", f"{n / 100:.2f}%"))
-PLAIN = WHOLE.map(lambda n: (n / 64, "General", str(n / 64)))
+PLAIN = WHOLE.map(lambda n: (n / 64, "General", f"{n / 64:.15g}"))
 ODD = st.sampled_from(["#DIV/0!", "#N/A", "#VALUE!", "<0.5", ""]).map(lambda t: (t, "General", t))
 VALUE_CELLS = [
     PERCENT,
@@ -70,14 +70,18 @@ def test_a_workbook_and_its_export_agree(tmp_path_factory, names, fat, ash, poin
     np.testing.assert_allclose(spectra.values[:, 0], [stored for stored, *_ in points])
 
 
-TEXTS = st.from_regex(r"[=@'0É小B][-a-c0-9,;\"é ]{0,5}[x-z]|0\d\d|[1-9]\d{0,17}", fullmatch=True)
+TEXTS = st.from_regex(
+    r"[=@'0É小B][-a-c0-9,;\"é ]{0,5}[x-z]|0[0-9]{2}|[1-9][0-9]{0,17}", fullmatch=True
+)
 
 
 @SEEDED
 @given(
     st.lists(TEXTS, min_size=ROWS, max_size=ROWS),
     st.lists(st.just(np.nan) | WHOLE.map(lambda n: n / 8), min_size=ROWS, max_size=ROWS),
-    st.sampled_from([(1100, 2, "nm"), (3999.64, 3.857, "cm-1"), (0.2, 0.01, "THz"), (1, 1, None)]),
+    st.sampled_from(
+        [(1100, 2, None), (3999.64, 3.857, "cm-1"), (0.2, 0.01, "THz"), (1, 1, "channels")]
+    ),
     st.sampled_from([None, "absorbance", "reflectance"]),
     st.sampled_from([1e-7, 1, -1, 6e4]),
     st.sampled_from([4, 40]),

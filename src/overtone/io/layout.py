@@ -213,7 +213,8 @@ def _likelier(grid: Grid, head: list[list[str]], rows: Layout, columns: Layout) 
         + 1.5 * (facts_before - facts_above)
     )
     if is_name(corner):
-        score += 1
+        has_labels = not {"unit", "signal"}.isdisjoint(header[: min(rows.points)])
+        score += 6 if has_labels else 1  # as in a table that `write` made
     elif AXIS.search(corner):
         score -= 1.5
     if rows.likeness == _NONE and columns.likeness > _UNEVEN:

@@ -43,6 +43,7 @@ class Part:
     signal: str | None = None
     facts: Facts = field(default_factory=dict)  # without `sample`, the file names them
     origins: Sequence[str] = ()
+    named_by: str | None = None  # the header of the column that became `sample`
     is_percent: bool = False  # the file says so
     source: Path | None = None  # the archive, if `path` is one of its members
 
