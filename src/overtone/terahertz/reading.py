@@ -9,8 +9,10 @@ import numpy as np
 
 from overtone.data.spectra import as_text
 from overtone.errors import OvertoneError, listed
+from overtone.io.columns import read_columns
 from overtone.io.grid import check_file
-from overtone.io.table import read_columns, read_sheet
+from overtone.io.names import comparable
+from overtone.io.table import read_sheet
 from overtone.notes import note
 from overtone.terahertz.dotthz import read_dotthz
 from overtone.terahertz.traces import Measurement, Trace
@@ -117,5 +119,5 @@ def read_thicknesses(path: Path, names: list[str]) -> list[float | None]:
 
 def _key(name: str) -> str:
     """A name as it might be typed: in any letter case, and with or without its file's ending."""
-    name = name.strip().casefold()
+    name = comparable(name)
     return name.rpartition(".")[0] if name.endswith(_SUFFIXES) else name
