@@ -168,3 +168,25 @@ def test_the_command_writes_a_table_and_spares_its_inputs(tmp_path, pair):
     with pytest.raises(OvertoneError, match="one of the inputs"):
         run(*arguments, "-o", blank)
     assert blank.read_bytes() == before
+
+
+@pytest.mark.parametrize("mode", ["Reflection", np.bytes_("THz-TDS/reflection"), ["ATR"]])
+def test_a_dotthz_file_of_reflection_is_refused(tmp_path, pair, mode):
+    path = save_dotthz(tmp_path / "a.thz", {"Sample": pair[0], "Ref": pair[1]}, {"Thickness": 1})
+    with h5py.File(path, "a") as file:
+        file["M1"].attrs["mode"] = mode
+    with pytest.raises(OvertoneError, match=r"M1.*only transmission"):
+        overtone.thz(path)
+
+
+@pytest.mark.parametrize("stored", [str, np.bytes_, lambda text: np.array(text.split(","), "S40")])
+def test_dotthz_labels_of_fixed_length_and_on_one_measurement_only(tmp_path, pair, stored):
+    for name in ("A", "B"):
+        traces = {"Reference": pair[1], "Sample": pair[0]}
+        path = save_dotthz(tmp_path / "a.thz", traces, {"Thickness (mm)": stored("1.0")}, name)
+    with h5py.File(path, "a") as file:
+        for label in ("dsDescription", "mdDescription"):
+            file["B"].attrs[label] = stored(file["A"].attrs.pop(label))
+    result = overtone.thz(path)
+    assert result.spectra.names.tolist() == ["A", "B"]
+    assert_as_from_arrays(result, pair)

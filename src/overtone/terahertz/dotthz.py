@@ -1,7 +1,6 @@
 """dotTHz files: HDF5, with a group of traces and labelled facts for each measurement."""
 
 import re
-import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,18 +16,21 @@ _REFERENCE, _EMPTY = r"(?<![a-z])ref(erence)?(?![a-z])", r"baseline|blank|empty|
 
 def read_dotthz(path: Path) -> list[Measurement]:
     """Every measurement, with the reference, empty beam and thicknesses that it holds."""
-    with warnings.catch_warnings():  # importing it turns on every library's deprecation warnings
-        from pydotthz import DotthzFile
+    import h5py
 
     try:
-        with DotthzFile(path) as file:
-            found = [_measurement(path, name, group) for name, group in file.items()]
+        with h5py.File(path) as file:
+            groups = {name: one for name, one in file.items() if isinstance(one, h5py.Group)}
+            # Some writers describe only the first measurement, and mean that for all.
+            described = [one for one in groups.values() if _text(one.attrs.get("dsDescription"))]
+            common = _attributes(file) | (_attributes(described[0]) if described else {})
+            found = [_measurement(path, name, group, common) for name, group in groups.items()]
     except OvertoneError:
         raise
     except (OSError, KeyError, TypeError, ValueError) as error:
         raise OvertoneError(
-            f"{path} could not be read as a dotTHz file ({error}). Save it anew from the "
-            "instrument's software."
+            f"{path} could not be read as a dotTHz file. Save it anew from the instrument's "
+            "software."
         ) from error
     if not found:
         raise OvertoneError(f"{path} holds no measurement. Save it once one has been taken.")
@@ -41,8 +43,38 @@ def read_dotthz(path: Path) -> list[Measurement]:
     return [replace(one, blank=one.blank or blank.trace) for one in found if one is not blank]
 
 
-def _measurement(path: Path, name: str, group: Any) -> Measurement:
-    place, datasets = f'{path}, measurement "{name}"', group.datasets
+def _text(value: Any) -> str:
+    """An attribute is text of fixed or free length, a number, an array of those, or empty."""
+    if value is None or getattr(value, "shape", ()) is None:
+        return ""
+    cells = np.ravel(value).tolist()
+    texts = (c.decode("utf-8", "replace") if isinstance(c, bytes) else str(c) for c in cells)
+    return ",".join(text.strip("\0 ") for text in texts)
+
+
+def _attributes(group: Any) -> dict[str, str]:
+    return {name: text for name, value in group.attrs.items() if (text := _text(value))}
+
+
+def _labelled(description: str, prefix: str, members: Any) -> dict[str, Any]:
+    """ds1, ds2 and so on under their labels, which are `Sample, Ref` or `ds1:Sample, ds2:Ref`."""
+    found = {}
+    for number, label in enumerate(map(str.strip, description.split(",")), 1):
+        own = re.match(rf"({prefix}\d+) ?:", label)
+        if label and (key := own[1] if own else f"{prefix}{number}") in members:
+            found[label] = members[key]
+    return found
+
+
+def _measurement(path: Path, name: str, group: Any, common: dict[str, str]) -> Measurement:
+    place, own = f'{path}, measurement "{name}"', _attributes(group)
+    about = common | own
+    if re.search(r"refle[ckx]|\batr\b", mode := about.get("mode", ""), re.I):
+        raise OvertoneError(
+            f'{place} has the mode "{mode}", and only transmission can be converted. '
+            "Export its optical constants from the instrument's software."
+        )
+    datasets = _labelled(about.get("dsDescription", ""), "ds", group) or dict(group)
     labels = list(datasets)
     reference, empty = (_first(pattern, labels) for pattern in (_REFERENCE, _EMPTY))
     others = [label for label in labels if label not in (reference, empty)]
@@ -55,7 +87,7 @@ def _measurement(path: Path, name: str, group: Any) -> Measurement:
     def trace(label: str | None) -> Trace | None:
         return _trace(datasets[label], f"{place}, {label}") if label and label != sample else None
 
-    facts = group.metadata
+    facts = own | _labelled(about.get("mdDescription", ""), "md", own)
     sizes = [label for label in facts if "thick" in label.lower()]
     of_pellet = _first(_REFERENCE, sizes)
     of_sample = _first("sample", sizes) or _first("", [s for s in sizes if s != of_pellet])
@@ -85,16 +117,11 @@ def _trace(dataset: Any, origin: str) -> Trace:
     return Trace(picoseconds(time, "", origin), field, origin)
 
 
-def _millimetres(facts: Any, label: str | None, place: str) -> float | None:
+def _millimetres(facts: dict[str, str], label: str | None, place: str) -> float | None:
     """A thickness. Writers leave an unused one out, empty, zero or not a number."""
-    try:
-        value = facts[label]
-    except KeyError:
+    if label is None:
         return None
-    if getattr(value, "shape", ()) is None or not np.size(value):
-        return None
-    text = value.decode() if isinstance(value, bytes) else str(value)
-    size = millimetres(text, str(label))
+    size = millimetres(text := facts[label], label)
     if size is None and text.strip().lower() not in ("", "nan"):
         raise OvertoneError(f'{place}: {label} is "{text}". Enter a length, such as 1.2 mm.')
     return size or None
