@@ -31,6 +31,7 @@ class NamedChain(NamedTuple):
 STEPS = {
     "crop": StepRow("preprocess.Crop", "Keep or drop ranges of the axis"),
     "absorbance": StepRow("preprocess.Absorbance", "log10(1/T), from transmittance or reflectance"),
+    "splice": StepRow("preprocess.Splice", "Remove the steps between detectors"),
     "snv": StepRow("preprocess.SNV", "Standard normal variate"),
     "msc": StepRow("preprocess.MSC", "Multiplicative scatter correction"),
     "emsc": StepRow("preprocess.EMSC", "Extended MSC, with a polynomial offset"),

@@ -9,4 +9,5 @@ from .resample import Resample as Resample
 from .savgol import MovingAverage as MovingAverage, SavitzkyGolay as SavitzkyGolay
 from .scans import MeanScans as MeanScans, NoiseFilter as NoiseFilter
 from .scatter import EMSC as EMSC, MSC as MSC, Detrend as Detrend
+from .splice import Splice as Splice
 from .wavelet import WaveletPacket as WaveletPacket

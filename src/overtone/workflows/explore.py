@@ -8,6 +8,7 @@ import pandas as pd
 
 from overtone.arrays import Floats, Indices, Mask, Values
 from overtone.assessment.domain import FittedDomain, fit_domain
+from overtone.assessment.joins import detector_joins
 from overtone.assessment.splits import kennard_stone
 from overtone.assessment.suspects import SUSPECT_DISTANCE
 from overtone.data.axis import ranges
@@ -84,6 +85,7 @@ class Explored:
     noise: Floats  # at each axis point
     noisy: list[tuple[float, float]]
     saturated: list[tuple[float, float]]
+    detector_steps: list[float]  # the last position before each
     scan_differences: Floats  # among each sample's scans
     repeats: Repeats | None
     duplicates: list[list[str]]
@@ -131,6 +133,7 @@ def run_exploration(spectra: Spectra, options: ExploreOptions) -> Explored:
         noise=noise,
         noisy=ranges(axis, noisy & ~saturated),
         saturated=ranges(axis, saturated),
+        detector_steps=axis[detector_joins(X, axis)].tolist(),
         scan_differences=scatter,
         repeats=_repeats(scatter, means, sample_names),
         duplicates=twins.groupby(copies[twins.index]).agg(list).tolist(),

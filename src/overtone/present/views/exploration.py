@@ -116,6 +116,13 @@ def _concerns(found: Explored) -> Iterator[tuple[str, str]]:
         )
     if found.faults:
         yield counted(len(found.faults), "faulty column"), " ".join(found.faults[:8])
+    if steps := [f"{position:.10g}" for position in found.detector_steps]:
+        where = listed(span_text(at, at, found.spectra.unit) for at in found.detector_steps)
+        yield (
+            counted(len(steps), "detector step"),
+            f"The spectra jump after {where}, as where one detector hands over to the next. "
+            f"To remove that, start the method with splice(at=[{','.join(steps)}]).",
+        )
     remedies = {
         "saturated": "Use a shorter path or another gain, or drop such bands with the crop step.",
         "noisy": "Average more scans, or see whether a model does better with such bands cropped.",
@@ -297,6 +304,7 @@ def exploration_json(result: Explored) -> Json:
                 "repeats",
                 "noisy",
                 "saturated",
+                "detector_steps",
                 "duplicates",
                 "outliers",
                 "faults",
