@@ -1,12 +1,13 @@
 """Each reader, on small files that are written here from the layout of the format."""
 
-import logging
 import random
+import re
 import struct
 from datetime import UTC, datetime
 
 import h5py
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.io import savemat
 
@@ -19,6 +20,7 @@ VALUES = np.array([8, 12, 20, 33, 47, 40, 40, 40, 26, 17, 11, 9]) / 64
 POINTS = len(VALUES)
 NM = 1100.0 + 2 * np.arange(POINTS)
 WAVENUMBERS = 7000.0 - 8 * np.arange(POINTS)
+PROCESSED = 0x40000000  # in OPUS, the bit in which a processed block differs
 TIME = datetime(2024, 2, 13, 10, 30, tzinfo=UTC)
 
 
@@ -50,7 +52,7 @@ def opus(blocks=None):
         )
     directory, body = struct.pack("<III", 0x3400, 120, 24), b""
     for kind, block in contents.items():
-        directory += struct.pack("<III", kind | 0x40000000, len(block) // 4, 504 + len(body))
+        directory += struct.pack("<III", kind ^ PROCESSED, len(block) // 4, 504 + len(body))
         body += block
     start = b"\x0a\x0a\xfe\xfe" + struct.pack("<dIII", 920622.0, 24, 40, len(contents) + 1)
     return start + directory.ljust(480, b"\0") + body
@@ -95,12 +97,12 @@ def perkin_elmer():
     return start + struct.pack("<Hi", 120, len(body)) + body
 
 
-def spc(count=1, axis=None, as_integers=False):
+def spc(count=1, axis=None, as_integers=False, signal=2):
     """A header of 512 bytes, perhaps an axis, and a header of 32 before each spectrum."""
     flags = (0x04 if count > 1 else 0) | (0 if axis is None else 0x80)
     exponent = 2 if as_integers else -128  # which stands for floats
     date = 2024 << 20 | 2 << 16 | 13 << 11 | 10 << 6 | 30
-    about = (flags, 0x4B, 0, exponent, POINTS, NM[0], NM[-1], count, 3, 2, 0, 0, date)
+    about = (flags, 0x4B, 0, exponent, POINTS, NM[0], NM[-1], count, 3, signal, 0, 0, date)
     file = struct.pack("<BBBbIddIBBBBI", *about).ljust(512, b"\0")
     file += b"" if axis is None else floats(axis)
     for number in range(count):
@@ -150,7 +152,7 @@ def foss(samples=(("W7", 12.5, 0.1),), deleted=(), spacing=1):
     file += struct.pack("16s496s", b"Protein", b"Ash")
     index = b""
     for number, (name, *lab) in enumerate(samples):
-        entry = struct.pack("<13sH?", name.encode(), number, name in deleted)
+        entry = struct.pack("<13sH?", name.encode("cp1252"), number, name in deleted)
         file += (entry + struct.pack("<H", date)).ljust(256, b"\0")
         file += floats(VALUES + number).ljust(128, b"\0") + floats(lab).ljust(128, b"\0")
         index += entry
@@ -183,32 +185,35 @@ FILES = {
     "differences.jcm": (jcamp("1100HMQJ3J4p%T\n1114D0j4rok\n1122I"), "nm", "absorbance", {}),
     "pairs.dx": (jcamp(PAIRS, "XYPOINTS=(XY..XY)"), "nm", "absorbance", {}),
     "white.asd": (asd(), "nm", "reflectance", {"measured": WHEN}),
+    "absolute.asd": (asd(kind=8), "nm", "reflectance", {}),
+    "log.0": (opus({0x3C0F: VALUES}), "cm-1", "absorbance", {}),
+    "log.spc": (spc(signal=10), "nm", "absorbance", {}),
+    "log.dx": (jcamp().replace(b"ABSORBANCE", b"LOG(1/REFLECTANCE)"), "nm", "absorbance", {}),
     "through.asd": (asd(kind=6), "nm", "transmittance", {}),
     "W7.cal": (foss(), "nm", None, {"measured": "2024-02-13", "Protein": 12.5, "Ash": 0.1}),
 }
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_a_file_reads_to_its_values(tmp_path, monkeypatch, name):
-    monkeypatch.chdir(tmp_path)
+def test_a_file_reads_to_its_values(tmp_path, name):
     contents, unit, signal, facts = FILES[name]
-    handlers = list(logging.root.handlers)
     spectra = read(tmp_path, name, contents)
     assert_holds(spectra, NM if unit == "nm" else WAVENUMBERS, VALUES)
     assert (spectra.unit, spectra.signal) == (unit, signal)
     assert name.startswith(spectra.names[0])
     assert {header: spectra.table[header][0] for header in facts} == facts
-    # ASD's library would leave a log file, and take over the root logger.
-    assert [file.name for file in tmp_path.iterdir()] == [name]
-    assert logging.root.handlers == handlers
+    with pytest.raises(OvertoneError, match=f'{name} has no data set "nonsense"'):
+        read(tmp_path, name, contents, dataset="nonsense")
+    assert np.array_equal(read(tmp_path, name, contents, dataset="1").values, spectra.values)
 
 
 @pytest.mark.parametrize("name", FILES)
 def test_a_file_cut_short_is_refused(tmp_path, name):
     whole = FILES[name][0]
     for size in (0, 3, 100, len(whole) // 2, len(whole) - 20):
-        with pytest.raises(OvertoneError, match=name):
+        with pytest.raises(OvertoneError, match=name) as refusal:
             read(tmp_path, name, whole[:size])
+        assert not re.search(r"Error|hint|buffer|unpack", str(refusal.value))
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -270,11 +275,6 @@ def test_micrometres_become_nm(tmp_path):
     assert (spectra.axis[0], spectra.unit) == (1_100_000, "nm")
 
 
-def test_jcamp_with_decimal_commas_is_refused(tmp_path):
-    with pytest.raises(OvertoneError, match="JCAMP"):
-        read(tmp_path, "a.dx", jcamp().replace(b" 20 ", b" 20,5 "))
-
-
 def test_asd_without_a_white_reference_or_of_version_one(tmp_path):
     spectra = read(tmp_path, "a.asd", asd(white=0, kind=0))
     assert_holds(spectra, NM, 4000 * VALUES)
@@ -290,6 +290,87 @@ def test_foss_leaves_out_deleted_samples_and_refuses_filters(tmp_path):
     assert spectra.table[["sample", "Protein"]].to_numpy().tolist() == [["A", 11.1], ["C", 13.3]]
     with pytest.raises(OvertoneError, match="filter instrument"):
         read(tmp_path, "a.nir", foss(spacing=0))
+
+
+def test_foss_keeps_the_values_after_a_zero_and_the_letters_of_a_name(tmp_path):
+    spectra = read(tmp_path, "a.cal", foss([("Ä-17", 0, 21.3), ("Ö-17", 12.1, 0)]))
+    found = spectra.table[["sample", "Protein", "Ash"]].to_numpy().tolist()
+    assert found == [["Ä-17", 0, 21.3], ["Ö-17", 12.1, 0]]
+
+
+def test_opus_gives_the_processed_result_and_the_original_by_number(tmp_path):
+    both = opus({0x100F: VALUES, 0x100F | PROCESSED: VALUES / 2})
+    for dataset, values in [(None, VALUES / 2), ("absorbance", VALUES / 2), ("2", VALUES)]:
+        assert_holds(read(tmp_path, "a.0", both, dataset=dataset), WAVENUMBERS, values)
+
+
+def test_asd_gives_its_counts_if_asked(tmp_path):
+    spectra = read(tmp_path, "a.asd", asd(kind=8), dataset="counts")
+    assert_holds(spectra, NM, 4000 * VALUES)
+    assert spectra.signal == "counts"
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "signal", "remedy"),
+    [
+        ("a.dx", FILES["log.dx"][0], "reflectance", {"signal": "reflectance"}),
+        ("a.0", FILES["log.0"][0], "reflectance", {"signal": "reflectance"}),
+        ("a.asd", asd(kind=8), "counts", {"dataset": "counts"}),
+    ],
+    ids=["JCAMP-DX", "OPUS", "ASD"],
+)
+def test_a_model_of_files_that_were_misread_says_how_to_read_them(
+    tmp_path, name, contents, signal, remedy
+):
+    then = read(tmp_path, name, contents, **remedy)
+    amounts = np.linspace(0.5, 1.5, 21)
+    scans = overtone.Spectra(
+        amounts[:, None] * then.values, then.axis, {"fat": amounts}, then.unit, signal
+    )
+    model = overtone.calibrate(scans, "fat", method="pls(1)", cv=2)
+    ((option, value),) = remedy.items()
+    with pytest.raises(OvertoneError, match=f'{option}="{value}"'):
+        model.predict(read(tmp_path, name, contents))
+    assert model.predict(then)["fat"][0] == pytest.approx(1)
+
+
+def test_a_data_set_is_a_sheet_or_else_a_signal(tmp_path):
+    columns = pd.DataFrame({"nm": NM, "Absorbance": VALUES})
+    columns.to_excel(tmp_path / "a.xlsx", sheet_name="May", index=False)
+    for dataset in ("may", "absorbance"):
+        assert_holds(overtone.read(tmp_path / "a.xlsx", dataset=dataset), NM, VALUES)
+    savemat(tmp_path / "a.mat", {"X": [VALUES, VALUES], "fz": NM})
+    for name in ("a.xlsx", "a.mat"):
+        with pytest.raises(OvertoneError, match='no data set "June"'):
+            overtone.read(tmp_path / name, dataset="June")
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "named"),
+    [
+        ("a.nir", b"NIRCAL Project File\n", "Büchi NIRCal project"),
+        ("a.nir", b"\x07\x01", "Büchi NIRCal"),
+        ("a.spc", b"\xd0\xcf\x11\xe0", "Shimadzu"),
+        ("a.jws", b"\xd0\xcf\x11\xe0", "JASCO"),
+        ("a.bin", b"\x11Varian UV-VIS Spectrophotometer", "Cary"),
+        ("a.UNSB", b"PK\x03\x04", "Unscrambler"),
+        ("a.eqa", b"\x03\x00", "WinISI equation"),
+        ("a.da", b"\x01", "Vision"),
+        ("a.db", b"SQLite format 3", "Perten"),
+    ],
+)
+def test_a_format_that_cannot_be_read_is_named_with_its_export(tmp_path, name, start, named):
+    with pytest.raises(OvertoneError, match=f"{name} .*{named}.* Export ") as refusal:
+        read(tmp_path, name, start + bytes(1000))
+    assert "damaged" not in str(refusal.value)
+
+
+def test_such_a_format_is_named_in_a_folder_unless_it_has_been_exported(tmp_path):
+    (tmp_path / "a.jws").write_bytes(bytes(100))
+    with pytest.raises(OvertoneError, match="JASCO"):
+        overtone.read(tmp_path)
+    (tmp_path / "a.dx").write_bytes(jcamp())
+    assert_holds(overtone.read(tmp_path), NM, VALUES)
 
 
 def cells(*rows):
@@ -372,6 +453,47 @@ def test_a_cube_loses_its_bad_bands_and_empty_pixels(tmp_path):
     spectra = read(tmp_path, "c.hdr", header)
     assert_holds(spectra, np.array([900, 1100]), np.array([0.25, 0.5]))
     assert (spectra.names.tolist(), spectra.signal) == (["c:0:0"], "reflectance")
+
+
+def cube(folder, pixels, kind, more="", data="c.raw", encoding="utf-8"):
+    """One line of pixels."""
+    (folder / data).write_bytes(floats(pixels, kind))
+    code = {"<i2": 2, "<f4": 4, "<u2": 12}[kind]
+    header = (
+        f"ENVI\r\ndescription = {{at 20 °C,\r\nbands = 7}}\r\nLines = 1\r\n"
+        f"samples = {len(pixels)}\r\n"
+        f"bands = 3\r\ndata type = {code}\r\ninterleave = BIP\r\n; lines = 9\r\n"
+        f"wavelength units = µm\r\nwavelength = {{\r\n0.9, 1.0,\r\n1.1,}}\r\n{more}"
+    )
+    return read(folder, "c.hdr", header.encode(encoding))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
+@pytest.mark.parametrize("data", ["c.hyspex", "c.unheard"])
+def test_a_cube_under_other_makers_names_and_text(tmp_path, data, encoding):
+    spectra = cube(tmp_path, [[1, 2, 3]], "<u2", data=data, encoding=encoding)
+    assert_holds(spectra, np.array([900, 1000, 1100]), np.array([1, 2, 3]))
+    assert np.array_equal(overtone.read(tmp_path).values, spectra.values)
+
+
+@pytest.mark.parametrize(
+    ("kind", "ignored", "pixels", "kept"),
+    [
+        ("<i2", -9999, [[1, -9999, 3], [4, 5, 6]], [[4, 5, 6]]),
+        ("<i2", 0, [[0, 2, 3], [0, 5, 6], [0, 0, 7]], [[2, 3], [5, 6]]),
+        ("<f4", -3.40282347e38, [[1, -3.40282347e38, 3], [np.nan, 1, 1], [4, 5, 6]], [[4, 5, 6]]),
+        ("<u2", -9999, [[1, 55537, 3], [55537] * 3], [[1, 55537, 3]]),
+    ],
+)
+def test_a_pixel_with_the_ignore_value_in_any_band_has_no_data(
+    tmp_path, kind, ignored, pixels, kept
+):
+    assert cube(tmp_path, pixels, kind, f"data ignore value = {ignored}").values.tolist() == kept
+
+
+def test_a_cubes_header_is_refused_by_the_field_at_fault(tmp_path):
+    with pytest.raises(OvertoneError, match='no "data type"'):
+        cube(tmp_path, [[1, 2, 3]], "<u2", "data type = 6")
 
 
 def test_an_envi_library_names_its_spectra(tmp_path):

@@ -72,3 +72,26 @@ def test_altered_real_files_never_end_in_a_traceback(tmp_path):
             except OvertoneError as error:
                 outcome = source.name in str(error)
             assert outcome, name
+
+
+def test_files_that_were_misread_or_refused():
+    def fault(name):
+        return overtone.read(shared("faults") / name)
+
+    table = fault("zero.cal").table.set_index("sample")
+    assert table.index.tolist() == ["A-15", "A-16", "Ä-17", "Ö-17"]
+    assert table.loc["A-16", ["Moisture", "Protein", "Fat"]].tolist() == [0, 21, 31]
+    assert fault("log_reflectance.jdx").signal == "absorbance"
+    assert fault("ignored_band.hdr").values.shape == (3, 12)
+    assert fault("library.jdx").column("Protein").tolist() == [11.2, 12.2, 13.2]
+    # The shape, and the first value in the file.
+    for name, (shape, place, value) in {
+        "rounded_firsty.jdx": ((1, 20), 0, 0.411209343),
+        "untitled.jdx": ((1, 20), 0, 0.411209343),
+        "decimal_commas.jdx": ((1, 6), 0, 0.11),
+        "blckpac1.jdx": ((5, 176), -1, -51473 / 2**23),
+        "nist_chloroform.jdx": ((1, 14104), 0, -1644253 * 3.6379e-12),
+        "two_results.0": ((1, 3578), -1, 0.21524049),
+    }.items():
+        values = fault(name).values
+        assert (values.shape, values[0, place]) == (shape, pytest.approx(value)), name

@@ -56,11 +56,11 @@ def convert(
         Flag(metavar="SIGNAL", help="Change to absorbance, reflectance or transmittance."),
     ] = None,
 ) -> None:
-    """Write spectra, and their lab values, as one wide table."""
+    """Write spectra, and their lab values, as one wide table or as JCAMP-DX."""
     from overtone.data.lab_values import check_lab_sheet
     from overtone.io.writing import check_table_name
 
-    check_table_name(output)
+    check_table_name(output, of_spectra=True)
     check_output(output, data)
     spectra = read_data(data, reading)
     check_lab_sheet(spectra)

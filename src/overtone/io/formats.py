@@ -5,22 +5,27 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from overtone.io import envi, instruments
+from overtone.io.asd import read_asd
+from overtone.io.foreign import check_not_foreign
+from overtone.io.foss import read_foss
 from overtone.io.grid import WORKBOOKS, check_file, reading_as
+from overtone.io.jcamp import read_jcamp
 from overtone.io.limits import check_limit
 from overtone.io.matlab import read_matlab
-from overtone.io.parts import Part
+from overtone.io.parts import Part, choose
 from overtone.io.spectra_table import read_table
 
 _Reader = Callable[[Path, str | None], Iterator[Part]]
+_JCAMP = rb"(?i)(\xef\xbb\xbf)?(\s*\$\$[^\r\n]*+)*\s*##(TITLE|JCAMP.?DX)\s*="
 # For each format: how it starts, how its name ends, and its reader.
 _FORMATS: dict[str, tuple[bytes, str, _Reader]] = {
     "Bruker OPUS": (rb"\x0a\x0a\xfe\xfe", "", instruments.read_traces),
     "Thermo OMNIC": (rb"Spectral (Data|Exte) File", "spa spg srs", instruments.read_traces),
     "PerkinElmer": (rb"PEPE", "sp", instruments.read_traces),
-    "JCAMP-DX": (rb"(\xef\xbb\xbf)?\s*##TITLE ?=", "dx jdx jcm jcamp", instruments.read_traces),
+    "JCAMP-DX": (_JCAMP, "dx jdx jcm jcamp", read_jcamp),
     "GRAMS SPC": (rb"(?!)", "spc", instruments.read_spc),
-    "ASD": (rb"(ASD|as[2-8])(?=(?s:.)*\x00)", "asd", instruments.read_asd),
-    "FOSS": (rb"(?!)", "nir cal", instruments.read_foss),
+    "ASD": (rb"(ASD|as[2-8])(?=(?s:.)*\x00)", "asd", read_asd),
+    "FOSS": (rb"(?!)", "nir cal", read_foss),
     "MATLAB": (rb"MATLAB \d", "mat", read_matlab),
 }
 _BY_SUFFIX = {f".{end}": kind for kind, (_, ends, _) in _FORMATS.items() for end in ends.split()}
@@ -46,12 +51,15 @@ def read_file(
     check_file(path, or_folder=True)
     with reading_as(path, "a file"), path.open("rb") as file:
         start = file.read(256)
-    if start.startswith(b"ENVI") and path.suffix.lower() == ".hdr":
+    if re.match(rb"(\xef\xbb\xbf)?\s*ENVI", start) and path.suffix.lower() == ".hdr":
+        choose(path, ["cube"], dataset)
         with reading_as(path, "ENVI"):
             yield from envi.read_envi(path, rows)
         return
     signed = (kind for kind, (magic, _, _) in _FORMATS.items() if re.match(magic, start))
-    kind = next(signed, None) or _BY_SUFFIX.get(path.suffix.lower())
+    if not (kind := next(signed, None)):
+        check_not_foreign(path, start)
+        kind = _BY_SUFFIX.get(path.suffix.lower())
     if kind or not rows:
         check_limit(path, path.stat().st_size, "bytes")
     if kind:

@@ -69,7 +69,7 @@ def different_axes(place: object) -> OvertoneError:
 
 def choose(path: Path, names: Sequence[str], dataset: str | None) -> int:
     """Which of a file's data sets to read, by its name or its number from 1."""
-    if len(names) == 1:
+    if len(names) == 1 and not (dataset and names[0]):  # a text file's one table has no name
         return 0
     folded = [name.casefold() for name in names]
     if len(set(folded)) < len(folded):

@@ -31,11 +31,15 @@ def read_table(
             failures.append(error)
     if not found:
         raise failures[0]
-    grid, reading = found[choose(path, [grid.sheet for grid, _ in found], dataset)]
+    sheets = [grid.sheet for grid, _ in found]
+    # With one sheet of columns, a name that is not the sheet's may be that of a signal.
+    is_for_signal = len(found) == 1 and found[0][1].layout != "rows"
+    is_for_signal &= str(dataset).casefold() != sheets[0].casefold()
+    grid, reading = found[0 if is_for_signal else choose(path, sheets, dataset)]
     if reading.layout == "rows":
         yield from read_wide(grid, reading, rows)
     else:
-        yield from _in_columns(grid, reading, dataset)
+        yield from _in_columns(grid, reading, dataset if is_for_signal else None)
 
 
 def _in_columns(grid: Grid, reading: Layout, dataset: str | None) -> Iterator[Part]:
@@ -118,7 +122,8 @@ def _export(
     spectra = [i for i in range(1, len(headers)) if not _RAW.fullmatch(headers[i])] or [1]
     signals = {column: signal_in(headers[column]) for column in spectra}
     kinds = list(dict.fromkeys(filter(None, signals.values())))
-    signal = kinds[choose(grid.path, kinds, dataset)] if kinds else None
+    chosen = choose(grid.path, kinds or [grid.sheet], dataset)
+    signal = kinds[chosen] if kinds else None
     spectra = [column for column in spectra if signals[column] == signal]
     settings = [" ".join(cells).split("   ")[0] for _, cells in above]  # without a second panel
 

@@ -12,13 +12,18 @@ from overtone.data.cells import FORMULA
 from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError
 from overtone.files import PathLike, check_output, replacing
+from overtone.io.jcamp_writing import JCAMP_SUFFIXES, write_jcamp
 
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
 
 
 def write(spectra: Spectra, path: PathLike) -> None:
-    """Writes a wide table. From CSV or Excel, `read` gives it back as it was."""
+    """Writes a wide table, or JCAMP-DX. From all but JSON, `read` gives it back as it was."""
     check_output(path, spectra.sources)
+    if Path(path).suffix.lower() in JCAMP_SUFFIXES:
+        with replacing(path) as draft:
+            write_jcamp(spectra, draft)
+        return
     labels = {"unit": spectra.unit, "signal": spectra.signal}
     taken = {name: f"{name} (lab)" for name in spectra.table if labels.get(name.casefold())}
     facts = spectra.table.rename(columns=taken)
@@ -27,10 +32,12 @@ def write(spectra: Spectra, path: PathLike) -> None:
     write_table(pd.concat([facts, pd.DataFrame(spectra.values, columns=headers)], axis=1), path)
 
 
-def check_table_name(path: PathLike) -> None:
+def check_table_name(path: PathLike, *, of_spectra: bool = False) -> None:
     """Refuses, before any long work, a kind of file that cannot be written."""
-    if Path(path).suffix.lower() not in (".csv", ".xlsx", ".json"):
-        raise OvertoneError(f"{path}: give the output a name that ends in .csv, .xlsx or .json.")
+    others = JCAMP_SUFFIXES if of_spectra else ()
+    if Path(path).suffix.lower() not in (".csv", ".xlsx", ".json", *others):
+        endings = ".csv, .xlsx, .json or .jdx" if of_spectra else ".csv, .xlsx or .json"
+        raise OvertoneError(f"{path}: give the output a name that ends in {endings}.")
 
 
 def write_table(table: pd.DataFrame, path: PathLike) -> None:

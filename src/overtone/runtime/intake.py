@@ -15,6 +15,17 @@ from overtone.runtime.polynomials import interpolation
 
 Aligned = tuple[Floats, Mask | None]  # values and, if unused points are absent, which are there
 
+# By the spectra's signal and the model's, which may rest on an earlier reading of its files.
+_ONCE_MISREAD = {
+    ("absorbance", "reflectance"): (
+        "If it was made from files of log(1/R), which were once taken for reflectance, give "
+        "`--signal reflectance` or calibrate again. Otherwise export them as reflectance."
+    ),
+    ("reflectance", "counts"): (
+        "Read ASD files with `--dataset counts`, export others as counts, or calibrate again."
+    ),
+}
+
 
 class Predictor(NamedTuple):
     """As much of a target as bears on the spectra that it can take."""
@@ -88,7 +99,9 @@ class Intake:
 def check_signal(given: str | None, wanted: str | None) -> None:
     """Refuses spectra that are known to measure something else."""
     if given and wanted and given != wanted:
+        remedy = _ONCE_MISREAD.get((given, wanted)) or (
+            f"Export them as {wanted}, or correct the label with `--signal`."
+        )
         raise OvertoneError(
-            f"The spectra hold {given}, and the calibration holds {wanted}. Export them as "
-            f"{wanted}, or correct the label with `--signal`."
+            f"The spectra hold {given}, and the calibration holds {wanted}. {remedy}"
         )
