@@ -38,7 +38,7 @@ def _alphabet() -> tuple[np.ndarray, np.ndarray]:
         (ord("+"), _VALUE, b" +"),
         (ord("-"), _VALUE, b" -"),
         (ord("?"), _VALUE, b" nan"),
-        (ord("\n"), _LINE, b" inf"),
+        (ord("\n"), _LINE, b" 0"),
         (ord(" "), _GAP, b" "),
     ]:
         kinds[code], spellings[code] = kind, spelling
@@ -77,7 +77,7 @@ def spellings_of(table: bytes, has_decimal_commas: bool) -> Iterator[Tokens]:
             with suppress(ValueError):
                 numbers, kinds = parse(spaced)
                 kept = kinds != _LINE
-                yield Tokens(numbers[kept], kinds[kept], np.roll(~kept, 1)[kept])
+                yield Tokens(numbers[kept], kinds[kept], ~kept[:-1][kept[1:]])
 
 
 def _plain(text: bytes) -> tuple[Floats, np.ndarray]:
@@ -94,30 +94,34 @@ def _compressed(text: bytes) -> tuple[Floats, np.ndarray]:
     codes = np.frombuffer(text.replace(b"\n", b"\n "), "u1")
     kinds = _KINDS.take(codes)
     kinds[1:][(kinds[1:] == _DIGIT) & (kinds[:-1] == _GAP)] = _VALUE
-    numbers = _floats(_SPELLINGS.take(codes).tobytes().translate(None, b"\0"))
+    plain = _SPELLINGS.take(codes).tobytes().translate(None, b"\0")
+    # Whole numbers are the rule here, and are parsed in half the time.
+    numbers = _floats(plain, float if b"." in text or b"?" in text else np.int64)
     return numbers, kinds[kinds < _DIGIT].reshape(numbers.shape)
 
 
-def _floats(text: bytes) -> Floats:
-    return np.loadtxt([text.decode("ascii")], comments=None, ndmin=1)
+def _floats(text: bytes, kind: type = float) -> Floats:
+    return np.loadtxt([text.decode("ascii")], kind, comments=None, ndmin=1).astype(float)
 
 
 def ordinates(tokens: Tokens, count: int | None) -> Ordinates:
     """The values of an `(X++(Y..Y))` table. A ValueError says how it contradicts itself."""
     numbers, kinds, leads = tokens
-    lines = (leads.cumsum() - 1)[~leads]
-    abscissae, numbers, kinds = numbers[leads], numbers[~leads], kinds[~leads]
+    heads = np.flatnonzero(leads)
+    abscissae, numbers, kinds = numbers[heads], numbers[~leads], kinds[~leads]
+    starts = heads - np.arange(len(heads))
     if not len(numbers) or kinds[0] != _VALUE:
         raise ValueError("its table does not start with a value")
     if (repeats := kinds == _REPEAT).any():
-        times = np.where(np.roll(repeats, -1), np.roll(numbers, -1), 1)[~repeats]
+        times, places = np.ones(len(numbers)), np.flatnonzero(repeats)
+        times[places - 1] = numbers[places]
+        times[places] = 0
         if times.sum() > 2 * LIMITS["points"]:
             raise ValueError("its table repeats a value beyond any spectrum's length")
-        numbers, kinds, lines = (
-            a[~repeats].repeat(times.astype(int)) for a in (numbers, kinds, lines)
-        )
-    starts = np.flatnonzero(np.diff(lines, prepend=-1))
-    abscissae = abscissae[lines[starts]]
+        sources = np.arange(len(numbers)).repeat(times.astype(int))
+        numbers, kinds, starts = numbers[sources], kinds[sources], sources.searchsorted(starts)
+    is_filled = starts < np.append(starts[1:], len(numbers))
+    abscissae, starts = abscissae[is_filled], starts[is_filled]
     differences = kinds == _DIFFERENCE
     values = _summed(numbers, differences) if differences.any() else numbers
     checks = _checks(values, differences, starts, count)
@@ -126,9 +130,9 @@ def ordinates(tokens: Tokens, count: int | None) -> Ordinates:
 
 
 def _summed(numbers: Floats, differences: Mask) -> Floats:
-    sums = np.where(differences, numbers, 0).cumsum()
-    bases = np.maximum.accumulate(np.where(differences, 0, np.arange(len(numbers))))
-    return numbers[bases] + (sums - sums[bases])
+    sums, bases = np.where(differences, numbers, 0).cumsum(), np.flatnonzero(~differences)
+    lengths = np.append(bases[1:], len(numbers)) - bases
+    return sums + (numbers[bases] - sums[bases]).repeat(lengths)
 
 
 def _checks(values: Floats, differences: Mask, starts: Indices, count: int | None) -> Indices:

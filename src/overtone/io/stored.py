@@ -21,9 +21,9 @@ def stored_text(data: bytes) -> str:
     """A name or a title, in a format that does not state its encoding."""
     if data.isascii():
         return data.decode()
-    from charset_normalizer import from_bytes
+    from bs4.dammit import UnicodeDammit
 
-    return str(from_bytes(data, threshold=10, cp_isolation=["utf_8", "cp1252", "latin_1"]).best())
+    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
 
 
 def stored_time(*parts: int) -> str | None:
