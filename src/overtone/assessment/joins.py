@@ -9,7 +9,7 @@ from overtone.data.axis import gaps
 _NEAR, _FAR = 3, 12  # points on either side
 _ABOVE_USUAL, _ABOVE_NEAREST, _ABOVE_SLOPE = 10, 4, 2
 _SLIGHT = 1e-3  # of a spectrum's range
-_MOST_ROWS = 200
+_MOST_VALUES = 500_000  # every spectrum has the steps, so some are enough
 
 
 def detector_joins(X: Floats, axis: Floats) -> Indices:
@@ -20,7 +20,7 @@ def detector_joins(X: Floats, axis: Floats) -> Indices:
     """
     if len(axis) <= 2 * _FAR:
         return np.empty(0, dtype=np.intp)
-    X, widths = X[:: -(-len(X) // _MOST_ROWS)], np.diff(axis)
+    X, widths = X[:: -(-X.size // _MOST_VALUES)], np.diff(axis)
     slopes = np.diff(X) / widths
     usual_slopes = np.median(_beside(slopes, 2), axis=-1)
     sizes = abs(slopes - usual_slopes).mean(axis=0) * widths

@@ -49,7 +49,7 @@ def explore(
 
 def convert(
     data: DataPaths,
-    output: TablePath,
+    output: Annotated[Path, output_flag("A .csv, .xlsx, .json or .jdx file.")],
     reading: Reading,
     to: Annotated[
         str | None,

@@ -160,8 +160,10 @@ def _bands(header: _Header, data: Path, points: int) -> tuple[Floats, str | None
         unseen &= header.blanks(header.mapped(data)[line]).all(axis=0)
         if not unseen.any():
             return axis, unit, good
+    if (unseen == good).all():
+        raise OvertoneError(f"{header.path} has no data in any pixel. Check its data ignore value.")
     note(f"{header.path}: left out {counted(int(unseen.sum()), 'band')} that no pixel has.")
-    return axis, unit, good & ~unseen if (good & ~unseen).any() else good
+    return axis, unit, good & ~unseen
 
 
 def cube_shape(path: Path) -> tuple[int, int] | None:

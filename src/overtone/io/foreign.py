@@ -86,4 +86,7 @@ def unknown_layout(path: Path, kind: str) -> OvertoneError:
 
 
 def _advice(place: object, found: _Foreign) -> str:
-    return f"{place} seems to be {found.name}, which Overtone cannot read. Export {found.export}."
+    return (
+        f"{place} seems to be {found.name}, which Overtone cannot read as spectra. "
+        f"Export {found.export}."
+    )

@@ -39,6 +39,8 @@ def read_foss(path: Path, dataset: str | None) -> Iterator[Part]:
     if len(data) < _HEADER.itemsize:
         raise damaged(path, "it ends within its header")
     header = np.frombuffer(data, _HEADER, 1)[0]
+    if not header["points"] or header["constituents"] > len(header["names"]):
+        raise unknown_layout(path, "FOSS")
     if header["spacing"] != _EVEN_STEPS:
         raise OvertoneError(f"{path} comes from a filter instrument. Export it as text.")
     choose(path, ["spectra"], dataset)

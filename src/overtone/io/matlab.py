@@ -14,6 +14,7 @@ from overtone.errors import OvertoneError
 from overtone.io.headers import AXIS, is_name, signal_in, unit_in
 from overtone.io.limits import check_limit
 from overtone.io.parts import Facts, NoSpectraError, Part, choose
+from overtone.io.stored import damaged
 from overtone.notes import note
 
 _COMPRESSED = 15
@@ -82,7 +83,7 @@ def _check_size(path: Path) -> None:
             while start := file.read(8):
                 kind, length = tag.unpack(start)
                 if (end := file.tell() + length) > path.stat().st_size:
-                    raise ValueError("a variable is incomplete")
+                    raise damaged(path, "a variable is incomplete")
                 if kind == _COMPRESSED:
                     length = tag.unpack(zlib.decompressobj().decompress(file.read(999), 8))[1]
                 size += length
