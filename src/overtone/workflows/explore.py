@@ -8,6 +8,7 @@ import pandas as pd
 
 from overtone.arrays import Floats, Indices, Mask, Values
 from overtone.assessment.domain import FittedDomain, fit_domain
+from overtone.assessment.joins import detector_joins
 from overtone.assessment.splits import kennard_stone
 from overtone.assessment.suspects import SUSPECT_DISTANCE
 from overtone.data.axis import ranges
@@ -86,6 +87,7 @@ class Explored:
     noise: Floats  # at each axis point
     noisy: list[tuple[float, float]]
     saturated: list[tuple[float, float]]
+    detector_steps: list[float]  # the last position before each
     scan_differences: pd.Series  # among each measurement's scans, by its name
     repeats: Repeats | None
     duplicates: list[list[str]]
@@ -141,6 +143,7 @@ def run_exploration(spectra: Spectra, options: ExploreOptions) -> Explored:
         noise=noise,
         noisy=ranges(axis, noisy & ~saturated),
         saturated=ranges(axis, saturated),
+        detector_steps=axis[detector_joins(X, axis)].tolist(),
         scan_differences=pd.Series(scatter, names[first_rows(scans)]),
         repeats=_repeats(scatter, means, names[first_rows(scans)]),
         duplicates=twins.groupby(copies[twins.index]).agg(list).tolist(),
