@@ -6,7 +6,7 @@ nothing is oversubscribed, and sums are rounded alike on any number of cores.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
@@ -91,8 +91,11 @@ def spread(
         with one_blas_thread, ThreadPoolExecutor(workers) as pool:
             try:
                 futures = [pool.submit(copy_context().run, run_in_worker, item) for item in items]
-                for future in as_completed(futures):
-                    future.result()
+                pending = set(futures)
+                while pending:  # on Windows, Ctrl-C does not break a wait that has no timeout
+                    done, pending = wait(pending, timeout=0.2, return_when=FIRST_EXCEPTION)
+                    for future in done:
+                        future.result()
             finally:
                 stop.set()
         return [future.result() for future in futures]

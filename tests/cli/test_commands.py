@@ -27,6 +27,7 @@ def test_demo(command):
     assert "Good for" in result.out
     assert Path("overtone-demo/tecator.NOTICE.txt").exists()
     assert overtone.load("overtone-demo/fat.overtone").targets[0].evidence.test["rmse"] < 1
+    assert command("demo").status == 0
 
 
 def test_calibrate_predict_and_inspect(command, data):

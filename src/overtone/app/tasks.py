@@ -1,6 +1,5 @@
 """From a filled form to one call of the library, its files, and the command that repeats it."""
 
-import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -22,6 +21,7 @@ from overtone.options.reading import Reading
 from overtone.options.recipe import Contest, Recipe
 from overtone.present import summaries
 from overtone.runtime.model import Model
+from overtone.windows import as_typed
 from overtone.workflows.example import copy_example
 
 
@@ -91,7 +91,7 @@ class Bench:
     def command(self, words: list[str], options: Options | None = None, output: str = "") -> None:
         """Records the command line for these arguments and options, and those of reading."""
         words = [*words, *self.reading.words(), *(options.words() if options else ())]
-        self.run.command = shlex.join(["overtone", *words, *(["-o", output] if output else ())])
+        self.run.command = as_typed(["overtone", *words, *(["-o", output] if output else ())])
 
     def report(self, result: Result) -> Reported:
         result.save_report(self.output("report.html"), command=self.run.command)

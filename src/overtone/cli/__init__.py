@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from overtone import __version__
+from overtone import __version__, windows
 from overtone.cli import calibrating, exploring, maintaining, serving, using
 from overtone.cli.arguments import StrictCommand, with_options
 from overtone.errors import OvertoneError
@@ -59,10 +59,12 @@ def main(arguments: list[str] | None = None) -> None:
     """A user's mistake ends in one plain message and exit status 2."""
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(encoding="utf-8")  # Windows would give a pipe its own code page
+            # Windows would give a pipe its own code page, and a file's name may be no Unicode.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with spelled_by(as_option):
             program(arguments, prog_name="overtone")
     except (OvertoneError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        advice = windows.advice_on(error) if isinstance(error, OSError) else ""
+        print(f"Error: {error}{'.' if advice else ''}{advice}", file=sys.stderr)
         sys.exit(2)

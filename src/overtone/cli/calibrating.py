@@ -1,6 +1,7 @@
 """Commands that fit models."""
 
-import shlex
+import filecmp
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -11,8 +12,10 @@ from overtone.cli.reporting import write_report
 from overtone.cli.terminal import show, show_result, tell_saved, working
 from overtone.errors import OvertoneError
 from overtone.files import check_output, file_stem, model_file_name
+from overtone.methods.table import DEFAULT
 from overtone.options.reading import Reading
-from overtone.options.recipe import CalibrateOptions, CompareOptions, Design
+from overtone.options.recipe import CalibrateOptions, CompareOptions, Design, Recipe
+from overtone.windows import as_typed
 
 
 def calibrate(
@@ -68,18 +71,33 @@ def _with_test_file_read(design: Design, reading: Reading) -> Design:
 
 def demo(
     folder: Annotated[Path, output_flag("Where to put its files.")] = Path("overtone-demo"),
+    overwrite: Overwrite = False,
 ) -> None:
     """Calibrate and predict on Tecator's meat spectra."""
-    from overtone.workflows.example import EXAMPLE_CREDIT, copy_example
+    from overtone.workflows.example import EXAMPLE_CREDIT, EXAMPLE_FILES, copy_example
 
     folder.mkdir(parents=True, exist_ok=True)
-    data, model = copy_example(folder)[0], folder / "fat.overtone"
+    model = folder / "fat.overtone"
     options = CalibrateOptions("fat", target_unit="%", test="set=test")
+    for file in EXAMPLE_FILES:
+        copy = folder / file.name
+        check_output(copy, [file], overwrite or (copy.is_file() and filecmp.cmp(file, copy, False)))
+    check_output(model, overwrite=overwrite or _is_from_demo(model, EXAMPLE_FILES[0], options))
+    data = copy_example(folder)[0]
     words = ["calibrate", str(data), *options.words(), "-o", str(model), "--overwrite"]
-    show(f"{EXAMPLE_CREDIT}\n\n$ overtone {shlex.join(words)}\n")
+    show(f"{EXAMPLE_CREDIT}\n\n$ overtone {as_typed(words)}\n")
     calibrate([data], options, Reading(), model, overwrite=True)
-    show(f"\n$ overtone {shlex.join(['predict', str(model), str(data)])} --where set=test\n")
+    show(f"\n$ overtone {as_typed(['predict', str(model), str(data)])} --where set=test\n")
     predictions = overtone.load(model).predict(overtone.read(data, where="set=test"))
     shown = predictions.loc[:4, :"scans"]
     show(shown.to_string(index=False, float_format="{:.2f}".format))
     show(f"... and {len(predictions) - len(shown)} more, each with its other columns.")
+
+
+def _is_from_demo(path: Path, data: Path, options: CalibrateOptions) -> bool:
+    with suppress(OvertoneError):
+        model = overtone.load(path)
+        has_its_data = [Path(file).name for file in model.made.files] == [data.name]
+        same = replace(options, method=DEFAULT).part(Recipe)
+        return has_its_data and model.recipe == same and not model.made.history
+    return False

@@ -10,7 +10,6 @@ from overtone.cli.arguments import AsJson, DataPaths, Overwrite, ReportPath, out
 from overtone.cli.reporting import write_report
 from overtone.cli.terminal import show_result, tell, tell_saved, working
 from overtone.errors import OvertoneError, counted
-from overtone.files import check_output
 from overtone.options.jobs import ExploreOptions, TerahertzOptions
 from overtone.options.reading import Reading
 
@@ -27,6 +26,7 @@ def explore(
     json: AsJson = False,
 ) -> None:
     """Look at spectra and lab values before any model."""
+    from overtone.io.earlier import check_table_output
     from overtone.io.writing import check_table_name, write_table
 
     if output and options.pick is None:
@@ -38,7 +38,7 @@ def explore(
         if output:
             check_table_name(output)
             # The lab may since have typed its values into an earlier list.
-            check_output(output, spectra.sources, overwrite)
+            check_table_output(output, spectra.sources, overwrite)
         found = overtone.explore(spectra, **vars(options))
     show_result(found, json)
     if output:
@@ -55,16 +55,18 @@ def convert(
         str | None,
         Flag(metavar="SIGNAL", help="Change to absorbance, reflectance or transmittance."),
     ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write spectra, and their lab values, as one wide table."""
     from overtone.data.lab_values import check_lab_sheet
+    from overtone.io.earlier import check_table_output
     from overtone.io.writing import check_table_name
 
     check_table_name(output)
-    check_output(output, data)
+    check_table_output(output, data, overwrite)
     spectra = read_data(data, reading)
     check_lab_sheet(spectra)
-    overtone.write(spectra.as_signal(to) if to else spectra, output)
+    overtone.write(spectra.as_signal(to) if to else spectra, output, overwrite=overwrite)
     tell_saved(counted(len(spectra), "spectrum", "spectra"), output)
 
 
@@ -75,13 +77,23 @@ def thz(
     ],
     output: TablePath,
     options: TerahertzOptions,
+    overwrite: Overwrite = False,
     report: ReportPath = None,
 ) -> None:
     """Turn terahertz time traces into a table of spectra."""
-    check_output(output, traces)
+    from overtone.io.earlier import check_table_output
+
+    others = [path for path in (options.blank, options.thickness) if isinstance(path, str)]
+    check_table_output(output, [*traces, *others], overwrite, _is_from_traces)
     with working():
         result = overtone.thz(traces, **vars(options))
         overtone.write(result.spectra, output)
     tell(str(result))
     tell_saved(counted(len(result.spectra), "spectrum", "spectra"), output)
     write_report(result, report or output.with_suffix(".html"), result.spectra.sources)
+
+
+def _is_from_traces(headers: list[str]) -> bool:
+    """Whether a table has the columns that `thz` writes, and no others."""
+    named = [header for header in headers if not header.replace(".", "", 1).isdecimal()]
+    return named == ["sample", "thickness_mm", "unit", "signal"]

@@ -16,7 +16,7 @@ from overtone.cli.arguments import (
     output_flag,
     read_data,
 )
-from overtone.cli.reporting import write_report
+from overtone.cli.reporting import write_record, write_report
 from overtone.cli.terminal import show_result, tell_saved, working
 from overtone.errors import OvertoneError
 from overtone.files import check_output
@@ -46,7 +46,8 @@ def validate(
         result.corrected.save(output, overwrite=overwrite)
         tell_saved("the corrected model", output)
     show_result(result, json)
-    write_report(result, report or f"{model.stem}-validation.html", [model, *spectra.sources])
+    path = report or f"{model.stem}-validation.html"
+    write_record(result, path, [model, *spectra.sources], overwrite and bool(report))
 
 
 def monitor(
@@ -54,6 +55,9 @@ def monitor(
     data: DataPaths,
     options: MonitorOptions,
     reading: Reading,
+    overwrite: Annotated[
+        bool, Flag("--overwrite", help="Replace the report that --report names.")
+    ] = False,
     report: ReportPath = None,
     json: AsJson = False,
 ) -> None:
@@ -62,7 +66,8 @@ def monitor(
         spectra = read_data(data, reading)
         result = overtone.monitor(model, spectra, **vars(options))
     show_result(result, json)
-    write_report(result, report or f"{model.stem}-monitoring.html", [model, *spectra.sources])
+    path = report or f"{model.stem}-monitoring.html"
+    write_record(result, path, [model, *spectra.sources], overwrite and bool(report))
 
 
 def transfer(

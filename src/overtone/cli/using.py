@@ -3,21 +3,25 @@
 from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 import overtone
 from overtone import progress
-from overtone.cli.arguments import AsJson, DataPaths, ModelPath, output_flag, read_data
+from overtone.cli.arguments import AsJson, DataPaths, ModelPath, Overwrite, output_flag, read_data
 from overtone.cli.terminal import show, show_json, tell, tell_saved, working
 from overtone.errors import OvertoneError, listed
-from overtone.files import check_output
+from overtone.files import check_output, holds_anything
 from overtone.methods.table import NAMED_CHAINS, STEPS
 from overtone.options.jobs import PredictOptions
 from overtone.options.reading import Reading
 from overtone.options.recipe import Cores
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 def predict(
@@ -29,6 +33,7 @@ def predict(
     output: Annotated[
         Path | None, output_flag("A file to write, in place of printing CSV.")
     ] = None,
+    overwrite: Overwrite = False,
     watch: Annotated[
         bool, Option("--watch", help="Keep appending a row for each new file in the folder.")
     ] = False,
@@ -36,7 +41,7 @@ def predict(
     """Run a model on new spectra, or on a cube."""
     from overtone import parallel
     from overtone.io.envi import cube_shape
-    from overtone.io.writing import check_table_name, csv_text, write_tables
+    from overtone.io.writing import csv_text
 
     if output:
         check_output(output, [model, *data])
@@ -57,21 +62,36 @@ def predict(
                 )
             watch_folder(loaded, data[0], output, partial(read_data, reading=reading), options)
         elif len(data) == 1 and cube_shape(data[0]):
+            from overtone.api.cube import map_files
+
+            output = output or Path(f"{data[0].stem}-{model.stem}.hdr")
+            map_files(loaded, output, [model, *data], overwrite)
             cube = overtone.predict_cube(
                 loaded, data[0], _pieces(data, reading), force=options.force
             )
-            files = cube.save(output or Path(f"{data[0].stem}-{model.stem}.hdr"))
+            files = cube.save(output, overwrite=overwrite)
             tell_saved("the map and its picture", listed(files, 100))
         elif output:
-            check_table_name(output)
-            write_tables(
-                overtone.predict_pieces(loaded, _pieces(data, reading, output), **vars(options)),
-                output,
-            )
+            pieces = _pieces(data, reading, output)
+            _save(overtone.predict_pieces(loaded, pieces, **vars(options)), output, data, overwrite)
         else:
             tables = overtone.predict_pieces(loaded, _pieces(data, reading), **vars(options))
             for number, table in enumerate(tables):
                 show(csv_text(table, header=number == 0).rstrip("\n"))
+
+
+def _save(tables: Iterator["DataFrame"], output: Path, data: list[Path], overwrite: bool) -> None:
+    """Writes predictions, which unless told replace only earlier predictions."""
+    from overtone.api.outputs import check_nothing_added, is_predictions
+    from overtone.io.earlier import check_table_output
+    from overtone.io.writing import check_table_name, write_tables
+
+    check_table_name(output)
+    check_table_output(output, data, overwrite, is_predictions)
+    first = next(tables)
+    if not overwrite and holds_anything(output):
+        check_nothing_added(output, list(first), data)
+    write_tables(chain([first], tables), output)
 
 
 def _pieces(
@@ -91,9 +111,11 @@ def inspect(
     output: Annotated[
         Path | None, output_flag("Export a linear model's preprocessing and coefficients.")
     ] = None,
+    overwrite: Overwrite = False,
     json: AsJson = False,
 ) -> None:
     """Say how a model was made, and how good it is."""
+    from overtone.io.earlier import check_table_output
     from overtone.io.writing import write_table
     from overtone.present.text import as_plain_text
     from overtone.present.views.model import model_view
@@ -102,8 +124,9 @@ def inspect(
 
     loaded = overtone.load(model)
     if output:
-        check_output(output, [model])
-        write_table(coefficients(loaded), output)
+        table = coefficients(loaded)
+        check_table_output(output, [model], overwrite, lambda headers: headers == list(table))
+        write_table(table, output)
         tell_saved("the preprocessing and coefficients", output)
     if json:
         show_json(model_json(loaded))

@@ -1,9 +1,13 @@
 """Tables and spectra to files."""
 
+import io
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,14 +15,19 @@ import pandas as pd
 from overtone.data.cells import FORMULA
 from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError
-from overtone.files import PathLike, check_output, replacing
+from overtone.files import PathLike, replacing
+from overtone.io.earlier import check_table_output
 
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
 
 
-def write(spectra: Spectra, path: PathLike) -> None:
-    """Writes a wide table. From CSV or Excel, `read` gives it back as it was."""
-    check_output(path, spectra.sources)
+def write(spectra: Spectra, path: PathLike, *, overwrite: bool = True) -> None:
+    """Writes a wide table. From CSV or Excel, `read` gives it back as it was.
+
+    Like pandas, it replaces a file, unless `overwrite` is false. It never replaces one that the
+    spectra came from, or a watch's log.
+    """
+    check_table_output(path, spectra.sources, overwrite)
     labels = {"unit": spectra.unit, "signal": spectra.signal}
     taken = {name: f"{name} (lab)" for name in spectra.table if labels.get(name.casefold())}
     facts = spectra.table.rename(columns=taken)
@@ -45,11 +54,11 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
         elif suffix == ".json":
             rows = [dict(zip(map(str, table), row, strict=True)) for row in _cells(table)]
             text = json.dumps(rows, ensure_ascii=False, indent=1, default=str)
-            draft.write_text(text + "\n", encoding="utf-8")
+            draft.write_text(text + "\n", "utf-8", "replace", newline="")
         else:
             text = csv_text(table)
             # Without the mark, Excel takes UTF-8 for Windows text and garbles the names.
-            draft.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig")
+            draft.write_text(text, "utf-8" if text.isascii() else "utf-8-sig", "replace", "")
 
 
 def write_tables(tables: Iterable[pd.DataFrame], path: PathLike) -> None:
@@ -58,18 +67,21 @@ def write_tables(tables: Iterable[pd.DataFrame], path: PathLike) -> None:
     start = list(islice(tables, 2))
     if len(start) < 2 or Path(path).suffix.lower() != ".csv":
         return write_table(pd.concat([*start, *tables], ignore_index=True), path)
-    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig") as file:
+    with (
+        replacing(path) as draft,
+        draft.open("w", encoding="utf-8-sig", errors="replace", newline="") as file,
+    ):
         for number, table in enumerate(chain(start, tables)):
             file.write(csv_text(table, header=number == 0))
     return None
 
 
-def csv_text(table: pd.DataFrame, header: bool = True) -> str:
+def csv_text(table: pd.DataFrame, header: bool = True, sep: str = ",", decimal: str = ".") -> str:
     """As CSV. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     safe = table.rename(columns=_inert)
     for name in safe.select_dtypes(exclude="number"):
         safe[name] = safe[name].map(_inert)
-    return safe.to_csv(index=False, header=header, lineterminator="\n")
+    return safe.to_csv(index=False, header=header, sep=sep, decimal=decimal, lineterminator="\n")
 
 
 def _inert(cell: object) -> object:
@@ -85,14 +97,39 @@ def _cells(table: pd.DataFrame) -> list[list[object]]:
 
 def _write_workbook(table: pd.DataFrame, path: Path) -> None:
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
-    with path.open("wb") as file, Workbook(file, {"constant_memory": True}) as book:
+    # On a full disk the library leaves its files open, and each would fail again when collected.
+    # So it packs into memory, and its scratch files are closed and removed here.
+    packed = _StillOpen()
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        book = Workbook(packed, {"constant_memory": True, "tmpdir": scratch})
         sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 1)
-        for row, cells in enumerate([list(table), *_cells(table)]):
-            for column, cell in enumerate(cells):
-                if isinstance(cell, int | float):
-                    sheet.write(row, column, cell)
-                elif cell is not None and cell != "":
-                    text = str(cell)  # a text cell runs nothing, but reading drops an apostrophe
-                    sheet.write_string(row, column, _inert(text) if text[0] == "'" else text)
+        try:
+            _fill(sheet, table)
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+        finally:
+            for file in (sheet.fh, sheet.row_data_fh):
+                with suppress(OSError):
+                    file.close()
+    path.write_bytes(packed.getvalue())
+
+
+class _StillOpen(io.BytesIO):
+    """An unfinished zip writes its end when it is collected, which may be after its buffer."""
+
+    def close(self) -> None:
+        pass
+
+
+def _fill(sheet: Any, table: pd.DataFrame) -> None:
+    sheet.freeze_panes(1, 1)
+    for row, cells in enumerate([list(table), *_cells(table)]):
+        for column, cell in enumerate(cells):
+            if isinstance(cell, int | float):
+                sheet.write(row, column, cell)
+            elif cell is not None and cell != "":
+                text = str(cell)  # a text cell runs nothing, but reading drops an apostrophe
+                sheet.write_string(row, column, _inert(text) if text[0] == "'" else text)

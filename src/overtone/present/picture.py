@@ -1,5 +1,7 @@
 """A map of predictions as a picture with its key."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -43,3 +45,15 @@ def map_picture(values: Floats, foreign: Mask, title: str, classes: tuple[str, .
         pen.rectangle((left, row * _ROW + 8, left + _ROW, (row + 1) * _ROW + 8), colour)
         pen.text((left + _ROW + 8, row * _ROW + 10), label, "black", font)
     return page
+
+
+def is_map_picture(path: Path) -> bool:
+    """Known by its key, which ends in grey. A program that edits a picture adds facts to it."""
+    from PIL import Image
+
+    with suppress(OSError, ValueError, Image.DecompressionBombError), Image.open(path) as image:
+        if image.mode == "RGB" and image.width > _KEY_WIDTH and not image.info:
+            swatches = np.asarray(image)[:, _ROW - _KEY_WIDTH].tolist()
+            colours = [tuple(colour) for colour in swatches if tuple(colour) != _EMPTY]
+            return colours[-_ROW:] == [_FOREIGN] * _ROW and tuple(swatches[-1]) == _EMPTY
+    return False

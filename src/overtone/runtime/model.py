@@ -25,8 +25,8 @@ from overtone.runtime.record import Record, digest, encode
 from overtone.runtime.target import Target, scans_to_use
 
 SHORT_FINGERPRINT = 12  # characters, by which a result names its model
-_RESULT_COLUMNS = {"lower", "upper", "probability", "specification", "flag", "distance", "scans"}
-_OWN_COLUMNS = {"sample", *_RESULT_COLUMNS, "file", "model"}
+RESULT_COLUMNS = {"lower", "upper", "probability", "specification", "flag", "distance", "scans"}
+_OWN_COLUMNS = {"sample", *RESULT_COLUMNS, "file", "model"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)

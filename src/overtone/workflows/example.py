@@ -7,6 +7,7 @@ from overtone.data.spectra import Spectra
 from overtone.io.reading import read
 
 EXAMPLE = Path(__file__).parents[1] / "data" / "tecator.csv"
+EXAMPLE_FILES = (EXAMPLE, EXAMPLE.with_suffix(".NOTICE.txt"))
 EXAMPLE_CREDIT = "Meat spectra from a Tecator Infratec Food and Feed Analyzer."
 
 
@@ -20,5 +21,4 @@ def example() -> Spectra:
 
 def copy_example(folder: Path) -> list[Path]:
     """The table, and then its notice."""
-    files = (EXAMPLE, EXAMPLE.with_suffix(".NOTICE.txt"))
-    return [shutil.copyfile(file, folder / file.name) for file in files]
+    return [shutil.copyfile(file, folder / file.name) for file in EXAMPLE_FILES]
