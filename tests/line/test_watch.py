@@ -3,7 +3,8 @@ import os
 import random
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -157,3 +158,90 @@ def test_it_spoils_no_other_file_and_no_other_watch(model, folder):
         until(output.exists)
         with pytest.raises(OvertoneError, match="Another watch"):
             watching.watch_folder(model, folder, output, overtone.read, PredictOptions())
+
+
+def saved_by_excel(output, sep=";", decimal=",", encoding="cp1252", edit=lambda table: table):
+    table = edit(pd.read_csv(output).assign(written="38:36.1"))
+    text = table.to_csv(index=False, sep=sep, decimal=decimal, lineterminator="\r\n")
+    output.with_name("saving").write_bytes(text.encode(encoding, "replace"))
+    output.with_name("saving").replace(output)
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+@pytest.mark.parametrize(
+    "form",
+    [
+        {"sep": ";", "decimal": ",", "encoding": "cp1252"},
+        {"sep": ";", "decimal": ".", "encoding": "utf-8-sig"},
+        {"sep": "\t", "decimal": ",", "encoding": "cp1252"},
+        {"sep": ",", "decimal": ".", "encoding": "cp1252"},
+    ],
+)
+def test_rows_follow_a_log_that_a_spreadsheet_saved(model, folder, form, restarts):
+    def sorted_with_remarks(table):
+        table.insert(2, "remark", "seen; fine, thanks")
+        return table[::-1].assign(by="me")
+
+    output = folder.parent / "out.csv"
+    overtone.write(SPECTRA[:3], folder / "Müller 油.csv")
+    with ExitStack() as watch:
+        watch.enter_context(running(model, folder, output))
+        rows(output, 3)
+        if restarts:
+            watch.close()
+        saved_by_excel(output, **form, edit=sorted_with_remarks)
+        saved = output.read_bytes()
+        if restarts:
+            watch.enter_context(running(model, folder, output))
+        overtone.write(SPECTRA[3:5], folder / "Öl.csv")
+        until(lambda: lines(output) > 5)
+    table = pd.read_csv(output, **form).sort_values("sample")
+    assert np.allclose(table["fat"], model.predict(SPECTRA[:5])["fat"])
+    assert list(table["file"][3:]) == ["Öl.csv"] * 2
+    assert output.read_bytes().startswith(saved)
+    assert output.read_bytes().count(b"\r\n") == 6
+
+
+def test_rows_come_back_when_an_older_copy_is_saved_over_the_log(model, folder):
+    output = folder.parent / "out.csv"
+    overtone.write(SPECTRA[:4], folder / "a.csv")
+    with running(model, folder, output):
+        rows(output, 4)
+        saved_by_excel(output, ",", ".", edit=lambda table: table[:1])
+        assert list(rows(output, 4)["sample"]) == list(SPECTRA.names[:4])
+
+
+def test_a_log_that_is_moved_away_is_begun_again_with_only_new_rows(model, folder):
+    output = folder.parent / "out.csv"
+    with running(model, folder, output):
+        for count in (2, 4):
+            overtone.write(SPECTRA[:count], folder / "a.csv")
+            assert list(rows(output, 2)["sample"]) == list(SPECTRA.names[count - 2 : count])
+            output.rename(output.with_name(f"{count}.csv"))
+
+
+@pytest.mark.parametrize("hindrance", ["lock", "lost column"])
+def test_rows_wait_until_the_log_can_take_them(model, folder, monkeypatch, caplog, hindrance):
+    def locked(*_):
+        raise PermissionError(13, "Permission denied")
+
+    output, plain = folder.parent / "out.csv", Path.open
+    overtone.write(SPECTRA[:1], folder / "a.csv")
+    with running(model, folder, output):
+        rows(output, 1)
+        whole = output.read_bytes()
+        with monkeypatch.context() as patch:
+            overtone.write(SPECTRA[1:2], folder.parent / "b.csv")
+            if hindrance == "lock":
+                patch.setattr(Path, "replace", locked)
+                patch.setattr(
+                    Path, "open", lambda *a, **k: (locked if "ab" in a else plain)(*a, **k)
+                )
+            else:
+                saved_by_excel(output, edit=lambda table: table.drop(columns="checksum"))
+            (folder.parent / "b.csv").rename(folder / "Öl.csv")
+            until(lambda: "Trying again soon" in caplog.text)
+        if hindrance != "lock":
+            assert lines(output) == 2
+            output.write_bytes(whole)
+        assert list(rows(output, 2)["file"]) == ["a.csv", "Öl.csv"]

@@ -4,10 +4,8 @@ The output is the only record of what is done. Each row names its file and has a
 spectra, so a row that a kill kept from being written is simply found missing at the next start.
 """
 
-import csv
 import hashlib
 import os
-import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -21,14 +19,13 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from overtone import progress
-from overtone.data.cells import plain_text
 from overtone.data.samples import by_day
 from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError
-from overtone.files import CHOOSE_ANOTHER, check_output, replacing, unwritten
+from overtone.files import check_output
 from overtone.io import envi
 from overtone.io.formats import is_candidate
-from overtone.io.writing import csv_text
+from overtone.line.log import CHECKSUM_LENGTH, Log
 from overtone.notes import note
 from overtone.options.jobs import PredictOptions
 from overtone.runtime.model import Model
@@ -36,7 +33,6 @@ from overtone.runtime.model import Model
 # In seconds: between looks, for a file to lie still, and for one that seems to be cut short.
 POLL, SETTLE, PATIENCE = 0.25, 1.0, 10.0
 RETRY = 60.0  # seconds between tries at an unreadable file
-_CHECKSUM_LENGTH = 17
 
 Reader = Callable[[list[Path]], Spectra]
 Stamp = tuple[int, int]  # when a file was last written, in nanoseconds, and its size
@@ -53,9 +49,9 @@ def watch_folder(
     check_output(output)
     columns = ["sample", *model.assess_probe()]
     with _alone(output):
-        log = _Log(output, [*columns, "file", "written", "row", "model", "checksum"])
+        log = Log(output, [*columns, "file", "written", "row", "model", "checksum"])
         note(f"Watching {folder} until Ctrl-C, and adding rows to {output}.")
-        for file in _settled(folder, output):
+        for file in _settled(folder, output, log.has_lost_rows):
             name, written = file.path.relative_to(folder).as_posix(), _time(file.stamp)
             if log.had(name, written):
                 continue
@@ -67,8 +63,8 @@ def watch_folder(
                     file.due = time.monotonic() + RETRY
                 try:
                     log.add(rows.assign(file=name, written=written, model=model.fingerprint[:12]))
-                except OSError as error:  # Excel, for one, locks a file while it shows it
-                    note(f"{unwritten(output, error)} Trying again soon.")
+                except OvertoneError as error:  # Excel, for one, locks a file while it shows it
+                    note(f"{error} Trying again soon.")
                     file.due = time.monotonic() + PATIENCE
 
 
@@ -96,91 +92,7 @@ def _rows(
 
 def _checksum(content: bytes) -> str:
     # The letter keeps a spreadsheet from taking it for a number.
-    return f"x{hashlib.sha256(content).hexdigest()}"[:_CHECKSUM_LENGTH]
-
-
-class _Log:
-    """The output file, and what it already holds."""
-
-    def __init__(self, path: Path, columns: list[str]) -> None:
-        self.path, self.columns = path, columns
-        self.header = csv_text(pd.DataFrame(columns=columns))
-        self.rows: set[tuple[str, str]] = set()
-        self.files: set[tuple[str, str]] = set()  # with their last row written: not read again
-        for *_, file, written, place, _model, checksum in self._mended():
-            self.rows.add((plain_text(file), checksum))
-            if re.fullmatch(r"(\d+) of \1", place):
-                self.files.add((plain_text(file), written))
-
-    def _mended(self) -> list[list[str]]:
-        """Reads the file, after cutting off a row that was half written."""
-        content = self.path.read_bytes() if self.path.exists() else b""
-        lines = content.decode("utf-8-sig", errors="replace").splitlines()
-        if not lines:
-            self._write("")
-            return []
-        if next(csv.reader(lines)) != next(csv.reader([self.header])):
-            raise OvertoneError(
-                f"{self.path} exists, and has other columns than this model's watch writes. "
-                f"{CHOOSE_ANOTHER}"
-            )
-        rows = [
-            row
-            for row in csv.reader(lines[1:])
-            if len(row) == len(self.columns) and len(row[-1]) == _CHECKSUM_LENGTH
-        ]
-        if not content.endswith(b"\n"):
-            if len(lines) == 1 or (rows and rows[-1][-1] in lines[-1]):
-                self._write("\n")
-            else:
-                os.truncate(self.path, max(map(content.rfind, b"\r\n")) + 1)
-        return rows
-
-    def had(self, name: str, written: str) -> bool:
-        return (_one_line(name), written) in self.files
-
-    def add(self, table: pd.DataFrame) -> None:
-        """Appends the rows that are new."""
-        table = table.reindex(columns=self.columns).map(_one_line)
-        keys = list(zip(table["file"], table["checksum"], strict=True))
-        new = table[[key not in self.rows for key in keys]]
-        if len(new):
-            self._write(csv_text(new).removeprefix(self.header))
-            self.rows.update(keys)
-            for sample, flag in zip(new["sample"], new["flag"], strict=True):
-                if flag:
-                    note(f"{sample}: {flag}")
-
-    def _write(self, text: str) -> None:
-        if not (self.path.exists() and self.path.stat().st_size):
-            with replacing(self.path) as draft:
-                draft.write_bytes(self.header.encode())
-        if not (self.header + text).isascii():
-            self._mark_as_unicode()
-        size = self.path.stat().st_size
-        try:
-            with self.path.open("ab") as file:
-                file.write(text.encode())
-                file.flush()
-                os.fsync(file.fileno())
-        except OSError:
-            os.truncate(self.path, size)  # a full disk may have taken half a row
-            raise
-
-    def _mark_as_unicode(self) -> None:
-        """Without the mark, Excel garbles all but ASCII."""
-        mark = "\ufeff".encode()
-        with self.path.open("rb") as file:
-            if file.read(len(mark)) == mark:
-                return
-        with replacing(self.path) as draft:
-            draft.write_bytes(mark + self.path.read_bytes())
-
-
-def _one_line(cell: object) -> object:
-    if not isinstance(cell, str):
-        return cell
-    return " ".join(cell.splitlines()).encode(errors="backslashreplace").decode()
+    return f"x{hashlib.sha256(content).hexdigest()}"[:CHECKSUM_LENGTH]
 
 
 @contextmanager
@@ -203,11 +115,11 @@ class _File:
     due: float  # when to read it
 
 
-def _settled(folder: Path, output: Path) -> Iterator[_File]:
+def _settled(folder: Path, output: Path, start_over: Callable[[], bool]) -> Iterator[_File]:
     """For ever, each file once it has stopped changing, and again if it is given a new `due`."""
     files: dict[Path, _File] = {}
     while True:
-        start, earlier, files = time.monotonic(), files, {}
+        start, earlier, files = time.monotonic(), {} if start_over() else files, {}
         for path in _candidates(folder):
             if stamp := _stamp(path):
                 known, now = earlier.get(path), time.monotonic()
@@ -218,10 +130,17 @@ def _settled(folder: Path, output: Path) -> Iterator[_File]:
         for file in sorted(due, key=lambda file: (file.stamp[0], file.path)):
             progress.checkpoint()
             file.due = np.inf
-            if file.path.resolve() != output.resolve() and _stamp(file.path) == file.stamp:
+            if not _is_same(file.path, output) and _stamp(file.path) == file.stamp:
                 yield file
         progress.checkpoint()
         time.sleep(max(POLL, 3 * looking))  # a huge folder must not take a whole core
+
+
+def _is_same(path: Path, other: Path) -> bool:
+    """Their names may differ in case."""
+    with suppress(OSError):
+        return path.samefile(other)
+    return False
 
 
 def _candidates(folder: Path) -> Iterator[Path]:
@@ -244,4 +163,8 @@ def _stamp(path: Path) -> Stamp | None:
 
 
 def _time(stamp: Stamp) -> str:
-    return datetime.fromtimestamp(stamp[0] / 1e9).isoformat(" ", "milliseconds")
+    try:
+        moment = datetime.fromtimestamp(stamp[0] / 1e9)
+    except (OSError, ValueError):  # Windows takes no time before 1970, as an unset clock gives
+        moment = datetime(1970, 1, 1)
+    return moment.isoformat(" ", "milliseconds")
