@@ -1,3 +1,6 @@
+import json
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +8,7 @@ from fastapi.testclient import TestClient
 from support import mixtures
 
 import overtone
-from overtone.line import endpoint as line
+from overtone.line import endpoint as line, reader
 from overtone.web.guard import Access
 
 NEW = mixtures(samples=12, scans=2, seed=1)
@@ -115,3 +118,80 @@ def test_the_size_limit_holds_with_or_without_a_stated_length(paths, monkeypatch
     client = client_of(paths[:1])
     for content in (b" " * 1001, iter([b" " * 600] * 2)):
         assert client.post("/predict", content=content).status_code == 413
+
+
+def test_a_large_body_gives_what_a_small_one_does(client):
+    body = {"samples": [f'"spectra": [[{n}]]' for n in range(len(NEW))]} | BODY | {"unit": "nm"}
+    small = client.post("/predict", json=body).json()
+    for indent in (40, 200):
+        assert client.post("/predict", content=json.dumps(body, indent=indent)).json() == small
+
+
+START = json.dumps({"axis": BODY["axis"]})[:-1] + ', "spectra": ['
+ROW = json.dumps(BODY["spectra"][0])
+BAD_BODIES = {
+    "has 500,001 values": START + "[" + "null," * 500_000 + "1]]}",
+    "spectra.0.0": START + ",".join([json.dumps([None] * 80)] * 5000) + "]}",
+    "spectra.999.79": START + (ROW + ",") * 999 + "[" + "1," * 79 + "1e999]]}",
+    "spectra.999: This is cut short": START + (ROW + ",") * 999 + ROW[:50],
+    "spectra.0: This is cut short": START + "[" * 10**6,
+    "100,000 spectra": START + "[]," * 10**6 + "[]]}",
+    "not for its spectra": START + "0," * 10**6 + "0]}",
+    "samples.0": START + ROW + '], "samples": [' + "null," * 50_000 + "1]}",
+    "k0": START + ROW + "]" + "".join(f',"k{n}":0' for n in range(30_000)) + "}",
+    "unit": START + ROW + '], "unit": "' + "n" * 10**6 + '"}',
+    "Invalid JSON": "x" * 10**6,
+}
+
+
+@pytest.mark.parametrize("message", BAD_BODIES)
+def test_a_large_bad_body_is_refused_in_little_memory(client, message):
+    body = BAD_BODIES[message].encode()
+    tracemalloc.start()
+    try:
+        answer = client.post("/predict", content=body)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert answer.status_code in (413, 422)
+    assert message in answer.json()["error"]
+    assert len(answer.content) < 300
+    assert peak < 30e6
+
+
+def part(name, content):
+    disposition = f'Content-Disposition: form-data; name="files"; filename="{name}"'
+    return f"--B\r\n{disposition}\r\n\r\n{content}\r\n"
+
+
+BAD_UPLOADS = [
+    (part("a.csv", "1,2"), 400, "cut short"),
+    ("\r\n" * 10**6, 400, "cut short"),
+    (part("a" * 5000, "") + "--B--", 400, "malformed"),
+    (part("a.csv", "") * 20_001 + "--B--", 400, "20,000 files"),
+    (part("", "") + "--B--", 422, "No files came"),
+    (part("../a.csv", "") + "--B--", 422, "Rename"),
+    (part("a.csv", "\n" * 10**6) + "--B--", 422, "1,000,001 lines"),
+    (part("a.csv", "null," * 2 * 10**6) + "--B--", 422, "1 line in"),
+]
+
+
+@pytest.mark.parametrize("case", range(len(BAD_UPLOADS)))
+def test_a_bad_upload_is_refused(client, case):
+    body, status, message = BAD_UPLOADS[case]
+    kind = {"content-type": 'multipart/form-data; boundary="B"'}
+    answer = client.post("/predict/files", content=body, headers=kind)
+    assert answer.status_code == status
+    assert message in answer.json()["error"]
+
+
+def test_it_outlives_an_upload_that_takes_too_much_memory(client, tmp_path, monkeypatch):
+    overtone.write(NEW, tmp_path / "new.csv")
+    upload = [
+        ("files", (name, (tmp_path / "new.csv").read_bytes())) for name in ("Öl;.csv", "b.csv")
+    ]
+    with monkeypatch.context() as patch:
+        patch.setattr(reader, "MOST_MEMORY", 10**6)
+        line._reader.stop()
+        assert "1 MB of memory" in client.post("/predict/files", files=upload).json()["error"]
+    assert "Öl;.csv" in client.post("/predict/files", files=upload).json()["predictions"][0]["file"]

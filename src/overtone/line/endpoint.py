@@ -1,6 +1,7 @@
 """The endpoint for a production line: spectra in; values, intervals and flags out."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,7 +11,6 @@ import numpy as np
 from fastapi import FastAPI, HTTPException, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
-from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams, UploadFile
 from starlette.routing import Route
 
@@ -18,7 +18,8 @@ from overtone.arrays import Columns
 from overtone.data.axis import ascending, unit_named
 from overtone.data.spectra import nameless, signal_named
 from overtone.errors import OvertoneError, counted, suggestion
-from overtone.io.reading import read
+from overtone.line.reader import ReadingProcess, check_shapes
+from overtone.line.scans import Scans, check_size, scans_in
 from overtone.notes import collected_notes, note
 from overtone.options.jobs import PredictOptions
 from overtone.present.verdicts import target_verdict
@@ -27,11 +28,13 @@ from overtone.runtime.model import Model
 from overtone.runtime.record import Json, plain
 from overtone.spelling import as_option, spelled_by
 from overtone.web import uploads
+from overtone.web.bodies import answered
 from overtone.web.guard import Access
+from overtone.web.multipart import files_of
 from overtone.web.server import guarded_app, request_body
 
 MOST_BYTES = 100 * 10**6
-_QUICK_BYTES = 200_000  # below this, handing the work to a thread costs more than doing it
+_reader = ReadingProcess()
 
 
 class Switches(BaseModel):
@@ -46,18 +49,6 @@ class Switches(BaseModel):
     @cached_property
     def options(self) -> PredictOptions:
         return PredictOptions(per_scan=self.per_scan, force=self.force)
-
-
-class Scans(BaseModel):
-    """Spectra on one axis."""
-
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
-
-    axis: list[float] = Field(min_length=2, description="The wavelengths or wavenumbers.")
-    spectra: list[list[float]] = Field(min_length=1, description="One list of values a scan.")
-    samples: list[str] | None = Field(None, description="Scans that share a name are averaged.")
-    unit: str | None = Field(None, description="nm, cm-1, THz or channels.")
-    signal: str | None = Field(None, description="Such as absorbance.")
 
 
 class Answer(BaseModel):
@@ -78,7 +69,7 @@ def line_app(paths: Iterable[Path], access: Access) -> FastAPI:
         models[path.stem] = load(path)
         for warning in models[path.stem].warnings:
             note(f"{path}: {warning}")
-    app = guarded_app("Overtone line endpoint", access, MOST_BYTES)
+    app = guarded_app("Overtone line endpoint", access, MOST_BYTES, lifespan=_with_reader)
 
     def answer(request: Request, predict: Callable[[Model, PredictOptions], Columns]) -> Response:
         switches = _switches(request.scope["query_string"])
@@ -110,9 +101,11 @@ def line_app(paths: Iterable[Path], access: Access) -> FastAPI:
     @route("/predict", "application/json", Scans.model_json_schema())
     async def predict(request: Request) -> Response:
         """Predicts from spectra given as numbers."""
-        body = await request.body()
-        work = partial(answer, request, partial(_from_json, body))
-        return work() if len(body) < _QUICK_BYTES else await run_in_threadpool(work)
+
+        def work(body: bytes) -> Response:
+            return answer(request, partial(_from_json, body))
+
+        return await answered(request, work, waits=False)
 
     # Requests reach it first as a bare route, which skips FastAPI's search for dependencies.
     app.router.routes.insert(0, Route("/predict", predict, methods=["POST"]))
@@ -121,9 +114,12 @@ def line_app(paths: Iterable[Path], access: Access) -> FastAPI:
     @route("/predict/files", "multipart/form-data", files)
     async def predict_files(request: Request) -> Response:
         """Predicts from files, in any format that Overtone reads."""
-        async with request.form(max_files=uploads.MOST_FILES) as form:
-            work = partial(_from_files, uploads.files_in(form, "files"))
-            return await run_in_threadpool(answer, request, work)
+
+        def work(body: bytes) -> Response:
+            files = files_of(body, request.headers.get("content-type", ""), "files")
+            return answer(request, partial(_from_files, files))
+
+        return await answered(request, work, waits=True)
 
     @app.get("/models")
     def list_models() -> list[Json]:
@@ -133,20 +129,20 @@ def line_app(paths: Iterable[Path], access: Access) -> FastAPI:
     return app
 
 
+@asynccontextmanager
+async def _with_reader(app: FastAPI) -> AsyncIterator[None]:
+    _reader.start()
+    yield
+    _reader.stop()
+
+
 @lru_cache(maxsize=64)
 def _switches(query: bytes) -> Switches:
     return Switches.model_validate(dict(QueryParams(query)))
 
 
 def _from_json(body: bytes, model: Model, options: PredictOptions) -> Columns:
-    scans = Scans.model_validate_json(body)
-    for number, values in enumerate(scans.spectra, start=1):
-        if len(values) != len(scans.axis):
-            raise OvertoneError(
-                f"Spectrum {number} has {counted(len(values), 'value')}, and the axis has "
-                f"{len(scans.axis)} points. Give one value for each point."
-            )
-    X = np.array(scans.spectra)
+    scans, X = scans_in(body, len(model.axis))
     names = [name.strip() for name in scans.samples or map(str, range(1, len(X) + 1))]
     if len(names) != len(X):
         raise OvertoneError(
@@ -166,9 +162,15 @@ def _from_json(body: bytes, model: Model, options: PredictOptions) -> Columns:
 def _from_files(files: list[UploadFile], model: Model, options: PredictOptions) -> Columns:
     if not files:
         raise OvertoneError('No files came. Send them as multipart form data, named "files".')
-    with TemporaryDirectory() as scratch, collected_notes(quiet=True) as notes:
+    check_shapes(files)
+    # Windows removes no file that a virus scanner has open, and that must not cost the answer.
+    folder = TemporaryDirectory(ignore_cleanup_errors=True)
+    with folder as scratch, collected_notes(quiet=True) as notes:
         try:
-            spectra = read(uploads.keep(files, Path(scratch)))
+            path = uploads.keep(files, Path(scratch))
+            files.clear()  # the reader needs their memory
+            spectra = _reader.read(path)
+            check_size(len(spectra), len(model.axis))
             measured = model.measure(*model.intake.aligned(spectra))
             columns = model.tabulate(spectra.facts(), measured, options, spectra.place)
         except OvertoneError as error:

@@ -1,5 +1,6 @@
 """What the app and the endpoint share: plain errors, and listening."""
 
+import mimetypes
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,11 +12,22 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from overtone import __version__
 from overtone.errors import OvertoneError
 from overtone.runtime.record import Json
 from overtone.web.guard import Access, Guard
+
+_REFUSED = (
+    OvertoneError,
+    HTTPException,
+    ValidationError,
+    RequestValidationError,
+    MemoryError,
+    ClientDisconnect,
+)
+_MESSAGE_END = 1000  # characters
 
 
 class Refusal(BaseModel):
@@ -26,6 +38,9 @@ class Refusal(BaseModel):
 
 def guarded_app(title: str, access: Access, most_bytes: int, **settings: Any) -> FastAPI:
     """An app with no routes yet, which answers every mistake with one message."""
+    # On Windows these come from the registry, where other programs often set them wrongly.
+    for suffix, media_type in {".js": "javascript", ".css": "css", ".html": "html"}.items():
+        mimetypes.add_type(f"text/{media_type}", suffix)
     app = FastAPI(
         title=title,
         version=__version__,
@@ -35,7 +50,7 @@ def guarded_app(title: str, access: Access, most_bytes: int, **settings: Any) ->
         **settings,
     )
     app.add_middleware(Guard, access=access, most_bytes=most_bytes)
-    for kind in (OvertoneError, HTTPException, ValidationError, RequestValidationError):
+    for kind in _REFUSED:
         app.add_exception_handler(kind, _refuse)
     return app
 
@@ -44,10 +59,23 @@ async def _refuse(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, HTTPException):
         return JSONResponse({"error": error.detail}, error.status_code, error.headers)
     if isinstance(error, ValidationError | RequestValidationError):
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "The request"
-        return JSONResponse({"error": f"{place}: {first['msg']}."}, 422)
-    return JSONResponse({"error": str(error)}, 422)
+        return JSONResponse({"error": first_fault(error)}, 422)
+    if isinstance(error, MemoryError):
+        return JSONResponse({"error": "The server lacks the memory for this. Send less."}, 413)
+    if isinstance(error, ClientDisconnect):
+        return JSONResponse(None, 400)  # which nobody is left to read
+    # A message may quote a cell of any length, or a name that is no Unicode.
+    message = str(error).encode(errors="backslashreplace").decode()
+    if len(message) > 2 * _MESSAGE_END:
+        message = f"{message[:_MESSAGE_END]}…{message[-_MESSAGE_END:]}"
+    return JSONResponse({"error": message}, 422)
+
+
+def first_fault(error: ValidationError | RequestValidationError, *within: object) -> str:
+    """Where in a request the first bad value is, and what is wrong with it."""
+    first = error.errors()[0]
+    place = ".".join(map(str, [*within, *first["loc"]]))[:200] or "The request"
+    return f"{place}: {first['msg']}."
 
 
 def request_body(media_type: str, schema: Json) -> Json:
