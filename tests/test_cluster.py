@@ -15,7 +15,7 @@ from threading import Event
 
 import numpy as np
 import pytest
-from distributed import Client
+from distributed import Client, Future
 from support import mixtures
 
 import overtone
@@ -245,6 +245,46 @@ def test_the_loss_of_every_worker_is_a_clear_error(cluster, monkeypatch):
         pytest.raises(OvertoneError, match="Check that its workers"),
     ):
         resources.scatter(lambda data, item: os._exit(1), None, range(2), None)
+
+
+def test_the_loss_of_the_last_worker_as_a_result_is_fetched_is_a_clear_error(cluster, monkeypatch):
+    monkeypatch.setattr(resources, "_SECONDS_WITHOUT_WORKERS", 0.5)
+    gather = Client.gather
+
+    def too_late(client, *arguments, **options):
+        for worker in cluster.living():
+            cluster.kill(cluster.workers[worker])
+        return gather(client, *arguments, **options)
+
+    monkeypatch.setattr(Client, "gather", too_late)
+    monkeypatch.setattr(Future, "result", lambda future: future.client.gather(future))
+    with (
+        resources.using(cluster=cluster.address),
+        pytest.raises(OvertoneError, match="no worker is left"),
+    ):
+        resources.scatter(lambda data, item: item, None, range(1), None)
+
+
+def test_the_loss_of_the_scheduler_is_one_message(tmp_path):
+    script = """import sys, time, psutil
+from overtone import OvertoneError, resources
+resources._SECONDS_TO_CONNECT = 2
+def work(scheduler, item):
+    psutil.Process(scheduler).kill()
+    time.sleep(60)
+try:
+    with resources.using(cluster=sys.argv[1]):
+        resources.scatter(work, int(sys.argv[2]), range(3), None)
+except OvertoneError as error:
+    sys.exit(str(error))
+"""
+    with loopback(tmp_path) as own:
+        own.staff(1)
+        own.client.close()
+        call = [sys.executable, "-c", script, own.address, str(own.scheduler.pid)]
+        said = subprocess.run(call, capture_output=True, text=True, timeout=120, check=False).stderr
+    assert said.startswith(f"The cluster at {own.address} failed"), said
+    assert said.count("\n") == 1, said
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):

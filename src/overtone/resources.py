@@ -1,14 +1,17 @@
 """What a job may use: cores, memory and other machines."""
 
+import logging
 import pickle
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import psutil
@@ -17,6 +20,7 @@ from overtone import parallel, progress
 from overtone.errors import OvertoneError
 
 _SECONDS_TO_CONNECT = 5
+_SECONDS_BETWEEN_LOOKS = 0.05
 _SECONDS_WITHOUT_WORKERS = 60  # long enough for a cluster's only worker to restart
 
 
@@ -36,9 +40,26 @@ def using(jobs: int | None = None, cluster: str | None = None) -> Iterator[None]
     with ExitStack() as stack:
         stack.enter_context(parallel.limited(jobs))
         if cluster:
+            stack.enter_context(_dask_silenced())
             client = stack.enter_context(_connected(cluster))
             stack.enter_context(progress.holding(_cluster, _Cluster(cluster, client)))
         yield
+
+
+@contextmanager
+def _dask_silenced() -> Iterator[None]:
+    """Dask logs a traceback for each broken connection. One message says what they come to."""
+    with suppress(ImportError):
+        import distributed  # noqa: F401 (which sets its loggers' levels)
+    names = [name for name in logging.root.manager.loggerDict if name.startswith("distributed")]
+    levels = {logger: logger.level for logger in map(logging.getLogger, names)}
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL + 1)
+    try:
+        yield
+    finally:
+        for logger, level in levels.items():
+            logger.setLevel(level)
 
 
 def _connected(address: str) -> Any:
@@ -87,19 +108,19 @@ def scatter(
         with progress.task(label, len(items)) as advance:
             while not finished.is_empty():
                 # Blocking on Dask would miss a request to stop, and the loss of the last worker.
-                time.sleep(0.05)
+                time.sleep(_SECONDS_BETWEEN_LOOKS)
                 progress.checkpoint()
                 _workers(client)
                 for future in finished.next_batch(block=False):
-                    results[places[future]] = future.result()
+                    results[places[future]] = _fetched(client, future)
                     future.release()  # or the loss of its worker would have it computed again
                     advance(1)
     except OvertoneError:
         raise
     except Exception as error:
         raise OvertoneError(
-            f"The cluster at {cluster.address} failed ({error!r}). Check that its workers are "
-            "running, with this version of Overtone."
+            f"The cluster at {cluster.address} failed ({error!r}). Check that its workers and "
+            "its scheduler are running, with this version of Overtone."
         ) from error
     finally:
         for future in places:
@@ -121,10 +142,31 @@ def _sent(cluster: _Cluster, data: Any) -> Any:
     return cluster.sent[id(data)][1]
 
 
+def _fetched(client: Any, future: Any) -> Any:
+    """Its result. If that is lost on the way, Dask waits for ever for a worker to make it again."""
+    outcome: Future[Any] = Future()
+
+    def fetch() -> None:
+        try:
+            outcome.set_result(future.result())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    Thread(target=fetch, daemon=True).start()
+    while not wait([outcome], _SECONDS_BETWEEN_LOOKS).done:
+        progress.checkpoint()
+        _workers(client)
+    return outcome.result()
+
+
 def _workers(client: Any) -> list[str]:
     """Their addresses. With none, it waits for one, and then raises `TimeoutError`."""
+    deadline = time.monotonic() + _SECONDS_WITHOUT_WORKERS
     while not (threads := client.nthreads()):
-        client.wait_for_workers(1, timeout=_SECONDS_WITHOUT_WORKERS)
+        if time.monotonic() > deadline:
+            raise TimeoutError("no worker is left")
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+        progress.checkpoint()
     return list(threads)
 
 
