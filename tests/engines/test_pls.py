@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 from sklearn.cross_decomposition import PLSRegression
-from support import nipals, refitted_rmsecv
+from support import mixtures, nipals, refitted_rmsecv
 
 from overtone.engines.pls import AllFolds
 
@@ -73,3 +73,16 @@ def test_tall_data_give_the_same_through_their_covariances(tecator, responses):
 def test_constant_spectra_predict_the_mean():
     fit = AllFolds(np.ones((9, 4)), np.arange(9.0)).paths(3).fit
     assert not fit.coefficients(3).any()
+
+
+@pytest.mark.parametrize("repeated", [False, True])
+def test_very_wide_data_give_what_textbook_pls_does(repeated):
+    spectra = mixtures(24, 2100)
+    X, y, folds = spectra.values.copy(), spectra.table["fat"].to_numpy(), np.arange(24) % 4
+    if repeated:  # the rows are then dependent
+        X[1] = X[0]
+    for columns in (np.arange(2100), np.arange(50, 2100)):
+        paths, own = AllFolds(X, y, folds).paths(6, columns), X[:, columns]
+        np.testing.assert_allclose(paths.rmsecv, refitted_rmsecv(own, y, folds, 6), rtol=1e-7)
+        fitted = (own - paths.fit.x_mean) @ paths.fit.coefficients(6) + paths.fit.y_mean
+        np.testing.assert_allclose(fitted, nipals(own, y, own, 6)[-1], rtol=1e-7)

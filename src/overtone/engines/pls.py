@@ -1,6 +1,7 @@
 """The all-folds PLS engine: every fold and every rank of a cross-validation in one pass."""
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
@@ -18,6 +19,9 @@ from overtone.parallel import cores, spread
 WORTH_THREADS = 5e6
 # Covariances pay once a fold has this many rows for each column, and while they stay small.
 _TALL, _WIDEST_TALL = 3, 1500
+# The rows' own space pays with this many columns for each row, and that many in all.
+_WIDE, _NARROWEST_WIDE = 20, 2000
+_LEAST_EIGENVALUE = 1e-9  # of the largest. Nearer to rounding error, XXᵀ is too coarse.
 
 
 @dataclass(frozen=True)
@@ -118,6 +122,9 @@ class AllFolds:
     def paths(self, most: int, columns: Indices | None = None) -> RankPaths:
         """Cross-validates ranks 1 to `most` on the given columns, and fits them on all rows."""
         columns = np.arange(self.width) if columns is None else columns
+        is_wide = self.folds and len(columns) >= max(_WIDE * self.rows, _NARROWEST_WIDE)
+        if is_wide and (found := self._paths_in_row_space(most, columns)):
+            return found
         ranks = self.ranks(most, len(columns))
         folds = np.arange(self.folds + 1)
         blocks = np.split(folds, range(lanes.LANES, len(folds), lanes.LANES))
@@ -138,6 +145,27 @@ class AllFolds:
             residuals = held_out[1:, :, np.argsort(self.order)].mT @ self.basis.T
         fit = self._components(done[-1], self.folds % lanes.LANES, columns)
         return RankPaths(np.sqrt(press[1:] / self.samples), residuals, fit)
+
+    def _paths_in_row_space(self, most: int, columns: Indices) -> RankPaths | None:
+        """PLS is the same in any orthonormal basis, and one for n centred rows has n − 1 vectors.
+
+        None if the rows are too nearly dependent to find it from XXᵀ.
+        """
+        is_all = np.array_equal(columns, np.arange(self.width))
+        transposed = self.columns[:-1] if is_all else self.columns[columns]
+        squares, vectors = np.linalg.eigh(transposed.T @ transposed)
+        if not squares[1] > _LEAST_EIGENVALUE * squares[-1]:
+            return None
+        lengths, vectors = np.sqrt(squares[1:, None]), vectors.T[1:]
+        narrow = copy(self)
+        narrow.columns = np.zeros((self.rows, self.rows))
+        narrow.columns[:-1] = lengths * vectors
+        narrow.energies = np.vecdot(narrow.columns, narrow.columns)
+        narrow.width, narrow.x_mean = len(lengths), np.zeros(len(lengths))
+        found = narrow.paths(most)
+        rotations = found.fit.rotations @ (vectors / lengths) @ transposed.T
+        fit = replace(found.fit, x_mean=self.x_mean[columns], rotations=rotations)
+        return replace(found, fit=fit)
 
     def fold_coefficients(self, rank: int, columns: Indices, folds: Indices) -> Floats:
         """Of shape (folds, columns, responses): the model that leaves out each given fold."""
