@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from overtone.errors import OvertoneError
 from overtone.io.headers import signal_in
+from overtone.io.text import encoding_of
 
 _INVERSE_LOG = r"log\w* ?\(? ?(1 ?[/ ] ?|inverse )[rt]|- ?log\w* ?\(? ?[rt]"
 
@@ -19,11 +20,7 @@ def damaged(place: object, contradiction: str) -> OvertoneError:
 
 def stored_text(data: bytes) -> str:
     """A name or a title, in a format that does not state its encoding."""
-    if data.isascii():
-        return data.decode()
-    from bs4.dammit import UnicodeDammit
-
-    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    return data.decode(encoding_of(data, None), "replace")
 
 
 def stored_time(*parts: int) -> str | None:

@@ -1,6 +1,5 @@
 """The view of `explore`."""
 
-import shlex
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
@@ -20,6 +19,7 @@ from overtone.present.page import MOST_LISTED
 from overtone.present.views import parts
 from overtone.runtime.record import Json, plain
 from overtone.spelling import spelled
+from overtone.windows import as_typed
 from overtone.workflows.explore import Counts, Explored
 
 _MOST_HISTOGRAMS = 12
@@ -79,7 +79,7 @@ def next_steps(found: Explored) -> list[str]:
         chosen = counted(len(found.chosen), "chosen sample")
         last = f"Send the {chosen} for wet chemistry, then calibrate with `--reference FILE`."
     elif ready:
-        last = f"Calibrate, as in: overtone calibrate DATA --target {shlex.quote(ready[0])}"
+        last = f"Calibrate, as in: overtone calibrate DATA --target {as_typed(ready[:1])}"
     else:
         last = (
             f"A calibration needs lab values for {FEWEST_SAMPLES} samples at the very least. "
