@@ -53,7 +53,7 @@ def test_a_calibration_with_no_skill_is_saved_and_called_unusable(command):
     overtone.write(changed(spectra, fat=np.random.default_rng(0).normal(size=40)), "data.csv")
     result = command("calibrate", "data.csv", "--target", "fat", "--method", "pls")
     assert (result.status, result.out[:8]) == (0, "Unusable")
-    assert "unusable" in command("predict", "fat.overtone", "data.csv").err
+    assert "not usable" in command("predict", "fat.overtone", "data.csv").err
 
 
 @pytest.mark.parametrize(

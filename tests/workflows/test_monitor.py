@@ -1,10 +1,9 @@
 import json
-from collections import Counter
 
 import numpy as np
 import pandas as pd
 import pytest
-from support import changed, drawn
+from support import changed, drawn, mixtures
 
 import overtone
 from overtone import OvertoneError, Spectra
@@ -20,19 +19,11 @@ def model():
 
 def test_the_rules_by_hand():
     def rules(*values):
-        return control.alarms(np.array(values), np.sign(values), warning=2, action=3)
+        return control.error_alarms(np.array(values), np.array(values), 3)
 
     assert rules(0.5, -3.1, 1) == [(1, "action")]
-    assert rules(2.1, -1, 2.2, -2.5, 1, 1, -2.5) == [(2, "warning")]
-    assert rules(-1, *[0.1] * 10) == [(9, "run")]
-
-
-def test_the_rules_have_their_stated_false_alarm_rates():
-    values = np.random.default_rng(0).normal(size=200_000)
-    counts = Counter(rule for _, rule in control.alarms(values, np.sign(values), 2, 3))
-    assert counts["action"] / len(values) == pytest.approx(0.0027, rel=0.15)
-    assert counts["run"] / len(values) == pytest.approx(1 / 511, rel=0.15)
-    assert counts.total() / len(values) == pytest.approx(1 / 150, rel=0.15)
+    assert rules(-1, 2, 2, 2, 2, 2) == [(4, "shift")]  # four times 2 - 0.75 passes 4.5
+    assert rules(*[0.7] * 50, 2.5, -2.5, 2.5) == []
 
 
 def test_a_planted_drift_is_dated_whatever_the_files_order(model, command):
@@ -75,3 +66,51 @@ def test_without_lab_values_the_distances_show_instrument_drift(model):
 def test_dates_with_two_readings_are_refused(model):
     with pytest.raises(OvertoneError, match="date_order"):
         overtone.monitor(model, changed(drawn(2, 1), date=["01/02/2026", "03/02/2026"]))
+
+
+def drifting(days=30, scans=1):
+    """A check sample whose result climbs by about five SEP after its tenth day."""
+    pool = drawn(300, 3, noise=0)
+    one, richer = (
+        pool.values[0],
+        np.linalg.lstsq(pool.table[["fat"]].assign(one=1), pool.values)[0][0],
+    )
+    values = one + 0.06 * (np.arange(days) - 10).clip(0).repeat(scans)[:, None] * richer
+    values += np.random.default_rng(0).normal(0, 0.002, values.shape)
+    return Spectra(
+        values, pool.axis, {"sample": "check", "fat": [pool.table["fat"][0]] * len(values)}
+    )
+
+
+@pytest.mark.parametrize("dates", [{}, {"date": "2026-03-01"}])
+def test_a_series_without_dates_alarms_as_the_dated_one_does(model, dates):
+    dated = overtone.monitor(model, changed(drifting(), date=DAYS[:30].astype(str)))
+    result = overtone.monitor(model, changed(drifting(), **dates))
+    assert len(result.table) == 30
+    assert [one.point for one in result.alarms] == [one.point for one in dated.alarms] != []
+
+
+def test_a_triplicate_stays_one_point(model):
+    assert len(overtone.monitor(model, drawn(12, 1, scans=3)).table) == 12
+    counted = changed(drifting(scans=3), replicate=[1, 2, 3] * 30)
+    assert len(overtone.monitor(model, counted).table) == 30
+
+
+def test_a_check_sample_without_lab_values_is_set_against_its_first_days(model):
+    spectra = drifting()
+    table = {"sample": "check", "date": DAYS[:30].astype(str)}
+    alarms = overtone.monitor(model, Spectra(spectra.values, spectra.axis, table)).alarms
+    assert alarms[0].chart == "drift"
+    assert 10 < alarms[0].point < 25
+
+
+def test_spectra_alone_are_inconclusive(model):
+    new = drawn(20, 1)
+    assert overtone.monitor(model, Spectra(new.values, new.axis)).in_control is None
+
+
+def test_labels_that_contradict_the_predictions_alarm():
+    model, new = overtone.calibrate(mixtures(), "kind", method="ls-svm").model, mixtures(30, seed=1)
+    wrong = new.table["kind"].map({"lean": "rich", "rich": "medium", "medium": "lean"})
+    assert "miss" in {one.chart for one in overtone.monitor(model, changed(new, kind=wrong)).alarms}
+    assert "miss" not in {one.chart for one in overtone.monitor(model, new).alarms}

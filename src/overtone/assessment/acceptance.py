@@ -12,7 +12,7 @@ from overtone.data.kin import FEWEST_SAMPLES
 from overtone.data.spectra import first_rows, sample_means
 from overtone.runtime.figures import ClassFigures, ErrorLevel, QuantityFigures
 
-# Of each of a quantity's four tests, so that together they fail a sound model one time in twenty.
+# Of each of a quantity's tests, so that together they fail a sound model one time in twenty.
 EACH_LEVEL = 0.01
 FEWEST_OF_A_CLASS = 5  # right five times out of five, a class is surely found more often than not
 _LEAST_RATE = 0.7

@@ -10,7 +10,7 @@ from scipy import stats
 from overtone.arrays import MAD_TO_SD, Floats, Mask, Values
 from overtone.runtime.figures import ClassFigures
 
-BASELINE_POINTS = 3  # of a check sample, against which its later ones are set
+BASELINE_POINTS, _LONGEST_BASELINE = 3, 10  # of a check sample, to set its later ones against
 # A cumulative sum of errors in SEP, less this allowance, alarms beyond this limit.
 _ALLOWANCE, _SUM_LIMIT = 0.75, 4.5
 _RUN, _FAR_OF, _FAR_IN = 9, 3, 4
@@ -24,16 +24,11 @@ def action_limit(samples: int) -> float:
     return max(3.0, float(stats.t.isf(0.0016, samples - 1)))
 
 
-def error_alarms(errors: Floats, moves: Floats, doubts: Floats, action: float) -> Alarms:
-    """A point beyond the action limit; or a shift, by the cumulative sum of the `moves`.
-
-    All are in SEP. `doubts` are those of the baselines from which the moves are counted.
-    """
+def error_alarms(errors: Floats, moves: Floats, action: float) -> Alarms:
+    """A point beyond the action limit, or a shift by the cumulative sum of `moves`. All in SEP."""
     found, up, down = [], 0.0, 0.0
-    for place, (error, move, doubt) in enumerate(
-        zip(errors, moves.clip(-3, 3), doubts, strict=True)
-    ):
-        up, down = max(0, up + move - _ALLOWANCE - doubt), max(0, down - move - _ALLOWANCE - doubt)
+    for place, (error, move) in enumerate(zip(errors, moves.clip(-3, 3), strict=True)):
+        up, down = max(0, up + move - _ALLOWANCE), max(0, down - move - _ALLOWANCE)
         if abs(error) > action or max(up, down) > _SUM_LIMIT:
             found.append((place, "action" if abs(error) > action else "shift"))
         if max(up, down) > _SUM_LIMIT:
@@ -69,12 +64,15 @@ def miss_alarms(misses: Mask, expected: ClassFigures) -> Alarms:
 
 
 def from_baseline(values: Floats, names: Values) -> tuple[Floats, Floats]:
-    """Each point less the median of its name's first points, and the noise in that name's points.
+    """Each point less the mean of its name's first points, and the noise in that name's points.
 
+    The baseline grows to the first half of the points so far, so that its own noise counts less.
     The noise is from successive differences, which a drift or a step hardly raises.
     """
     by_name = pd.Series(values).groupby(names)
-    early = pd.Series(values).where(by_name.cumcount() < BASELINE_POINTS)
-    moves = values - early.groupby(names).transform("median").to_numpy()
+    places, sizes = by_name.cumcount().to_numpy(), by_name.transform("size").to_numpy()
+    counts = np.minimum(((places + 1) // 2).clip(BASELINE_POINTS, _LONGEST_BASELINE), sizes)
+    sums = by_name.cumsum().set_axis(pd.MultiIndex.from_arrays([names, places + 1]))
+    moves = values - sums.reindex(pd.MultiIndex.from_arrays([names, counts])).to_numpy() / counts
     steps = by_name.diff().abs().groupby(names).transform("median").to_numpy()
     return moves, MAD_TO_SD / np.sqrt(2) * steps

@@ -70,7 +70,7 @@ def check_not_foreign(path: Path, start: bytes) -> None:
         raise OvertoneError(_advice(path, found))
 
 
-def advice_on(names: Iterable[str]) -> str:
+def export_advice(names: Iterable[str]) -> str:
     """What to do about the first of these files whose name is that of a known format."""
     known = ((name, _BY_SUFFIX.get(Path(name).suffix.lower())) for name in names)
     return next((_advice(name, found) for name, found in known if found), "")

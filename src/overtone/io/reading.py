@@ -17,7 +17,7 @@ from overtone.data.spectra import Spectra, as_text
 from overtone.errors import OvertoneError, counted, listed
 from overtone.files import PathLike
 from overtone.io import envi
-from overtone.io.foreign import advice_on
+from overtone.io.foreign import export_advice
 from overtone.io.formats import is_candidate, read_file
 from overtone.io.lab_sheet import LabSheet, join, settled, uncensored
 from overtone.io.names import FOLDER, by_pattern, name_parts
@@ -125,7 +125,7 @@ class _Reader(ExitStack):
                 yield chain(first, parts)
         strays = f"Skipped {counted(len(skipped), 'file')} with no spectra: {listed(skipped)}."
         if not any_read:
-            strays = f"{strays} {advice_on(skipped)}".strip()
+            strays = f"{strays} {export_advice(skipped)}".strip()
             absence = f"There are no spectra in {listed(self.paths) or 'no files'}."
             raise OvertoneError(f"{absence} {strays}" if skipped else absence)
         if skipped:

@@ -166,14 +166,10 @@ def _error_alarms(table: pd.DataFrame, chart: str, sep: float, action: float) ->
     moves, noise = control.from_baseline(errors, table["sample"].to_numpy())
     is_one_material = table.groupby("sample")["reference"].transform("nunique") <= 1
     is_check = (_recurs(table) & is_one_material).to_numpy()
-    doubts = np.where(is_check, np.nan_to_num(noise) / 2, 0)
-    if chart == "drift":  # its errors are from a baseline too
-        errors = errors / np.hypot(1, doubts * 1.5)
-    return _alarms(
-        table,
-        chart,
-        control.error_alarms(errors, np.where(is_check, moves, errors), doubts, action),
-    )
+    if chart == "drift":  # its errors are from a baseline, which has noise too
+        errors = errors / np.hypot(1, 0.75 * np.nan_to_num(noise))
+    found = control.error_alarms(errors, np.where(is_check, moves, errors), action)
+    return _alarms(table, chart, found)
 
 
 def _distance_alarms(table: pd.DataFrame, target: Target, limits: ControlLimits) -> list[Alarm]:

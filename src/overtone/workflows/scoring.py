@@ -9,7 +9,8 @@ import pandas as pd
 
 from overtone.arrays import Indices
 from overtone.data.columns import words_of
-from overtone.data.lab_values import LabValues
+from overtone.data.lab_units import fits_unit
+from overtone.data.lab_values import LabValues, stated_unit
 from overtone.data.labelled import measured_values
 from overtone.data.spectra import Spectra, check_spectra, first_rows, numbered
 from overtone.errors import OvertoneError
@@ -83,6 +84,12 @@ def scored(
     alone, lab = model.only(target), None
     scans = alone.scans_of(spectra)
     if column:
+        stated = stated_unit(spectra, column)
+        if stated and target.unit and not fits_unit(target.unit, stated):
+            raise OvertoneError(
+                f"The lab values of {column} are in {stated}, but the model gives {target.unit}. "
+                "Convert them, or correct the unit in the lab sheet."
+            )
         scores = alone.agreement_scores(scans.measured)
         lab, groups = measured_values(spectra, column, bool(target.classes), scores, regroup)
         lab = lab.spelled_as(target.classes, model.recipe.authentic)

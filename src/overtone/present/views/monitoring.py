@@ -121,7 +121,7 @@ def _chart(result: Monitored, chart: str) -> Figure:
 
 def monitoring_json(result: Monitored) -> Json:
     points = result.table[
-        ["date", "sample", "predicted", "reference", "residual", "drift", "distance"]
+        ["date", "sample", "predicted", "reference", "residual", "drift", "miss", "distance"]
     ]
     return plain(
         {

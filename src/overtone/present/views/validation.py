@@ -97,7 +97,7 @@ def _doubts(result: Validated) -> Iterator[str]:
     """What keeps these samples from proving the model."""
     tests, target = result.tests, result.target
     if not target.grade.usable:
-        yield f"The calibration of {target.name} is itself unusable, whatever these samples show."
+        yield f"The calibration of {target.name} is itself not usable, whatever these samples show."
     if used := each_once(result.in_calibration):
         yield (
             f"{counted(len(used), 'sample')} of these ({listed(used, 3)}) had a part in the "

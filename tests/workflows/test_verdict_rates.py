@@ -1,0 +1,75 @@
+"""How often each verdict is right. Run as a script, it gives the rates in docs/upkeep.md."""
+
+from collections import defaultdict
+
+import numpy as np
+from support import changed, drawn
+
+import overtone
+from overtone import Spectra
+
+_DAYS = np.datetime64("2026-01-01") + np.arange(100)
+
+
+def fresh(count, seed):
+    return changed(drawn(count, seed), sample=[f"N{number}" for number in range(count)])
+
+
+def check_sample(seed, steps):
+    """One material a day, with the noise of any scan. Its fat rises by `steps`."""
+    pool = drawn(200, seed, noise=0, lab_error=0)
+    richer = np.linalg.lstsq(pool.table[["fat"]].assign(one=1), pool.values)[0][0]
+    noise = np.random.default_rng(seed).normal(0, 0.01, (len(steps), len(pool.axis)))
+    table = {"sample": "check", "date": _DAYS[: len(steps)].astype(str)}
+    return Spectra(pool.values[0] + noise + np.outer(steps, richer), pool.axis, table)
+
+
+def one_trial(seed):
+    """A calibration on 80 samples, and what is then said of it."""
+    known, new, run = drawn(80, seed), fresh(30, seed + 1), fresh(100, seed + 2)
+    model = overtone.calibrate(known, "fat", method="pls").model
+    noise = changed(known, fat=np.random.default_rng(seed + 3).permutation(known.table["fat"]))
+    blind = overtone.calibrate(noise, "fat", method="pls").model
+    many = drawn(2000, seed + 4)
+    sep = np.std(model.predict(many, force=True)["fat"] - many.table["fat"])  # the true one
+    step = 2 * sep * (np.arange(20) >= 10) * (-1) ** (seed // 10)
+
+    def passes(model, spectra):
+        return overtone.validate(model, spectra).passed is True
+
+    def finds_the_step(spectra):
+        alarms = overtone.monitor(model, spectra).alarms
+        return any(one.point > 10 and one.chart != "distance" for one in alarms)
+
+    def false_alarms(spectra):
+        return len(overtone.monitor(model, spectra).alarms) / len(spectra)
+
+    return {
+        "sound": passes(model, new),
+        "no skill": passes(blind, new),
+        "biased": passes(model, changed(new, fat=new.table["fat"] + sep)),
+        "step": finds_the_step(changed(run[:20], fat=run.table["fat"][:20] + step)),
+        "step of a check sample": finds_the_step(check_sample(seed + 5, step)),
+        "false alarms": false_alarms(run),
+        "false alarms of a check sample": false_alarms(check_sample(seed + 6, np.zeros(100))),
+    }
+
+
+def rates_of(seeds):
+    found = defaultdict(list)
+    for seed in seeds:
+        for name, value in one_trial(10 * seed).items():
+            found[name].append(value)
+    return {name: float(np.mean(values)) for name, values in found.items()}
+
+
+def test_the_verdicts_are_right_as_often_as_is_promised():
+    rates = rates_of(range(100))
+    assert rates["sound"] >= 0.9
+    assert max(rates["no skill"], rates["biased"]) <= 0.05
+    assert min(rates["step"], rates["step of a check sample"]) >= 0.9
+    assert max(rates["false alarms"], rates["false alarms of a check sample"]) <= 1 / 150
+
+
+if __name__ == "__main__":
+    print(rates_of(range(1000, 1500)))
