@@ -27,7 +27,7 @@ if __name__ == "__main__":
     asked = parser.parse_args()
     for name in asked.sections or SECTIONS:
         print(f"\n== {name}", flush=True)
-        if name in ("paths", "auto"):
+        if name == "paths":
             import_module(f"benchmarks.{name}").main(asked.peers)
         elif name in ("chains", "scale"):
             import_module(f"benchmarks.{name}").main()

@@ -7,14 +7,6 @@ from collections.abc import Callable
 import numpy as np
 
 
-def blender(X: np.ndarray, y: np.ndarray) -> None:
-    from aom_nirs.ridge import AOMRidgeBlender
-    from sklearn.model_selection import KFold
-
-    folds = KFold(5, shuffle=True, random_state=0)
-    AOMRidgeBlender(outer_cv=folds, inner_cv=folds, n_jobs=-1).fit(X, y)
-
-
 def calls(X: np.ndarray, y: np.ndarray) -> dict[str, Callable[[], object]]:
     from n4m.estimators.regression.latent import PLS
     from n4m.model_selection.splitters import KennardStone
@@ -31,7 +23,6 @@ def calls(X: np.ndarray, y: np.ndarray) -> dict[str, Callable[[], object]]:
         "pls": lambda: PLS(n_components=15, **unscaled).fit(X, y),
         "pls by folds": lambda: PLS(pls_components=range(1, 21), cv=5, **unscaled).fit(X, y),
         "kennard-stone": lambda: KennardStone(0.25).split(X),
-        "blender": lambda: blender(X, y),
     }
 
 

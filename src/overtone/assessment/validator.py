@@ -12,6 +12,7 @@ from overtone import resources
 from overtone.arrays import Floats, Indices, Mask
 from overtone.data.training import Training
 from overtone.parallel import spread
+from overtone.runtime.expansions import WithDoubt
 from overtone.runtime.operations import Operation
 
 
@@ -33,23 +34,32 @@ class CrossValidated:
 
     fitted: Fittable
     out_of_fold: Floats
+    doubts: Floats
 
 
 def cross_validate(method: Fittable, data: Training, folds: Indices) -> CrossValidated:
     """Refits the whole method, selection and tuning included, inside each fold and on all rows."""
     # The fit on all rows is the longest, so it starts first.
     fitted, *held_out = _run(method, data, folds, range(-1, folds.max() + 1), "Cross-validating")
-    return CrossValidated(fitted, in_row_order(held_out, folds))
+    doubted = in_row_order(held_out, folds)
+    return CrossValidated(fitted, doubted[:, :-1], doubted[:, -1])
 
 
 def out_of_fold(
+    method: Fittable, data: Training, folds: Indices, label: str | None = None
+) -> Floats:
+    """The same with no final fit."""
+    return doubted_out_of_fold(method, data, folds, label)[:, :-1]
+
+
+def doubted_out_of_fold(
     method: Fittable,
     data: Training,
     folds: Indices,
     label: str | None = None,
     only: Mask | None = None,
 ) -> Floats:
-    """The same with no final fit. Folds with none of the rows in `only` are left as NaN."""
+    """Outputs, and then their doubt. Folds with none of the rows in `only` are left as NaN."""
     rows = np.ones(len(folds), dtype=bool) if only is None else np.isin(folds, folds[only])
     found = _run(method, data, folds, np.unique(folds[rows]).tolist(), label)
     outputs = np.full((len(folds), found[0].shape[1]), np.nan)
@@ -71,11 +81,12 @@ def _run(
 
 
 def _fit(method: Fittable, folds: Indices, data: Training, fold: int) -> Floats | Fittable:
-    """A fold's held-out outputs or, for fold −1, the method fitted on all rows."""
+    """A fold's held-out outputs and doubts or, for fold −1, the method fitted on all rows."""
     if fold < 0:
         return clone(method).fit_to(data)
     held_out = folds == fold
-    return clone(method).fit_to(data.rows(~held_out)).operation_.in_chunks(data.X[held_out])
+    operation = clone(method).fit_to(data.rows(~held_out)).operation_
+    return WithDoubt(operation).in_chunks(data.X[held_out])
 
 
 def in_row_order(by_fold: list[Floats], folds: Indices) -> Floats:

@@ -25,6 +25,7 @@ class Training:
     groups: Indices  # numbered from 0; rows that share one must share a fold
     classes: Values = field(default_factory=lambda: np.empty(0))  # none for a quantity
     unit: str | None = None
+    batches: tuple[Indices, ...] = ()  # each row's week, lot or instrument, numbered from 0
 
     @property
     def is_classes(self) -> bool:
@@ -42,7 +43,11 @@ class Training:
     def rows(self, chosen: Mask | Indices) -> "Training":
         """Some of the rows. The list of classes stays whole."""
         samples, groups = numbered(self.samples[chosen]), numbered(self.groups[chosen])
-        return replace(self, X=self.X[chosen], y=self.y[chosen], samples=samples, groups=groups)
+        X, y, batches = self.X[chosen], self.y[chosen], self._batches_of(chosen)
+        return replace(self, X=X, y=y, samples=samples, groups=groups, batches=batches)
+
+    def _batches_of(self, chosen: Mask | Indices) -> tuple[Indices, ...]:
+        return tuple(numbered(labels[chosen]) for labels in self.batches)
 
     def with_columns(self, X: Floats, axis: Floats) -> "Training":
         """The same rows after a step."""
@@ -55,7 +60,8 @@ class Training:
         first = first_rows(self.samples)
         X, samples = sample_means(self.X, self.samples), np.arange(len(first))
         y = self.y[first] if self.is_classes else sample_means(self.y, self.samples)
-        return replace(self, X=X, y=y, samples=samples, groups=numbered(self.groups[first]))
+        groups, batches = numbered(self.groups[first]), self._batches_of(first)
+        return replace(self, X=X, y=y, samples=samples, groups=groups, batches=batches)
 
     def distinct(self) -> Indices:
         """Each row's number, which scans of a sample and copies of a spectrum share."""

@@ -1,85 +1,143 @@
 """Fitting the weights of a sum of kernels by restricted maximum likelihood.
 
-The covariance is scale × (Σ linear interval kernels + Σ smooth kernels + noise), with a free
-intercept: with a fixed one, the null direction of centred spectra would pass for a perfect fit.
-The scale is solved for, and the log weights θ take Newton steps on the average information
+Each kernel is given by its features. The covariance is scale × (Σ weight × kernel + noise), with a
+free intercept: with a fixed one, the null direction of centred spectra would pass for a perfect
+fit. The scale is solved for, and the log weights θ take Newton steps on the average information
 matrix (Gilmour, Thompson and Cullis 1995), of which half a dozen are usually enough.
 """
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
-from scipy.linalg.lapack import dtrtri
+from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
 
 from overtone import progress
-from overtone.arrays import Floats, Indices
-from overtone.engines.ridge import RidgeSolver
+from overtone.arrays import Floats
 
 _MOST_SIGNAL = 1e12  # over the noise, beyond which the Cholesky factor loses its precision
 _LONGEST_STEP = 3.0
-_SMOOTH_PRIOR = 0.02
+_FAINT_PRIOR = 0.02
 _GROSS = 2  # outliers that raise the scale this many times
 _OUTLYING = 4  # a squared held-out residual, in variances, beyond which noise is added
+_FIRST_LEVEL, _LEVEL_STEP, _LEVELS = 7.0, 3.0, (-5.0, 19.0)
+_WORTH_A_LEVEL = 1.0  # in log likelihood; where it levels off, the noise would be lost for good
+_ROWS_A_FEATURE = 0.6  # with fewer, it is cheaper to work on the rows
 
 
 @dataclass(frozen=True)
 class KernelProblem:
-    """X is centred, with a mean squared length of 1."""
+    """The first kernels are the intervals', whose features have a mean squared length of 1."""
 
     X: Floats
     Y: Floats
-    edges: Indices  # of the intervals
-    smooth: Floats  # (kernels, rows, rows)
+    members: Floats  # (kernels, features): 1 where the feature is the kernel's
+    intervals: int
     noise: Floats  # each row's, at least 1
     prior: tuple[float, float]  # the pull of an interval's θ towards its neighbours', and the mean
+    drifts: Floats  # changes of X whose effect is held near 0, as firmly as a row is fitted
 
-    @cached_property
-    def members(self) -> Floats:
-        """Of shape (intervals, columns): 1 where the column is in the interval."""
-        return np.eye(len(self.edges) - 1).repeat(np.diff(self.edges), axis=1)
-
-    @cached_property
+    @property
     def precision(self) -> Floats:
         """Of the prior on θ."""
-        count = len(self.edges) - 1
-        steps = np.diff(np.eye(count), axis=0)
-        precision = _SMOOTH_PRIOR * np.eye(count + len(self.smooth))
-        level = 1e-3 / count**2  # all but free
-        precision[:count, :count] = (
-            self.prior[0] * steps.T @ steps + self.prior[1] * (np.eye(count) - 1 / count) + level
-        )
-        return precision
+        return _precision(len(self.members), self.intervals, self.prior)
+
+    @cached_property
+    def energies(self) -> Floats:
+        return np.einsum("ij,ij->j", self.X, self.X) + np.square(self.drifts).sum(axis=0)
+
+    @cached_property
+    def evened(self) -> tuple[Floats, Floats]:
+        """X and Y with equal noise in every row, and the intercept projected out; then drifts."""
+        weights = 1 / self.noise
+        roots, shares = np.sqrt(weights)[:, None], weights / weights.sum()
+        X, Y = ((A - shares @ A) * roots for A in (self.X, self.Y))
+        return np.vstack([X, self.drifts]), np.pad(Y, ((0, len(self.drifts)), (0, 0)))
+
+    @cached_property
+    def products(self) -> tuple[Floats, Floats]:
+        X, Y = self.evened
+        return X.T @ X, X.T @ Y
+
+    def at(self, theta: Floats, centre: Floats) -> "KernelFit":
+        """The fit at θ, in the cheaper of its two forms."""
+        rows, features = self.X.shape
+        form = RowFit if rows < _ROWS_A_FEATURE * features else FeatureFit
+        return form(self, theta, centre)
 
 
-class KernelFit:
-    """The process at one θ. `centre` is the prior's mean."""
+@cache
+def _precision(kernels: int, intervals: int, prior: tuple[float, float]) -> Floats:
+    steps, precision = np.diff(np.eye(intervals), axis=0), _FAINT_PRIOR * np.eye(kernels)
+    level = 1e-3 / intervals**2  # all but free
+    precision[:intervals, :intervals] = (
+        prior[0] * steps.T @ steps + prior[1] * (np.eye(intervals) - 1 / intervals) + level
+    )
+    return precision
+
+
+def _factor_of(square: Floats) -> Floats:
+    """The lower Cholesky factor, in the square's place: copies take as long as the work."""
+    upper, failed = dpotrf(square.T, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("The covariance is not positive definite")
+    return upper.T
+
+
+def inverse_of(lower: Floats) -> Floats:
+    """Of a Cholesky factor."""
+    return dtrtri(lower.T)[0].T
+
+
+class KernelFit(ABC):
+    """The process at one θ. `centre` is the prior's mean.
+
+    With Z the evened features times their prior deviations, P is (I + ZZᵀ)⁻¹.
+    """
 
     def __init__(self, problem: KernelProblem, theta: Floats, centre: Floats) -> None:
-        self.problem, self.theta, self.centre = problem, theta, centre
-        (rows, outputs), count = problem.Y.shape, len(problem.edges) - 1
-        sizes = np.exp(theta)
-        self.weights, self.shares = sizes[:count] @ problem.members, sizes[count:]
-        self.scaled = problem.X * np.sqrt(self.weights)
-        kernel = self.scaled @ self.scaled.T
-        kernel += (self.shares @ problem.smooth.reshape(len(self.shares), -1)).reshape(rows, rows)
-        self.cost = np.inf
-        if np.trace(kernel) > _MOST_SIGNAL:
+        self.problem, self.theta, self.centre, self.cost = problem, theta, centre, np.inf
+        self.weights = np.exp(theta) @ problem.members
+        self.stretch = np.sqrt(self.weights)
+        if self.weights @ problem.energies > _MOST_SIGNAL:
             return
-        kernel.flat[:: rows + 1] += problem.noise
-        factor = np.linalg.cholesky(kernel)
-        log_determinant = 2 * np.log(factor.diagonal()).sum()
-        # rootᵀ root is P, the inverse covariance with the intercept projected out. Duals are Py.
-        self.root = dtrtri(factor.T, overwrite_c=True)[0].T
-        ones = self.root.sum(axis=1)
-        mean_weights = ones @ self.root / (ones @ ones)
-        self.root -= ones[:, None] * mean_weights
-        self.intercept, self.whitened = mean_weights @ problem.Y, self.root @ problem.Y
-        self.duals = self.root.T @ self.whitened
-        self.scale = max(np.vdot(self.whitened, self.whitened), 1e-300) / (outputs * (rows - 1))
-        deviance = (rows - 1) * np.log(self.scale) + log_determinant + np.log(ones @ ones / rows)
+        square = self._square()
+        square.flat[:: len(square) + 1] += 1
+        self.factor = _factor_of(square)
+        self.effects, self.residuals = self._solve()
+        (rows, outputs), precisions = problem.Y.shape, 1 / problem.noise
+        squares = np.vdot(self.effects, self.effects) + np.vdot(self.residuals, self.residuals)
+        self.scale = max(squares, 1e-300) / (outputs * (rows - 1))
+        log_determinant = 2 * np.log(self.factor.diagonal()).sum() - np.log(precisions).sum()
+        # The drifts are part of the prior, so the likelihood is conditional on them.
+        drifts = problem.drifts * self.stretch
+        factor = np.linalg.cholesky(drifts @ drifts.T + np.eye(len(drifts)))
+        self._drifts = factor, drifts
+        log_determinant -= 2 * np.log(factor.diagonal()).sum()
+        deviance = (rows - 1) * np.log(self.scale) + log_determinant + np.log(precisions.mean())
         self.misfit = outputs * deviance / 2  # minus the log likelihood, but for a constant
         self.cost = self.misfit + (theta - centre) @ problem.precision @ (theta - centre) / 2
+
+    @abstractmethod
+    def _square(self) -> Floats:
+        """ZZᵀ or ZᵀZ."""
+
+    @abstractmethod
+    def _solve(self) -> tuple[Floats, Floats]:
+        """ZᵀPY and PY."""
+
+    @abstractmethod
+    def _moments(self, members: Floats) -> tuple[Floats, Floats]:
+        """The diagonal of ZᵀPZ, and qᵢᵀPqⱼ summed over the outputs."""
+
+    @abstractmethod
+    def _unexplained(self) -> Floats:
+        """The diagonal of P."""
+
+    @property
+    def coefficients(self) -> Floats:
+        return self.stretch[:, None] * self.effects
 
     @cached_property
     def derivatives(self) -> tuple[Floats, Floats]:
@@ -89,18 +147,12 @@ class KernelFit:
             gradient     (tr(PKᵢ) − yᵀPqᵢ / scale) / 2
             information  (qᵢᵀPqⱼ − yᵀPqᵢ yᵀPqⱼ / (scale × (rows − 1))) / (2 × scale)
         """
-        problem, root, (rows, outputs) = self.problem, self.root, self.duals.shape
-        whitened_X, coefficients = root @ self.scaled, self.duals.T @ self.scaled
-        traces = np.append(
-            problem.members @ np.einsum("ij,ij->j", whitened_X, whitened_X),
-            self.shares * (problem.smooth.reshape(len(self.shares), -1) @ (root.T @ root).ravel()),
-        )
-        # The working variates, whitened so that a product through P is a plain inner product.
-        linear = np.stack([(problem.members * one) @ whitened_X.T for one in coefficients], axis=2)
-        smooth = root @ (problem.smooth @ self.duals * self.shares[:, None, None])
-        variates = np.concatenate([linear, smooth]).reshape(len(self.theta), rows * outputs)
-        yPq, qPq = variates @ self.whitened.ravel(), variates @ variates.T
-        gradient = (outputs * traces - yPq / self.scale) / 2
+        problem, (rows, outputs) = self.problem, self.problem.Y.shape
+        members = problem.members
+        known, qPq = self._moments(members)
+        known -= np.square(np.linalg.solve(*self._drifts)).sum(axis=0)
+        yPq = members @ np.vecdot(self.effects, self.effects)
+        gradient = (outputs * members @ known - yPq / self.scale) / 2
         information = qPq - np.outer(yPq, yPq / self.scale) / (outputs * (rows - 1))
         prior = problem.precision
         return gradient + prior @ (self.theta - self.centre), information / (2 * self.scale) + prior
@@ -108,23 +160,75 @@ class KernelFit:
     @cached_property
     def held_out(self) -> tuple[Floats, Floats]:
         """Leave-one-out residuals, and their variances over `scale`, with θ held as it is."""
-        variances = 1 / np.einsum("ij,ij->j", self.root, self.root)
-        return self.duals * variances[:, None], variances
+        noise, rows = self.problem.noise, len(self.problem.noise)
+        left = self._unexplained()[:rows] - 1 / noise / (1 / noise).sum()
+        left = np.maximum(left, 1 / _MOST_SIGNAL)
+        return self.residuals[:rows] * (np.sqrt(noise) / left)[:, None], noise / left
 
     @cached_property
     def log_marginal_likelihood(self) -> float:
         """The log likelihood with θ integrated out by Laplace's method, for each output."""
         posterior, prior = self.derivatives[1], self.problem.precision
         occam = np.linalg.slogdet(posterior).logabsdet - np.linalg.slogdet(prior).logabsdet
-        return -(self.cost + occam / 2) / self.duals.shape[1]
+        return -(self.cost + occam / 2) / self.residuals.shape[1]
 
 
-def optimised(
-    problem: KernelProblem, start: KernelFit | None = None, tolerance: float = 0.02
-) -> KernelFit:
-    """From an earlier fit's θ, or else from the best plain ridge."""
-    centre = _ridge_start(problem) if start is None else start.centre
-    fit, damping = KernelFit(problem, centre if start is None else start.theta, centre), 0.1
+class RowFit(KernelFit):
+    """Through I + ZZᵀ, for few samples."""
+
+    def _square(self) -> Floats:
+        self._scaled = self.problem.evened[0] * self.stretch
+        return self._scaled @ self._scaled.T
+
+    def _solve(self) -> tuple[Floats, Floats]:
+        residuals = dpotrs(self.factor.T, self.problem.evened[1])[0]
+        return self._scaled.T @ residuals, residuals
+
+    def _moments(self, members: Floats) -> tuple[Floats, Floats]:
+        whitened = inverse_of(self.factor) @ self._scaled
+        known = np.einsum("ij,ij->j", whitened, whitened)
+        if self.effects.shape[1] > 2:
+            return known, members @ (
+                whitened.T @ whitened * (self.effects @ self.effects.T)
+            ) @ members.T
+        variates = np.hstack([members * one @ whitened.T for one in self.effects.T])
+        return known, variates @ variates.T
+
+    def _unexplained(self) -> Floats:
+        return np.square(inverse_of(self.factor)).sum(axis=0)
+
+
+class FeatureFit(KernelFit):
+    """Through I + ZᵀZ, at a cost that hardly grows with the samples."""
+
+    def _square(self) -> Floats:
+        square = self.problem.products[0] * self.stretch
+        square *= self.stretch[:, None]
+        return square
+
+    def _solve(self) -> tuple[Floats, Floats]:
+        (X, Y), stretch = self.problem.evened, self.stretch[:, None]
+        effects = dpotrs(self.factor.T, stretch * self.problem.products[1])[0]
+        return effects, Y - X @ (stretch * effects)
+
+    def _moments(self, members: Floats) -> tuple[Floats, Floats]:
+        root = inverse_of(self.factor)  # ZᵀPZ is I − rootᵀ root
+        known = 1 - np.einsum("ij,ij->j", root, root)
+        if self.effects.shape[1] > 2:
+            through = np.eye(len(root)) - root.T @ root
+            return known, members @ (through * (self.effects @ self.effects.T)) @ members.T
+        whole = np.hstack([members * one for one in self.effects.T])
+        unknown = np.hstack([members * one @ root.T for one in self.effects.T])
+        return known, whole @ whole.T - unknown @ unknown.T
+
+    def _unexplained(self) -> Floats:
+        whitened = self.problem.evened[0] @ (inverse_of(self.factor) * self.stretch).T
+        return 1 - np.vecdot(whitened, whitened)
+
+
+def optimised(fit: KernelFit, tolerance: float) -> KernelFit:
+    """Until a step gains less than `tolerance` in log likelihood."""
+    problem, damping = fit.problem, 0.1
     for _ in range(40):
         progress.checkpoint()
         gradient, information = fit.derivatives
@@ -133,7 +237,7 @@ def optimised(
             if -gradient @ step < tolerance:
                 return fit
             step *= min(1, _LONGEST_STEP / abs(step).max())
-            trial = KernelFit(problem, fit.theta + step, centre)
+            trial = problem.at(fit.theta + step, fit.centre)
             if trial.cost < fit.cost:
                 break
             damping = 5 * damping + 0.05
@@ -145,18 +249,23 @@ def optimised(
     return fit
 
 
-def _ridge_start(problem: KernelProblem) -> Floats:
-    weights = problem.noise**-0.5
-    X = (problem.X - weights**2 @ problem.X / (weights @ weights)) * weights[:, None]
-    Y = (problem.Y - weights**2 @ problem.Y / (weights @ weights)) * weights[:, None]
-    ridge, logs = RidgeSolver.of_columns(X), np.arange(-4.0, 19)
-    energies = np.square(ridge.vectors.T @ Y).sum(axis=1)
-    unexplained = max(np.vdot(Y, Y) - energies.sum(), 1e-300)
-    variances = 1 + np.exp(logs)[:, None] * ridge.values
-    squares = unexplained + (1 / variances) @ energies
-    costs = (len(X) - 1) * np.log(squares) + np.log(variances).sum(axis=1)
-    linear = np.full(len(problem.edges) - 1, logs[costs.argmin()])
-    return np.append(linear, np.zeros(len(problem.smooth)))
+def best_ridge(problem: KernelProblem) -> KernelFit:
+    """Walks downhill, with one weight for all the intervals."""
+
+    def at(level: float) -> KernelFit:
+        theta = np.where(np.arange(len(problem.members)) < problem.intervals, level, 0)
+        return problem.at(theta, theta)
+
+    first = best = at(_FIRST_LEVEL)
+    for step in (_LEVEL_STEP, -_LEVEL_STEP):
+        while _LEVELS[0] <= best.theta[0] + step <= _LEVELS[1]:
+            trial = at(best.theta[0] + step)
+            if trial.cost > best.cost - _WORTH_A_LEVEL:
+                break
+            best = trial
+        if best is not first:
+            break
+    return best
 
 
 def extra_noise(residuals: Floats, variances: Floats, scale: float) -> Floats:
@@ -164,14 +273,15 @@ def extra_noise(residuals: Floats, variances: Floats, scale: float) -> Floats:
     return np.maximum(np.square(residuals).mean(axis=1) / (_OUTLYING * scale) - variances, 0)
 
 
-def made_robust(fit: KernelFit) -> KernelFit:
+def made_robust(fit: KernelFit, tolerance: float) -> KernelFit:
     """Gives more noise to rows that the others predict badly, so a mistyped value weighs little."""
     for _ in range(8):
         residuals, variances = fit.held_out
         noise = 1 + extra_noise(residuals, variances - (fit.problem.noise - 1), fit.scale)
         problem = replace(fit.problem, noise=noise)
-        if KernelFit(problem, fit.theta, fit.centre).scale > fit.scale / _GROSS:
-            return optimised(problem, fit)
+        start = problem.at(fit.theta, fit.centre)
+        if start.scale > fit.scale / _GROSS:
+            return optimised(start, tolerance)
         # Errors so gross have spoiled θ too, and may hide smaller ones: start again.
-        fit = optimised(problem)
+        fit = optimised(best_ridge(problem), tolerance)
     return fit

@@ -70,3 +70,16 @@ def compressed(X: Floats) -> Floats:
     if X.shape[1] <= len(X):
         return X
     return np.asarray(np.linalg.qr((X - X.mean(axis=0)).T, mode="r")).T
+
+
+def leading_axes(blocks: Floats, count: int) -> Floats:
+    """For each centred block, orthonormal columns that nearly span its first components.
+
+    Two rounds of subspace iteration (Halko, Martinsson and Tropp 2011) cost a tenth of an
+    eigendecomposition. They start from cosines, so what they miss is the roughest part.
+    """
+    width = blocks.shape[-1]
+    axes = np.cos(np.pi / width * np.outer(np.arange(width) + 0.5, np.arange(count)))
+    for _ in range(2):
+        axes = np.linalg.qr(blocks.mT @ (blocks @ axes)).Q
+    return axes

@@ -1,10 +1,10 @@
-"""The default method: a committee of Gaussian processes on fifteen preprocessings, and some PLS.
+"""The default method: a committee of Gaussian processes on many preprocessings, and some PLS.
 
 No setting depends on the data set. docs/auto.md gives the reason for each part.
 """
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 import numpy as np
 
@@ -13,27 +13,28 @@ from overtone.data.axis import ranges, span_text
 from overtone.data.spectra import sample_means
 from overtone.data.training import Training, linked
 from overtone.engines import process
+from overtone.engines.bands import bands_of
 from overtone.engines.interval_search import interval_edges
-from overtone.engines.pca import principal
+from overtone.engines.likelihood import KernelFit
 from overtone.engines.pls import AllFolds
 from overtone.errors import listed
 from overtone.estimator import Classifier, Finding, Regressor, Tuned
+from overtone.methods import auto_views
 from overtone.parallel import limited, spread
-from overtone.preprocess.savgol import SavitzkyGolay
-from overtone.preprocess.scatter import EMSC
 from overtone.runtime.expansions import Committee, Sum, softmax
-from overtone.runtime.operations import Affine, Composition, Normalise, Operation
+from overtone.runtime.operations import Affine, Composition, Operation
 
-_RAW = "raw spectra"
 _INTERVALS = 24
 _WORTH_THREADS = 1.5e7
-_DERIVATIVES = ((7, 1), (15, 1), (15, 2))  # window and order
-_SELECTIVITY = 10  # a member's share goes as its error to the minus this
+_SELECTIVITY = 7  # a member's share goes as its error to the minus this
 _PLS_SELECTIVITY = 16
+# Log likelihoods for each sample. They change a share by 7% and by 1%.
+_ROUGH, _FINE = 0.01, 0.0015
 _DOUBT_POWER = 1.5
 _NEGLIGIBLE = 0.05  # of the largest share
-_MOST_MEMBERS, _MOST_ON_ALL = 16, 4
-_SCAN_DIRECTIONS, _SCAN_FLOOR = 100, 0.03
+_LOG_VIEWS = 4  # the best views are tried after a logarithm too
+# Averaging helps least where there are many samples, and costs most.
+_MEMBERS_OF_FEW, _MEMBERS_OF_MANY, _MEMBERS_ON_ALL = 16, 6, 4
 # Few samples leave the processes' weights to luck, and PLS is the hedge. At equal errors it gets
 # half the say with this many samples, and too little to be worth fitting with that many.
 _EVEN_ODDS_AT, _MOST_PLS_ROWS = 12, 200
@@ -41,10 +42,25 @@ _GROSS_NOISE = 25
 
 
 @dataclass(frozen=True)
+class _Sketch:
+    name: str
+    view: Operation  # from spectra to the scores of their intervals
+    seen: process.Observations
+    fit: KernelFit
+
+
+@dataclass(frozen=True)
 class _Member:
     name: str
     view: Operation
     process: process.Process
+
+    @property
+    def fit(self) -> KernelFit:
+        return self.process.fit
+
+
+_Ranked = TypeVar("_Ranked", _Sketch, _Member)
 
 
 class BaseAuto(Tuned):
@@ -72,74 +88,76 @@ class BaseAuto(Tuned):
         distinct = distinct if distinct.max() > 0 else np.arange(len(distinct))
         count, robust = int(distinct.max()) + 1, not data.is_classes
         learning = np.isin(distinct, process.learning_rows(count))
+        most = _MEMBERS_OF_FEW if count <= _MOST_PLS_ROWS else _MEMBERS_OF_MANY
         members = self._members(
-            data.rows(learning), np.unique(distinct[learning], return_inverse=True)[1]
+            data.rows(learning),
+            np.unique(distinct[learning], return_inverse=True)[1],
+            most if learning.all() else _MEMBERS_ON_ALL,
         )
-        if not learning.all():  # each member then costs a pass over all the samples
-            members = _leading(list({m.name: m for m in reversed(members)}.values()))[:_MOST_ON_ALL]
         shares = _shares(members)
         self._explain(members, shares)
 
         def seat(member: _Member) -> tuple[Operation, Operation, Operation]:
-            fitted = member.process
+            fitted, view = member.process, member.view
             if learning.all():
-                return member.view, fitted.predictor(), fitted.leverage()
-            return (
-                member.view,
-                fitted.predictor_on_all(member.view, X, Y, robust),
-                fitted.leverage(),
-            )
+                return view, fitted.predictor(), fitted.doubt()
+            return view, fitted.predictor_on_all(view, X, Y, robust), fitted.doubt()
 
         if not learning.all():
             X, Y = (A if count == len(A) else sample_means(A, distinct) for A in (data.X, data.Y))
-        committee = Committee(tuple(spread(seat, members)), tuple(shares.tolist()), _DOUBT_POWER)
+        usual = members[0].fit.scale * float(np.median(members[0].fit.held_out[1]))
+        seats = tuple(spread(seat, members))
+        committee = Committee(seats, tuple(shares.tolist()), _DOUBT_POWER, usual)
         self.pls_share_ = 0.0
         if count > _MOST_PLS_ROWS:
             return committee
         # PLS cannot give less weight to a gross error, so it is fitted without them.
-        leader = members[0].process.fit
+        leader = members[0].fit
         extra = leader.problem.noise - 1
         sound = extra <= _GROSS_NOISE * (leader.held_out[1] - extra)
         pls, pls_error = self._pls(
             replace(data, groups=linked(data.groups, distinct)).rows(sound[distinct])
         )
-        residuals = np.tensordot(shares, [m.process.fit.held_out[0][sound] for m in members], 1)
+        residuals = np.tensordot(shares, [m.fit.held_out[0][sound] for m in members], 1)
         error = np.sqrt(np.square(residuals).sum(axis=1).mean())
         odds = _EVEN_ODDS_AT / count * (error / (pls_error or 1)) ** 3
         self.pls_share_ = float(min(odds / (1 + odds), 0.5))
         return Sum((committee, pls), (1 - self.pls_share_, self.pls_share_))
 
-    def _members(self, data: Training, distinct: Indices) -> list[_Member]:
-        edges = interval_edges(len(data.axis), min(_INTERVALS, len(data.axis)))
-        Y = sample_means(data.Y, distinct)
-        # The first fits only rank the views. This much log likelihood changes a share by 5%.
-        rough = 0.05 * len(Y) / _SELECTIVITY
+    def _members(self, data: Training, distinct: Indices, most: int) -> list[_Member]:
+        edges, Y = _edges(data.axis), sample_means(data.Y, distinct)
+        probes, batches = auto_views.drift_probes(data), auto_views.batch_shares(data, distinct)
+        # Classes add up their likelihoods, and are judged by the mean.
+        repeats, cells = len(distinct) - len(Y), Y.size
 
-        def first_fit(named: tuple[str, Operation]) -> _Member:
+        def sketch(named: tuple[str, Operation]) -> _Sketch:
             name, view = named
             scans = view(data.X)
-            means = sample_means(scans, distinct)
-            quieten = _against_scan_noise(scans - means[distinct], len(scans) - len(means))
-            return _Member(
-                name, Composition((view, quieten)), process.learn(quieten(means), Y, edges, rough)
-            )
+            bands = bands_of(sample_means(scans, distinct) if repeats else scans, edges)
+            scores = bands.scores(scans)
+            means = sample_means(scores, distinct)
+            quieten = auto_views.against_scan_noise(scores - means[distinct], repeats)
+            view = Composition((view, bands.scores, quieten))
+            seen = process.Observations(quieten(means), Y, bands.count, view(probes), batches)
+            return _Sketch(name, view, seen, process.sketch(seen, _ROUGH * cells))
 
-        def second_fits(member: _Member) -> list[_Member]:
-            sharp = (
-                member.process.refitted(process.SHARP_PRIOR)
-                if data.is_classes
-                else member.process.robust()
-            )
-            return [
-                replace(member, process=fit) for fit in (sharp, sharp.refitted(process.BROAD_PRIOR))
-            ]
+        def member(rough: _Sketch) -> _Member:
+            fitted = leader
+            if rough is not sketches[0]:
+                fitted = process.learn(rough.seen, rough.fit, _ROUGH * cells, leader.length)
+            if not data.is_classes:
+                fitted = fitted.robust(_FINE * cells)
+            return _Member(rough.name, rough.view, fitted)
 
-        hopeful = _leading(spread(first_fit, list(_views(data).items())))
-        return _leading([member for pair in spread(second_fits, hopeful) for member in pair])
+        sketches = _leading(spread(sketch, list(auto_views.plain_views(data).items())), most)
+        logs = auto_views.log_views(data, [rough.name for rough in sketches[:_LOG_VIEWS]])
+        sketches = _leading(sketches + spread(sketch, list(logs.items())), most)
+        leader = process.learn(sketches[0].seen, sketches[0].fit, _ROUGH * cells)
+        return _leading(spread(member, sketches), most)
 
     def _pls(self, data: Training) -> tuple[Operation, float]:
         """PLS averaged over ranks and preprocessings by its error, and its lowest error."""
-        folds, views = self._folds(data), list(_views(data).values())
+        folds, views = self._folds(data), list(auto_views.plain_views(data).values())
         paths = spread(
             lambda view: AllFolds(view(data.X), data.Y, folds, data.samples).paths(20), views
         )
@@ -162,10 +180,12 @@ class BaseAuto(Tuned):
         self.importance_ = np.zeros(len(self.axis_))
         for member, share in zip(members, shares, strict=True):
             self.shares_[member.name] = self.shares_.get(member.name, 0) + float(share)
-            problem = member.process.fit.problem
-            effects = np.square(member.process.coefficients).sum(axis=1) * problem.X.var(axis=0)
-            widths = np.diff(problem.edges)
-            by_interval = np.add.reduceat(effects, problem.edges[:-1]) / (effects.sum() or 1)
+            seen, widths = member.process.seen, np.diff(_edges(self.axis_))
+            effects = np.square(member.process.coefficients).sum(axis=1)
+            # Each interval's coefficients, against the spread that a point in it has.
+            sizes = seen.X.var(axis=0).reshape(seen.intervals, -1).sum(axis=1) / widths
+            by_interval = effects.reshape(seen.intervals, -1).sum(axis=1) * sizes
+            by_interval /= by_interval.sum() or 1
             self.importance_ += share * np.repeat(by_interval / widths, widths)
 
     def summary(self) -> str:
@@ -183,56 +203,26 @@ class BaseAuto(Tuned):
 
     def leading_preprocessing(self) -> str:
         leader = max(self.shares_, key=self.shares_.__getitem__)
-        return "" if leader == _RAW else leader
+        return "" if leader == auto_views.RAW else leader.replace(auto_views.LOG, "absorbance")
 
     def findings(self) -> list[Finding]:
         shares = {"Preprocessing": list(self.shares_), "Share": list(self.shares_.values())}
         return [Finding.of("The say of each preprocessing", "bars", shares)]
 
 
-def _views(data: Training) -> dict[str, Operation]:
-    """Scatter corrections and derivatives, each as far as there are points enough for it."""
-    points, snv = len(data.axis), Normalise("snv")
-    views: dict[str, Operation] = {_RAW: Composition()}
-    if points >= 10:
-        views |= {"snv": snv, "emsc": EMSC().fit_to(data).operation_}
-    # A second derivative of finely sampled spectra is all noise unless its window grows with them.
-    wide = min(max(25, points // 40 * 2 + 1), 201)
-    for window, order in (*_DERIVATIVES, (wide, 2)):
-        if points >= 2 * window:
-            name = f"savgol(window={window},deriv={order})"
-            slopes = SavitzkyGolay(window, 2, order).fit_to(data).operation_
-            views |= {
-                name: slopes,
-                f"snv+{name}": Composition((snv, slopes)),
-                f"{name}+snv": Composition((slopes, snv)),
-            }
-    return views
+def _edges(axis: Floats) -> Indices:
+    return interval_edges(len(axis), min(_INTERVALS, len(axis)))
 
 
-def _against_scan_noise(deviations: Floats, freedom: int) -> Operation:
-    """Shrinks the directions in which scans of one sample differ, which cannot carry its value."""
-    if freedom < 5 or not deviations.any():
-        return Composition()
-    pca = principal(deviations, min(freedom, _SCAN_DIRECTIONS), precise=False)
-    floor = _SCAN_FLOOR * pca.total_variance / min(deviations.shape)
-    if len(pca.axes) == _SCAN_DIRECTIONS:  # those left out must not end up the noisiest
-        floor = max(floor, pca.variances[-1])
-    removed = 1 - (1 + pca.variances / floor) ** -0.5
-    there = Affine(pca.axes.T * removed, np.zeros(1))
-    return Sum((Composition(), Composition((there, Affine(pca.axes, np.zeros(1))))), (1.0, -1.0))
-
-
-def _shares(members: list[_Member]) -> Floats:
+def _shares(members: list[_Ranked]) -> Floats:
     """Tempered marginal likelihoods: full ones would give one member all the say, and overfit."""
-    rows = len(members[0].process.fit.duals)
-    logs = np.array([member.process.fit.log_marginal_likelihood for member in members])
-    return softmax(_SELECTIVITY / rows * logs)
+    logs = np.array([member.fit.log_marginal_likelihood for member in members])
+    return softmax(_SELECTIVITY / len(members[0].fit.problem.Y) * logs)
 
 
-def _leading(members: list[_Member]) -> list[_Member]:
+def _leading(members: list[_Ranked], most: int) -> list[_Ranked]:
     shares = _shares(members)
-    order = np.argsort(-shares, kind="stable")[:_MOST_MEMBERS]
+    order = np.argsort(-shares, kind="stable")[:most]
     return [members[i] for i in order if shares[i] >= _NEGLIGIBLE * shares.max()]
 
 

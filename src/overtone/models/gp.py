@@ -2,15 +2,18 @@ import numpy as np
 
 from overtone.data.spectra import sample_means
 from overtone.engines import process
+from overtone.engines.bands import bands_of
 from overtone.engines.interval_search import interval_edges
 from overtone.estimator import Classifier, Finding, Regressor, Step, Training
 from overtone.estimator.settings import setting, whole, with_settings
 from overtone.runtime.operations import Composition, Operation
 
+_TOLERANCE = 0.02  # in log likelihood
+
 
 @with_settings
 class BaseGP(Step):
-    """A Gaussian process with a linear kernel for each of `intervals`, and three smooth kernels.
+    """A Gaussian process with a linear kernel for each of `intervals`, and a smooth kernel.
 
     Their weights maximise the restricted likelihood. Scans and copies are averaged first.
 
@@ -28,11 +31,16 @@ class BaseGP(Step):
         X, Y = sample_means(data.X, distinct), sample_means(data.Y, distinct)
         edges = interval_edges(len(data.axis), min(self.intervals, len(data.axis)))
         rows = process.learning_rows(len(X))
-        fitted = process.learn(X[rows], Y[rows], edges)
-        self.weights_ = fitted.fit.weights
+        bands = bands_of(X[rows], edges)
+        scores = bands.scores(X[rows])
+        seen = process.Observations(scores, Y[rows], bands.count, probes=scores[:1])
+        fitted = process.learn(seen, process.sketch(seen, _TOLERANCE), _TOLERANCE)
+        self.weights_ = np.exp(fitted.fit.theta[: bands.count]).repeat(np.diff(edges))
         if len(rows) < len(X):
-            return fitted.predictor_on_all(Composition(), X, Y, robust=False)
-        return fitted.predictor()
+            predictor = fitted.predictor_on_all(bands.scores, X, Y, robust=False)
+        else:
+            predictor = fitted.predictor()
+        return Composition((bands.scores, predictor))
 
     def findings(self) -> list[Finding]:
         columns = {"Axis": self.axis_, "log10 of the weight": np.log10(self.weights_)}

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -98,6 +97,12 @@ class Sum(Operation):
     def __call__(self, X: Floats) -> Floats:
         return np.add.reduce([s * b(X) for s, b in zip(self.shares, self.branches, strict=True)])
 
+    def doubted(self, X: Floats) -> tuple[Floats, Floats]:
+        """The doubt is the first branch's."""
+        first, doubt = self.branches[0].doubted(X)
+        outputs = [first, *(branch(X) for branch in self.branches[1:])]
+        return np.add.reduce([s * o for s, o in zip(self.shares, outputs, strict=True)]), doubt
+
     def needs(self, wanted: Mask, example: Floats) -> Mask:
         return np.logical_or.reduce([branch.needs(wanted, example) for branch in self.branches])
 
@@ -118,6 +123,22 @@ class Leverage(Operation):
 
 
 @dataclass(frozen=True, eq=False)
+class Variance(Operation):
+    """One column: a linear model's predictive variance, over its `typical` value."""
+
+    root: Floats  # of the coefficients' covariance, in single precision to halve the file
+    typical: float
+
+    @cached_property
+    def _root(self) -> Floats:
+        return self.root.astype(float)
+
+    def __call__(self, X: Floats) -> Floats:
+        whitened = X @ self._root
+        return (1 + np.vecdot(whitened, whitened)[:, None]) / self.typical
+
+
+@dataclass(frozen=True, eq=False)
 class Committee(Operation):
     """The weighted mean of members, where one in doubt about a row has less say on it.
 
@@ -127,12 +148,30 @@ class Committee(Operation):
     members: tuple[tuple[Operation, Operation, Operation], ...]
     shares: tuple[float, ...]
     power: float  # of the doubt, by which a share is divided
+    variance: float = np.inf  # of a usual row's error, against which disagreement is measured
 
     def __call__(self, X: Floats) -> Floats:
-        total: Any = 0
-        says: Any = 0
-        for (view, predictor, doubt), share in zip(self.members, self.shares, strict=True):
+        return self.doubted(X)[0]
+
+    def doubted(self, X: Floats) -> tuple[Floats, Floats]:
+        """The doubt is the variance of the members' mixture: their own, and their disagreement."""
+        answers = []
+        for view, predictor, doubt in self.members:
             seen = view(X)
-            say = share * doubt(seen) ** -self.power
-            total, says = total + say * predictor(seen), says + say
-        return np.divide(total, says)
+            answers.append((predictor(seen), doubt(seen)))
+        outputs, doubts = (np.array(part) for part in zip(*answers, strict=True))
+        says = np.reshape(self.shares, (-1, 1, 1)) * doubts**-self.power
+        total = says.sum(axis=0)
+        mean = (says * outputs).sum(axis=0) / total
+        doubts += np.square(outputs - mean).mean(axis=2, keepdims=True) / self.variance
+        return mean, (says * doubts).sum(axis=0) / total
+
+
+@dataclass(frozen=True, eq=False)
+class WithDoubt(Operation):
+    """An operation's outputs, and then its doubt."""
+
+    operation: Operation
+
+    def __call__(self, X: Floats) -> Floats:
+        return np.hstack(self.operation.doubted(X))

@@ -29,6 +29,10 @@ class Operation(Record, ABC):
     def __call__(self, X: Floats) -> Floats:
         """New rows. X is left as it is."""
 
+    def doubted(self, X: Floats) -> tuple[Floats, Floats]:
+        """The new rows, and a column of their variance over a usual row's: 1 if it cannot tell."""
+        return self(X), np.ones((len(X), 1))
+
     def in_chunks(self, X: Floats) -> Floats:
         """The same result, from a few rows at a time, which stay in the cache between steps."""
         step = max(64, CHUNK_CELLS // X.shape[1])
@@ -70,6 +74,13 @@ class Composition(Operation):
         for operation in self.operations:
             X = operation(X)
         return X
+
+    def doubted(self, X: Floats) -> tuple[Floats, Floats]:
+        doubt = np.ones((len(X), 1))
+        for operation in self.operations:
+            X, own = operation.doubted(X)
+            doubt *= own
+        return X, doubt
 
     def needs(self, wanted: Mask, example: Floats) -> Mask:
         if not self.operations:

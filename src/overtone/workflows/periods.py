@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats, Indices, Mask
-from overtone.assessment.validator import out_of_fold
+from overtone.assessment.validator import doubted_out_of_fold
 from overtone.data.dates import parse_dates
 from overtone.data.spectra import as_text, first_rows, numbered
 from overtone.errors import OvertoneError
@@ -55,13 +55,13 @@ def hold_out_periods(study: Study, method: str, column: str | None) -> PeriodOut
             and (column or 2 * (as_text(values) == "").sum() < len(table))
         ):
             try:
-                outputs = out_of_fold(
+                outputs = doubted_out_of_fold(
                     prepare(study, method), study.data, folds, f"Holding out each {name}", scored
                 )
             except OvertoneError as error:
                 note(f"The error across {name} could not be measured. {error}")
                 return None
-            return PeriodOutputs(str(values.name), count, scored, outputs)
+            return PeriodOutputs(str(values.name), count, scored, outputs[:, :-1])
     if column:
         raise OvertoneError(
             f"`--period {column}`: no period can be predicted from the others, which need at least "
