@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from support import changed, mixtures
+from support import changed, mixtures, training
 
 import overtone
+from overtone.assessment.validator import out_of_fold
 from overtone.engines import process
 from overtone.methods import Auto, build
 from overtone.models import PLS
@@ -74,3 +77,32 @@ def test_the_units_of_spectra_and_values_do_not_matter(scale):
     X, y = spectra.values, spectra.table["fat"]
     scaled = Auto().fit(X * scale, y / scale).predict(X * scale) * scale
     np.testing.assert_allclose(scaled, Auto().fit(X, y).predict(X), rtol=1e-5)
+
+
+def test_light_is_taken_to_absorbance():
+    spectra, new = mixtures(50, 30, noise=0.001), mixtures(200, 30, noise=0.001, seed=1)
+    model = Auto().fit(10 ** (-3 * spectra.values), spectra.table["fat"], axis=spectra.axis)
+    assert model.leading_preprocessing().startswith("absorbance")
+    assert error(model, 10 ** (-3 * new.values), new.table["fat"]) < 0.03
+
+
+def test_a_labs_bias_in_one_week_is_not_learned_from_the_spectra():
+    """The week shows in a band of its own, which next week lies elsewhere."""
+    spectra, new = mixtures(90, 30, noise=0.01), mixtures(200, 30, noise=0.01, seed=1)
+    band, week = np.exp(-(((spectra.axis - 1850) / 30) ** 2)), np.arange(90) % 3
+    random = np.random.default_rng(0)
+    X = spectra.values + np.outer(week + random.normal(0, 0.5, 90), 0.1 * band)
+    data = replace(training(X, spectra.table["fat"].to_numpy() + week - 1), axis=spectra.axis)
+    unnamed, named = (
+        error(Auto().fit_to(replace(data, batches=own)), new.values + 0.5 * band, new.table["fat"])
+        for own in ((), (week,))
+    )
+    assert named < 0.5 * unnamed
+
+
+def test_a_held_out_lab_value_does_not_reach_its_own_prediction():
+    spectra, folds = mixtures(30, 20, noise=0.01), np.arange(30) % 2
+    y = spectra.table["fat"].to_numpy()
+    data = replace(training(spectra.values, y), batches=(np.arange(30) % 3,))
+    first, second = (out_of_fold(Auto(), replace(data, y=own), folds) for own in (y, y + 9 * folds))
+    np.testing.assert_array_equal(first[folds == 1], second[folds == 1])

@@ -36,7 +36,8 @@ _ORIGINS = {
     "shift",
     "line",
 }
-_SOURCES = {"instrument", "device", "spectrometer", "product", "supplier", "farm", "site"}
+_INSTRUMENTS = {"instrument", "device", "spectrometer"}
+_SOURCES = _INSTRUMENTS | {"product", "supplier", "farm", "site"}
 _COUNTERS = {"replicate", "replicates", "rep", "repeat", "repetition", "scan", "dup", "duplicate"}
 _OF_A_SCAN = re.compile(
     r"run|no|nr|num(ber)?|index|id|uuid|pos(ition)?|side|spot|rotation|angle|(re)?pack|cup|subsample|"
@@ -86,6 +87,13 @@ def period_columns(table: pd.DataFrame) -> list[str]:
     """Those that name a season, batch or day for most rows, the longest periods first."""
     headers = each_once(str(name) for words in _PERIODS for name in table if words_of(name) & words)
     return [name for name in headers if _holds_periods(table[name])]
+
+
+def batch_labels(table: pd.DataFrame) -> list[pd.Series]:
+    """Each row's season, batch, day or instrument, for every column that names one."""
+    instruments = [str(name) for name in table if words_of(name) & _INSTRUMENTS]
+    columns = (as_text(table[name]) for name in each_once([*period_columns(table), *instruments]))
+    return [texts.str.replace(CLOCK, "", regex=True).str.casefold() for texts in columns]
 
 
 def names_days(header: str) -> bool:

@@ -16,7 +16,7 @@ from overtone.engines import process
 from overtone.engines.bands import bands_of
 from overtone.engines.interval_search import interval_edges
 from overtone.engines.likelihood import KernelFit
-from overtone.engines.pls import AllFolds
+from overtone.engines.pls import AllFolds, Components
 from overtone.errors import listed
 from overtone.estimator import Classifier, Finding, Regressor, Tuned
 from overtone.methods import auto_views
@@ -156,12 +156,18 @@ class BaseAuto(Tuned):
         return _leading(spread(member, sketches), most)
 
     def _pls(self, data: Training) -> tuple[Operation, float]:
-        """PLS averaged over ranks and preprocessings by its error, and its lowest error."""
+        """PLS averaged over ranks and preprocessings by its error with drift, and the lowest."""
         folds, views = self._folds(data), list(auto_views.plain_views(data).values())
         paths = spread(
             lambda view: AllFolds(view(data.X), data.Y, folds, data.samples).paths(20), views
         )
-        errors = np.array([path.rmsecv for path in paths])
+        probes = auto_views.drift_probes(data)
+        errors = np.array(
+            [
+                np.hypot(path.rmsecv, _drift_by_rank(path.fit, view(probes)))
+                for path, view in zip(paths, views, strict=True)
+            ]
+        )
         weights = softmax(-_PLS_SELECTIVITY * np.log(errors.ravel() + 1e-300)).reshape(errors.shape)
         totals = weights.sum(axis=1)
         kept, branches = np.flatnonzero(totals >= _NEGLIGIBLE * totals.max()), []
@@ -208,6 +214,13 @@ class BaseAuto(Tuned):
     def findings(self) -> list[Finding]:
         shares = {"Preprocessing": list(self.shares_), "Share": list(self.shares_.values())}
         return [Finding.of("The say of each preprocessing", "bars", shares)]
+
+
+def _drift_by_rank(fit: Components, probes: Floats) -> Floats:
+    """How far the probes move the prediction, added up as independent errors."""
+    scores = (probes[1:] - probes[:1]) @ fit.rotations.T
+    moves = np.cumsum(scores[:, :, None] * fit.y_loadings, axis=1)
+    return np.sqrt(np.square(moves).sum(axis=(0, 2)))
 
 
 def _edges(axis: Floats) -> Indices:

@@ -6,12 +6,14 @@ from typing import cast
 from overtone.data.kin import FEWEST_SAMPLES
 from overtone.errors import counted, listed
 from overtone.present.blocks import Outcome, Verdict
+from overtone.runtime.disturbances import GAIN, SHIFT_NM
 from overtone.runtime.evidence import (
     ClassEvidence,
     Evidence,
     LoneBatch,
     OneClassEvidence,
     QuantityEvidence,
+    Robustness,
     Swelling,
 )
 from overtone.runtime.grades import (
@@ -56,6 +58,8 @@ def calibration_verdict(name: str, unit: str | None, evidence: Evidence) -> Verd
         sentences = _of_classes(name, evidence)
     else:
         sentences = _of_a_quantity(name, unit, cast(QuantityEvidence, evidence), grade)
+    if grade.usable:
+        sentences += _of_weak_points(unit, evidence)
     if grade.usable and not (evidence.periods or evidence.group):
         sentences.append("This holds for similar batches only.")
     reasons = (
@@ -69,6 +73,30 @@ def calibration_verdict(name: str, unit: str | None, evidence: Evidence) -> Verd
     if grade in (Grade.UNTRIED, Grade.INCONCLUSIVE):
         outcome = "inconclusive"
     return Verdict(" ".join([_GRADES[grade], *reasons, *sentences]), outcome)
+
+
+def moves_by_cause(robustness: Robustness) -> dict[str, float]:
+    """How far predictions move, by the name of the disturbance."""
+    moves = {
+        f"a wavelength shift of {SHIFT_NM:g} nm": robustness.shift,
+        f"a gain of {GAIN:.0%}": robustness.gain,
+        f"an offset of {robustness.offset_size:.2g}": robustness.offset,
+        f"added noise of {robustness.noise_size:.2g}": robustness.noise,
+    }
+    return {cause: move for cause, move in moves.items() if move is not None}
+
+
+def _of_weak_points(unit: str | None, evidence: Evidence) -> list[str]:
+    if not evidence.robustness:
+        return []
+    error, suffix = evidence.checks[evidence.worst_check].rmse, f" {unit}" if unit else ""
+    moves = moves_by_cause(evidence.robustness).items()
+    large = [f"by {move:.2g}{suffix} for {cause}" for cause, move in moves if move > error]
+    if not large:
+        return []
+    return [
+        f"Keep the instrument steady: results move {' and '.join(large)}, more than that error."
+    ]
 
 
 def _doubt_text(doubt: Doubt, evidence: Evidence) -> str:

@@ -32,4 +32,4 @@ def shifted(X: Floats, axis: Floats, unit: str | None) -> Floats:
         positions = axis + SHIFT_NM
     else:  # but it could be in µm
         positions = axis + min(SHIFT_NM, float(np.median(np.diff(axis))) / 2)
-    return interpolation(axis, positions.clip(axis[0], axis[-1]))(X)
+    return interpolation(axis, positions)(X)

@@ -37,6 +37,18 @@ class AcrossPeriods(Record, Generic[FiguresKind]):
     figures: FiguresKind
 
 
+@dataclass(frozen=True)
+class Robustness(Record):
+    """How far predictions move under each of `disturbances`: the root mean square."""
+
+    shift: float | None  # unless the axis only counts channels
+    gain: float
+    offset: float
+    noise: float
+    offset_size: float  # in the spectra's units
+    noise_size: float  # its standard deviation
+
+
 @dataclass(frozen=True, eq=False)
 class Yardstick(Record):
     """How plain PLS does on the same folds and test set."""
@@ -101,6 +113,7 @@ class Evidence(Record, Generic[FiguresKind]):
     is_unsettled: bool = False  # there are repeat scans, and no telling which
     lone_batch: LoneBatch | None = None
     swellings: tuple[Swelling, ...] = ()
+    robustness: Robustness | None = None  # of a quantity
     changes: tuple[Change, ...] = ()
 
     @property

@@ -153,7 +153,7 @@ class Model(Record):
     def agreement_scores(self, measured: list[Floats]) -> Floats:
         """The outputs, in units of the difference that two scans of one sample may show."""
         allowed = (target.allowed_difference or 1e-300 for target in self.targets)
-        return np.hstack([own[:, :-1] / unit for own, unit in zip(measured, allowed, strict=True)])
+        return np.hstack([own[:, :-2] / unit for own, unit in zip(measured, allowed, strict=True)])
 
     def tabulate(self, scans: Scans, options: PredictOptions) -> Columns:
         """`predict`'s columns."""
@@ -172,13 +172,16 @@ class Model(Record):
         return columns | {"model": np.full(len(columns["sample"]), short, dtype=object)}
 
     def measure(self, X: Floats, covered: Mask | None) -> list[Floats]:
-        """For each target, each aligned scan's outputs and then its distance."""
+        """For each target, each aligned scan's outputs, its strain and its distance."""
 
         @np.errstate(all="ignore")  # a foreign spectrum may overflow, and is flagged
         def of_rows(rows: Floats) -> list[Floats]:
             domains = {target.domain for target in self.targets}  # targets may share one
             distances = {domain: domain.distances(rows, covered) for domain in domains}
-            return [np.column_stack([t.operation(rows), distances[t.domain]]) for t in self.targets]
+            return [
+                np.column_stack([t.measure(rows, covered), distances[t.domain]])
+                for t in self.targets
+            ]
 
         step = max(64, CHUNK_CELLS // X.shape[1])
         if len(X) <= step:

@@ -17,11 +17,11 @@ from overtone.runtime.evidence import ClassEvidence, Evidence, QuantityEvidence
 from overtone.runtime.expansions import softmax
 from overtone.runtime.fitting import Account, Stage, composed, decided, output_error
 from overtone.runtime.grades import Grade, grade_of
+from overtone.runtime.intervals import Interval
 from overtone.runtime.limits import Specification
 from overtone.runtime.operations import Composition
 from overtone.runtime.record import Record
 
-Z_95 = 1.959964
 _AT_THE_EDGE = "the spectrum is at the edge of the calibration"
 _BEYOND_THE_RANGE = "beyond the calibrated range"
 _SCANS_DISAGREE = "its scans disagree"
@@ -30,21 +30,6 @@ _NOT_TO_BE_USED = {
     Grade.INCONCLUSIVE: "unusable: the calibration is inconclusive",
 }
 _FOREIGN = "foreign: the spectrum is unlike the calibration's"
-
-
-@dataclass(frozen=True, eq=False)
-class Interval(Record):
-    """Half the width of a 95% interval."""
-
-    base: float  # at distance 0, with as many scans as the calibration samples had
-    growth: float  # the variance is 1 + growth × distance² times that
-    scan_variance: float = 0.0  # among the predictions for one sample's scans
-    inverse_scans: float = 1.0  # the mean of 1/scans in the calibration
-
-    def half_widths(self, distances: Floats, scans: Indices) -> Floats:
-        fewer_scans = self.scan_variance * np.maximum(1 / scans - self.inverse_scans, 0)
-        harder = 1 + self.growth * np.minimum(distances, 1e100) ** 2
-        return np.sqrt(self.base**2 * harder + Z_95**2 * fewer_scans)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -91,18 +76,22 @@ class Target(Record, ABC):
         )
         return 3.29 * math.sqrt(2) * spread
 
+    def measure(self, X: Floats, covered: Mask | None) -> Floats:
+        """Each aligned scan's outputs, and then the strain that it puts on an interval."""
+        return np.column_stack([self.operation(X), np.ones(len(X))])
+
     @np.errstate(all="ignore")  # a foreign spectrum may overflow
     def assess(self, measured: Floats, samples: Indices, force: bool) -> Columns:
-        """One entry a sample, from its scans' outputs and distances. The value's key is ""."""
-        outputs, distances = measured[:, :-1], measured[:, -1]
+        """One entry a sample, from what was measured of its scans. The value's key is ""."""
+        outputs, strains, distances = measured[:, :-2], measured[:, -2], measured[:, -1]
         used, scans = scans_to_use(distances, samples), np.ones(len(samples), dtype=int)
         disagree = np.zeros(len(samples), dtype=bool)
         if samples[-1] != len(samples) - 1:  # they are numbered as they appear, so some repeat
             scans = np.bincount(samples[used])
             disagree = self._disagreeing(outputs[used], samples[used], scans)
             outputs = sample_means(outputs[used], samples[used])
-            distances = sample_means(distances[used], samples[used])
-        foreign, columns = distances > FOREIGN, self._answers(outputs, distances, scans)
+            strains, distances = sample_means(measured[used, -2:], samples[used]).T
+        foreign, columns = distances > FOREIGN, self._answers(outputs, strains, distances, scans)
         flags = _flags(
             {_SCANS_DISAGREE: disagree, _AT_THE_EDGE: distances > 1, **self._doubts(outputs)}
         )
@@ -139,7 +128,9 @@ class Target(Record, ABC):
     answers_foreign: ClassVar[bool] = False
 
     @abstractmethod
-    def _answers(self, outputs: Floats, distances: Floats, scans: Indices) -> Columns:
+    def _answers(
+        self, outputs: Floats, strains: Floats, distances: Floats, scans: Indices
+    ) -> Columns:
         """Each sample's value or label, and how sure that is."""
 
     def _disagreeing(self, outputs: Floats, samples: Indices, scans: Indices) -> Mask:
@@ -163,14 +154,21 @@ class QuantityTarget(Target):
         """Half the width of a typical sample's 95% interval."""
         return self.interval.base * math.sqrt(1 + self.interval.growth * self.typical_distance**2)
 
+    def measure(self, X: Floats, covered: Mask | None) -> Floats:
+        outputs, doubts = self.operation.doubted(X)
+        strains = self.interval.strains(doubts[:, 0], self.domain.entry(X), covered)
+        return np.column_stack([outputs, strains])
+
     def _beyond(self, values: Floats) -> Floats:
         """How far outside the calibrated range, in widths of that range."""
         low, high = self.evidence.span
         return np.maximum(np.maximum(low - values, values - high), 0) / (high - low)
 
-    def _answers(self, outputs: Floats, distances: Floats, scans: Indices) -> Columns:
+    def _answers(
+        self, outputs: Floats, strains: Floats, distances: Floats, scans: Indices
+    ) -> Columns:
         values = outputs[:, 0].copy()
-        half = self.interval.half_widths(distances, scans) * (1 + 2 * self._beyond(values))
+        half = self.interval.half_widths(strains, distances, scans) * (1 + 2 * self._beyond(values))
         return {"": values, "lower": values - half, "upper": values + half}
 
     def _doubts(self, outputs: Floats) -> dict[str, Mask]:
@@ -186,7 +184,9 @@ class ClassTarget(Target):
     def classes(self) -> tuple[str, ...]:
         return self.evidence.classes
 
-    def _answers(self, outputs: Floats, distances: Floats, scans: Indices) -> Columns:
+    def _answers(
+        self, outputs: Floats, strains: Floats, distances: Floats, scans: Indices
+    ) -> Columns:
         probability = softmax(self.sharpness * outputs).max(axis=1)
         return {"": decided(outputs, self.classes), "probability": probability}
 
@@ -203,7 +203,9 @@ class ClassTarget(Target):
 class OneClassTarget(ClassTarget):
     answers_foreign: ClassVar[bool] = True  # it is plainly not authentic
 
-    def _answers(self, outputs: Floats, distances: Floats, scans: Indices) -> Columns:
+    def _answers(
+        self, outputs: Floats, strains: Floats, distances: Floats, scans: Indices
+    ) -> Columns:
         labels, foreign = decided(outputs, self.classes), distances > FOREIGN
         labels[foreign] = self.classes[1]
         authentic = np.sort(self.evidence.out_of_fold[self.evidence.reference == 0, 0])

@@ -12,6 +12,7 @@ from overtone.assessment import suspects
 from overtone.assessment.domain import FittedDomain, fit_domain
 from overtone.assessment.figures import figures_of, quantity_figures
 from overtone.assessment.intervals import fit_interval, fit_repeatability, fit_sharpness
+from overtone.assessment.robustness import fit_roughness, robustness_of
 from overtone.data.spectra import Spectra, as_text, check_spectra, first_rows, sample_means
 from overtone.errors import OvertoneError, counted, each_once
 from overtone.methods.building import expanded, with_mean_scans
@@ -123,7 +124,7 @@ def _target(
 ) -> Target:
     """The fitted chain, with all that says how far to trust it."""
     study, trial = fit.study, fit.trial
-    evidence, rows, outputs = _across_periods(fit, str(recipe.method), recipe.period)
+    evidence, rows, outputs, doubts = _across_periods(fit, str(recipe.method), recipe.period)
     if trial.chain.final_step.blends:
         plain_pls = evaluate(study, PLAIN_PLS).evidence
         evidence = replace(
@@ -132,6 +133,8 @@ def _target(
         )
     if old:
         evidence = replace(evidence, update=on_new_samples(old, study, trial))
+    if not study.classes:
+        evidence = replace(evidence, robustness=robustness_of(trial.chain.operation_, study.data))
     account = trial.chain.account()
     _note_caveats(account, evidence)
 
@@ -154,9 +157,9 @@ def _target(
     basis = study.by_measurement.rows(rows)
     if not study.classes:
         errors = outputs[rows, 0] - basis.y
-        return complete(
-            QuantityTarget, interval=fit_interval(errors, fit.domain.distances[rows], basis.samples)
-        )
+        interval = fit_interval(errors, fit.domain.distances[rows], basis.samples, doubts[rows])
+        roughness = fit_roughness(trial.chain.operation_, study.data)
+        return complete(QuantityTarget, interval=replace(interval, roughness=roughness))
     scores = sample_means(outputs[rows], basis.samples)
     sharpness = fit_sharpness(scores, basis.y[first_rows(basis.samples)])
     return complete(OneClassTarget if study.design.authentic else ClassTarget, sharpness=sharpness)
@@ -164,8 +167,8 @@ def _target(
 
 def _across_periods(
     fit: TargetFit, method: str, period: str | None
-) -> tuple[Evidence, Mask, Floats]:
-    """The evidence with any periods, and the rows and outputs of the worse check."""
+) -> tuple[Evidence, Mask, Floats, Floats]:
+    """The evidence with any periods, and the rows, outputs and doubts of the worse check."""
     study, evidence = fit.study, fit.trial.evidence
     if found := hold_out_periods(study, prepare(study, method), period):
         samples = study.by_measurement.rows(found.scored).samples
@@ -174,8 +177,13 @@ def _across_periods(
         figures = figures_of(reference, predicted, study.classes)
         evidence = replace(evidence, periods=AcrossPeriods(found.column, found.count, figures))
         if evidence.basis is figures:
-            return evidence, found.scored, found.outputs
-    return evidence, np.ones(len(study.data.X), dtype=bool), fit.trial.scans_out_of_fold
+            return evidence, found.scored, found.outputs, found.doubts
+    return (
+        evidence,
+        np.ones(len(study.data.X), dtype=bool),
+        fit.trial.scans_out_of_fold,
+        fit.trial.doubts,
+    )
 
 
 def _with_suspects(fit: TargetFit, evidence: Evidence, sharpness: float) -> Evidence:

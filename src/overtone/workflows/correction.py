@@ -8,7 +8,7 @@ import pandas as pd
 from overtone.arrays import LEVEL, Floats
 from overtone.assessment.acceptance import QuantityTests
 from overtone.assessment.figures import quantity_figures
-from overtone.assessment.intervals import fit_interval
+from overtone.assessment.intervals import fit_interval, rescaled
 from overtone.data.spectra import Spectra
 from overtone.data.training import spectrum_prints
 from overtone.errors import OvertoneError
@@ -61,8 +61,14 @@ def corrected_model(
 ) -> Model:
     rows, slope = _sound(table), correction.slope
     errors = _held_out(rows, correction.kind) - rows["reference"].to_numpy(float)
+    interval, roughness = target.interval, target.interval.roughness
+    if interval.doubt_power:
+        interval = rescaled(interval, errors, (rows["upper"] - rows["lower"]).to_numpy(float) / 2)
+    else:
+        interval = fit_interval(errors, rows["distance"].to_numpy(), np.arange(len(rows)))
     interval = replace(
-        fit_interval(errors, rows["distance"].to_numpy(), np.arange(len(rows))),
+        interval,
+        roughness=roughness and roughness.times(slope),
         scan_variance=slope**2 * target.interval.scan_variance,
         inverse_scans=float(np.mean(1 / rows["scans"])),
     )

@@ -32,6 +32,7 @@ class Trial:
     intake: Intake
     evidence: Evidence
     scans_out_of_fold: Floats
+    doubts: Floats  # of each scan, out of fold
     predictions: pd.DataFrame  # `sample`, `set` (calibration, cv or test), `reference`, `predicted`
 
 
@@ -96,7 +97,7 @@ def evaluate(study: Study, method: str, period: str | None = None) -> Trial:
         else None,
         lab_error=study.calibration.spectra.lab_errors.get(study.target),
     )
-    return Trial(chain, intake, evidence, validated.out_of_fold, predictions)
+    return Trial(chain, intake, evidence, validated.out_of_fold, validated.doubts, predictions)
 
 
 def _kind_of_evidence(study: Study) -> type[Evidence]:

@@ -27,6 +27,7 @@ class PeriodOutputs:
     count: int
     scored: Mask  # the rows that could be predicted from other periods
     outputs: Floats  # of every row; meaningless where not scored
+    doubts: Floats
 
 
 def hold_out_periods(study: Study, chain: Chain, column: str | None) -> PeriodOutputs | None:
@@ -47,7 +48,7 @@ def hold_out_periods(study: Study, chain: Chain, column: str | None) -> PeriodOu
             except OvertoneError as error:
                 note(f"The error across {name} could not be measured. {error}")
                 return None
-            return PeriodOutputs(str(values.name), count, scored, outputs[:, :-1])
+            return PeriodOutputs(str(values.name), count, scored, outputs[:, :-1], outputs[:, -1])
     if column and column.casefold() != NOTHING and not lone_batch(study, column):
         raise OvertoneError(
             f"`--period {column}`: no period can be predicted from the others, which need at least "

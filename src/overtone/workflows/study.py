@@ -11,6 +11,7 @@ import numpy as np
 from overtone.arrays import Indices, Mask
 from overtone.assessment import splits
 from overtone.assessment.folds import make_folds
+from overtone.data.columns import batch_labels
 from overtone.data.kin import FEWEST_SAMPLES, note_kinship
 from overtone.data.lab_values import OTHER, LabValues
 from overtone.data.labelled import Labelled, measured_values, with_values, without_samples
@@ -170,8 +171,16 @@ def _training(
             place = spectra.place(int((batches == "").argmax()))
             raise OvertoneError(f"{place} has no {group}. Fill it in, or do without `--group`.")
         ties.append(numbered(batches))
+    named = tuple(numbered(labels) for labels in batch_labels(spectra.table))
     return Training(
-        spectra.values, y, spectra.axis, labelled.samples, linked(*ties), classes, spectra.unit
+        spectra.values,
+        y,
+        spectra.axis,
+        labelled.samples,
+        linked(*ties),
+        classes,
+        spectra.unit,
+        named,
     )
 
 

@@ -9,9 +9,9 @@ from overtone.errors import counted, listed
 from overtone.present.blocks import Block, Rows, Section, Table, Verdict, View, detail
 from overtone.present.numbers import number, percent
 from overtone.present.page import MOST_LISTED
-from overtone.present.verdicts import check_name, swelling_text, target_verdict
+from overtone.present.verdicts import check_name, moves_by_cause, swelling_text, target_verdict
 from overtone.present.views import parts
-from overtone.runtime.evidence import Evidence, QuantityEvidence, SampleSet, Update
+from overtone.runtime.evidence import Evidence, QuantityEvidence, Robustness, SampleSet, Update
 from overtone.runtime.figures import Figures
 from overtone.runtime.model import Model
 from overtone.runtime.target import QuantityTarget, Target
@@ -27,6 +27,10 @@ _HELD_OUT = (
 _QUANTITY_TERMS = (
     "RMSE is the typical error, and SE is what remains of it without the bias. RPD and RER are "
     "the lab values' standard deviation and range over SE."
+)
+_ROBUSTNESS_TERMS = (
+    "Each change was made to calibration spectra, and its effect is a root mean square. One that "
+    "exceeds the RMSE needs an instrument that is steadier than this."
 )
 _CLASS_TERMS = (
     "Sensitivity is the share of a class that is found, and specificity the share of the other "
@@ -82,7 +86,15 @@ def merit(target: Target) -> Section:
     title = f"Figures of merit, with errors in {target.unit}" if target.unit else "Figures of merit"
     terms, remarks = _CLASS_TERMS if target.classes else _QUANTITY_TERMS, " ".join(_remarks(target))
     blocks: list[Block] = [detail(_HELD_OUT), Table(rows, title), *confusions, detail(terms)]
+    if evidence.robustness:
+        blocks.append(detail(_robustness_table(evidence.robustness), _ROBUSTNESS_TERMS))
     return Section("What it measures, and how well", [*blocks, remarks] if remarks else blocks)
+
+
+def _robustness_table(robustness: Robustness) -> Table:
+    moves = moves_by_cause(robustness).items()
+    rows = [[cause.capitalize(), number(move)] for cause, move in moves]
+    return Table([["Change in the spectra", "Predictions move by"], *rows], "Robustness")
 
 
 def _remarks(target: Target) -> Iterator[str]:

@@ -40,6 +40,7 @@ def _target(model: Model, target: Target) -> Json:
     }
     if isinstance(target, QuantityTarget):
         found |= {"interval": target.typical_interval, "range": target.evidence.span}
+        found["robustness"] = evidence.robustness
         if evidence.changes:
             found["adapted"] = evidence.expected
     if evidence.yardstick:
