@@ -23,6 +23,7 @@ _GROSS = 2  # outliers that raise the scale this many times
 _OUTLYING = 4  # a squared held-out residual, in variances, beyond which noise is added
 _FIRST_LEVEL, _LEVEL_STEP, _LEVELS = 7.0, 3.0, (-5.0, 19.0)
 _WORTH_A_LEVEL = 1.0  # in log likelihood; where it levels off, the noise would be lost for good
+_SMALL_TRIANGLE = 64
 _ROWS_A_FEATURE = 0.6  # with fewer, it is cheaper to work on the rows
 
 
@@ -52,8 +53,12 @@ class KernelProblem:
         """X and Y with equal noise in every row, and the intercept projected out; then drifts."""
         weights = 1 / self.noise
         roots, shares = np.sqrt(weights)[:, None], weights / weights.sum()
-        X, Y = ((A - shares @ A) * roots for A in (self.X, self.Y))
-        return np.vstack([X, self.drifts]), np.pad(Y, ((0, len(self.drifts)), (0, 0)))
+        X = np.vstack([self.X, self.drifts])
+        Y = np.vstack([self.Y, np.zeros((len(self.drifts), self.Y.shape[1]))])
+        for rows in (X[: len(roots)], Y[: len(roots)]):
+            rows -= shares @ rows
+            rows *= roots
+        return X, Y
 
     @cached_property
     def products(self) -> tuple[Floats, Floats]:
@@ -86,8 +91,14 @@ def _factor_of(square: Floats) -> Floats:
 
 
 def inverse_of(lower: Floats) -> Floats:
-    """Of a Cholesky factor."""
-    return dtrtri(lower.T)[0].T
+    """Of a Cholesky factor, by halves: products outrun LAPACK here, and let other threads run."""
+    if len(lower) <= _SMALL_TRIANGLE:
+        return dtrtri(lower.T)[0].T
+    half, inverse = len(lower) // 2, np.zeros(lower.shape)
+    first = inverse[:half, :half] = inverse_of(lower[:half, :half])
+    second = inverse[half:, half:] = inverse_of(lower[half:, half:])
+    inverse[half:, :half] = -second @ (lower[half:, :half] @ first)
+    return inverse
 
 
 class KernelFit(ABC):

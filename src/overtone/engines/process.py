@@ -21,7 +21,6 @@ from overtone.runtime.operations import Affine, Composition, Operation, Scale
 # Weights are learned from at most this many samples, and the model then solved on all.
 MOST_LEARNING_ROWS = 1500
 _PRIOR = (0.2, 0.04)
-_ROUGH_COMPONENTS = 5  # of each interval
 _ROUGH_LANDMARKS, _LANDMARKS, _LANDMARKS_ON_ALL = 32, 128, 1000
 _SMOOTH_COMPONENTS = 32
 _ROUGH_LENGTH, _LENGTHS = 2.0, (4.0, 1.25)  # of the smooth kernel, in median distances
@@ -170,10 +169,10 @@ class Process:
         return plain
 
 
-def sketch(seen: Observations, tolerance: float) -> likelihood.KernelFit:
-    """A fit on fewer features: enough to rank preprocessings, and to start the full fit from."""
+def sketch(seen: Observations, tolerance: float, components: int = 5) -> likelihood.KernelFit:
+    """A fit on each interval's first `components`: enough to rank views, and to start from."""
     standard = seen.standard
-    largest = standard.reshape(len(standard), seen.intervals, -1)[:, :, :_ROUGH_COMPONENTS]
+    largest = standard.reshape(len(standard), seen.intervals, -1)[:, :, :components]
     linear = largest.reshape(len(standard), -1)
     problem = seen.problem(linear, seen.curve(linear, _ROUGH_LANDMARKS, _ROUGH_LENGTH)(linear))
     return likelihood.optimised(likelihood.best_ridge(problem), tolerance)

@@ -28,17 +28,26 @@ _INTERVALS = 24
 _WORTH_THREADS = 1.5e7
 _SELECTIVITY = 7  # a member's share goes as its error to the minus this
 _PLS_SELECTIVITY = 16
-# Log likelihoods for each sample. They change a share by 7% and by 1%.
-_ROUGH, _FINE = 0.01, 0.0015
 _DOUBT_POWER = 1.5
 _NEGLIGIBLE = 0.05  # of the largest share
 _LOG_VIEWS = 4  # the best views are tried after a logarithm too
-# Averaging helps least where there are many samples, and costs most.
-_MEMBERS_OF_FEW, _MEMBERS_OF_MANY, _MEMBERS_ON_ALL = 16, 6, 4
 # Few samples leave the processes' weights to luck, and PLS is the hedge. At equal errors it gets
 # half the say with this many samples, and too little to be worth fitting with that many.
 _EVEN_ODDS_AT, _MOST_PLS_ROWS = 12, 200
 _GROSS_NOISE = 25
+
+
+@dataclass(frozen=True)
+class _Effort:
+    members: int
+    components: int  # of each interval, in a sketch
+    rough: float  # tolerances, in log likelihood for each value: 0.01 changes a share by 7%
+    fine: float
+
+
+# Averaging and polishing help least where there are many samples, and cost most.
+_FOR_FEW, _FOR_MANY = _Effort(16, 5, 0.01, 0.0015), _Effort(6, 4, 0.02, 0.005)
+_FOR_A_SUBSET = replace(_FOR_MANY, members=4)  # each then takes a pass over all the samples
 
 
 @dataclass(frozen=True)
@@ -88,11 +97,11 @@ class BaseAuto(Tuned):
         distinct = distinct if distinct.max() > 0 else np.arange(len(distinct))
         count, robust = int(distinct.max()) + 1, not data.is_classes
         learning = np.isin(distinct, process.learning_rows(count))
-        most = _MEMBERS_OF_FEW if count <= _MOST_PLS_ROWS else _MEMBERS_OF_MANY
+        effort = _FOR_FEW if count <= _MOST_PLS_ROWS else _FOR_MANY
         members = self._members(
             data.rows(learning),
             np.unique(distinct[learning], return_inverse=True)[1],
-            most if learning.all() else _MEMBERS_ON_ALL,
+            effort if learning.all() else _FOR_A_SUBSET,
         )
         shares = _shares(members)
         self._explain(members, shares)
@@ -124,11 +133,10 @@ class BaseAuto(Tuned):
         self.pls_share_ = float(min(odds / (1 + odds), 0.5))
         return Sum((committee, pls), (1 - self.pls_share_, self.pls_share_))
 
-    def _members(self, data: Training, distinct: Indices, most: int) -> list[_Member]:
+    def _members(self, data: Training, distinct: Indices, effort: _Effort) -> list[_Member]:
         edges, Y = _edges(data.axis), sample_means(data.Y, distinct)
         probes, batches = auto_views.drift_probes(data), auto_views.batch_shares(data, distinct)
-        # Classes add up their likelihoods, and are judged by the mean.
-        repeats, cells = len(distinct) - len(Y), Y.size
+        repeats, most, tolerance = len(distinct) - len(Y), effort.members, effort.rough * Y.size
 
         def sketch(named: tuple[str, Operation]) -> _Sketch:
             name, view = named
@@ -139,20 +147,20 @@ class BaseAuto(Tuned):
             quieten = auto_views.against_scan_noise(scores - means[distinct], repeats)
             view = Composition((view, bands.scores, quieten))
             seen = process.Observations(quieten(means), Y, bands.count, view(probes), batches)
-            return _Sketch(name, view, seen, process.sketch(seen, _ROUGH * cells))
+            return _Sketch(name, view, seen, process.sketch(seen, tolerance, effort.components))
 
         def member(rough: _Sketch) -> _Member:
             fitted = leader
             if rough is not sketches[0]:
-                fitted = process.learn(rough.seen, rough.fit, _ROUGH * cells, leader.length)
+                fitted = process.learn(rough.seen, rough.fit, tolerance, leader.length)
             if not data.is_classes:
-                fitted = fitted.robust(_FINE * cells)
+                fitted = fitted.robust(effort.fine * Y.size)
             return _Member(rough.name, rough.view, fitted)
 
         sketches = _leading(spread(sketch, list(auto_views.plain_views(data).items())), most)
         logs = auto_views.log_views(data, [rough.name for rough in sketches[:_LOG_VIEWS]])
         sketches = _leading(sketches + spread(sketch, list(logs.items())), most)
-        leader = process.learn(sketches[0].seen, sketches[0].fit, _ROUGH * cells)
+        leader = process.learn(sketches[0].seen, sketches[0].fit, tolerance)
         return _leading(spread(member, sketches), most)
 
     def _pls(self, data: Training) -> tuple[Operation, float]:
