@@ -3,6 +3,8 @@
 Commands import the library inside their bodies, so that help appears at once.
 """
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -57,6 +59,11 @@ def _overtone(
 
 def main(arguments: list[str] | None = None) -> None:
     """A user's mistake ends in one plain message and exit status 2."""
+    if arguments is None:  # the process is ours
+        # Importing makes a great many objects and no garbage. Searching them, then and again on
+        # exit, takes a fifth of a short command's time.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8")  # Windows would give a pipe its own code page

@@ -178,13 +178,22 @@ def sketch(seen: Observations, tolerance: float, components: int = 5) -> likelih
     return likelihood.optimised(likelihood.best_ridge(problem), tolerance)
 
 
-def learn(
-    seen: Observations, rough: likelihood.KernelFit, tolerance: float, length: float | None = None
+def learn(seen: Observations, rough: likelihood.KernelFit, tolerance: float) -> Process:
+    """The full fit, from a sketch of it, with the likelier of a long and a short smooth kernel."""
+    fits = [_learn(seen, rough, tolerance, length, rough.problem.noise) for length in _LENGTHS]
+    return max(fits, key=lambda one: one.fit.log_marginal_likelihood)
+
+
+def learn_like(
+    leader: Process, seen: Observations, rough: likelihood.KernelFit, tolerance: float
 ) -> Process:
-    """The full fit, from a sketch of it. With no `length`, the likelier of a long and a short."""
-    if length is None:
-        fits = [learn(seen, rough, tolerance, one) for one in _LENGTHS]
-        return max(fits, key=lambda one: one.fit.log_marginal_likelihood)
+    """The same for another view of the samples, with the leader's length and rows' noise."""
+    return _learn(seen, rough, tolerance, leader.length, leader.fit.problem.noise)
+
+
+def _learn(
+    seen: Observations, rough: likelihood.KernelFit, tolerance: float, length: float, noise: Floats
+) -> Process:
     standard, (rows, width), intervals = seen.standard, seen.X.shape, seen.intervals
     # Distances lean towards the bands that matter. All the way, they would overfit.
     metric = np.exp((rough.theta[:intervals] - rough.theta[:intervals].max()) / 4)
@@ -194,7 +203,7 @@ def learn(
     scored = scores(standard)
     curve = seen.curve(scored, _LANDMARKS, length)
     offsets = [np.pad(b - b.mean(axis=0), ((0, len(seen.probes)), (0, 0))) for b in seen.batches]
-    problem = seen.problem(standard, curve(scored), *offsets)
+    problem = replace(seen.problem(standard, curve(scored), *offsets), noise=noise)
     theta, centre = (np.pad(A, (0, len(offsets))) for A in (rough.theta, rough.centre))
     start = problem.at(theta, centre)
     if np.isinf(start.cost):  # the added features took it beyond double precision

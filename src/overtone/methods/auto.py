@@ -43,10 +43,12 @@ class _Effort:
     components: int  # of each interval, in a sketch
     rough: float  # tolerances, in log likelihood for each value: 0.01 changes a share by 7%
     fine: float
+    shares_outliers: bool  # the leading member finds them for all
 
 
 # Averaging and polishing help least where there are many samples, and cost most.
-_FOR_FEW, _FOR_MANY = _Effort(16, 5, 0.01, 0.0015), _Effort(6, 4, 0.02, 0.005)
+_FOR_FEW = _Effort(16, 5, 0.01, 0.0015, shares_outliers=False)
+_FOR_MANY = _Effort(6, 4, 0.02, 0.005, shares_outliers=True)
 _FOR_A_SUBSET = replace(_FOR_MANY, members=4)  # each then takes a pass over all the samples
 
 
@@ -149,19 +151,10 @@ class BaseAuto(Tuned):
             seen = process.Observations(quieten(means), Y, bands.count, view(probes), batches)
             return _Sketch(name, view, seen, process.sketch(seen, tolerance, effort.components))
 
-        def member(rough: _Sketch) -> _Member:
-            fitted = leader
-            if rough is not sketches[0]:
-                fitted = process.learn(rough.seen, rough.fit, tolerance, leader.length)
-            if not data.is_classes:
-                fitted = fitted.robust(effort.fine * Y.size)
-            return _Member(rough.name, rough.view, fitted)
-
         sketches = _leading(spread(sketch, list(auto_views.plain_views(data).items())), most)
         logs = auto_views.log_views(data, [rough.name for rough in sketches[:_LOG_VIEWS]])
         sketches = _leading(sketches + spread(sketch, list(logs.items())), most)
-        leader = process.learn(sketches[0].seen, sketches[0].fit, tolerance)
-        return _leading(spread(member, sketches), most)
+        return _leading(_in_full(sketches, effort, robust=not data.is_classes), most)
 
     def _pls(self, data: Training) -> tuple[Operation, float]:
         """PLS averaged over ranks and preprocessings by its error with drift, and the lowest."""
@@ -222,6 +215,24 @@ class BaseAuto(Tuned):
     def findings(self) -> list[Finding]:
         shares = {"Preprocessing": list(self.shares_), "Share": list(self.shares_.values())}
         return [Finding.of("The say of each preprocessing", "bars", shares)]
+
+
+def _in_full(sketches: list[_Sketch], effort: _Effort, robust: bool) -> list[_Member]:
+    first, values = sketches[0], sketches[0].seen.Y.size
+    rough, fine = effort.rough * values, effort.fine * values
+    plain = process.learn(first.seen, first.fit, rough)
+    leader = plain.robust(fine) if robust else plain
+    # Gross errors spoil every sketch, so each must then find them and start again.
+    shares_outliers = effort.shares_outliers and leader.fit.scale > plain.fit.scale / 2
+
+    def follower(one: _Sketch) -> process.Process:
+        if shares_outliers:
+            return process.learn_like(leader, one.seen, one.fit, fine)
+        fitted = process.learn_like(plain, one.seen, one.fit, rough)
+        return fitted.robust(fine) if robust else fitted
+
+    fits = [leader, *spread(follower, sketches[1:])]
+    return [_Member(one.name, one.view, fit) for one, fit in zip(sketches, fits, strict=True)]
 
 
 def _drift_by_rank(fit: Components, probes: Floats) -> Floats:
