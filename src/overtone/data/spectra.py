@@ -33,6 +33,8 @@ class Spectra:
         Where each row came from, such as "may.csv, row 14", for messages.
     files : array of str, or None
         Each row's file, from the folder that holds them all.
+    written : dict
+        The cells of a file's columns as text, by their headers in lower case.
     sources : tuple of str
         The files that were read, the lab sheet among them.
     paths, reading, notes
@@ -41,6 +43,8 @@ class Spectra:
         For each column of the lab sheet and each sample, where the value stands.
     lab_errors : dict
         For each analyte whose repeat analyses were averaged, their pooled standard deviation.
+    is_percent : bool
+        Whether the file states that its reflectance or transmittance is in percent.
     """
 
     values: Floats
@@ -53,9 +57,11 @@ class Spectra:
     lab_places: dict[str, dict[str, str]] = field(default_factory=dict)
     lab_errors: dict[str, float] = field(default_factory=dict)
     files: Values | None = None
+    written: Columns = field(default_factory=dict, kw_only=True)
     paths: tuple[str, ...] = ()
     reading: Reading | None = None
     notes: tuple[str, ...] = ()
+    is_percent: bool = False
 
     def __post_init__(self) -> None:
         values = np.ascontiguousarray(np.atleast_2d(self.values), dtype=float)
@@ -110,7 +116,10 @@ class Spectra:
         rows = np.atleast_1d(np.arange(len(self))[rows])
         origins, files = (None if own is None else own[rows] for own in (self.origins, self.files))
         values, table = self.values[rows], self.table.iloc[rows]
-        return replace(self, values=values, table=table, origins=origins, files=files)
+        written = {header: cells[rows] for header, cells in self.written.items()}
+        return replace(
+            self, values=values, table=table, origins=origins, files=files, written=written
+        )
 
     @property
     def names(self) -> Values:
@@ -148,7 +157,7 @@ class Spectra:
         if signal == self.signal:
             return self
         if self.signal == "absorbance" and signal in ratios:
-            return replace(self, values=10.0**-self.values, signal=signal)
+            return replace(self, values=10.0**-self.values, signal=signal, is_percent=False)
         if self.signal not in ratios or signal != "absorbance":
             raise OvertoneError(
                 f"{self.signal or 'An unknown signal'} cannot be changed to {signal}. Absorbance "
@@ -157,8 +166,8 @@ class Spectra:
         if (dark := (self.values <= 0).any(axis=1)).any():
             place = self.place(int(dark.argmax()))
             raise OvertoneError(f"{place}: {self.signal} of 0 or less has no absorbance.")
-        whole = 100 if np.quantile(self.values, 0.9) > 2 else 1
-        return replace(self, values=np.log10(whole / self.values), signal=signal)
+        whole = 100 if self.is_percent or np.quantile(self.values, 0.9) > 2 else 1
+        return replace(self, values=np.log10(whole / self.values), signal=signal, is_percent=False)
 
     def place(self, row: int, column: str = "") -> str:
         """Where a row came from, or its cell in the lab sheet, to begin a message."""

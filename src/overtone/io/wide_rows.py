@@ -3,23 +3,30 @@
 import csv
 import io
 import re
+from collections.abc import Callable
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, repeat, starmap
+from operator import contains, methodcaller
+from threading import Lock
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats
-from overtone.data.cells import NUMBER, numbers
+from overtone.data.cells import NUMBER, measured_numbers
 from overtone.errors import OvertoneError, counted, listed
-from overtone.io.grid import JOINER, Grid, Row
+from overtone.io.grid import JOINER, Grid
 from overtone.io.headers import is_name
 from overtone.io.table import IF_CUT, MEND_ROW, SUMMARY, no_number, uneven_row
+from overtone.io.text import Numbered, Row
 from overtone.notes import note
+from overtone.parallel import spread
 
 _CELLS_IN_A_BLOCK = 250_000  # so that a block stays in the processor's cache
+_BLOCKS_AT_A_TIME = 64
 _NO_SAMPLE = re.compile(rf"{SUMMARY.pattern}|\W*units?\W*", re.I)
+_ANY_NO_SAMPLE = re.compile(rf"\n(?:{_NO_SAMPLE.pattern})\n")  # in lower case
 
 
 class RowBlock(NamedTuple):
@@ -39,17 +46,31 @@ class WideRows:
         self.quoting: Literal[0, 3] = (
             csv.QUOTE_NONE if grid.separator == JOINER else csv.QUOTE_MINIMAL
         )
-        self.rest = islice(grid, line + 1, None)
+        self.below = grid.head[line + 1 :]
+        self.rest = chain(self.below, grid.rest)
+        self.has_percent_signs = False  # in the spectra, which then are read as fractions
+        self.is_at_end = False
         self.skipped: list[int] = []
         self.lacking: Row | None = None  # a name with no spectrum, which only a footer may be
+
+    def next_cells(self) -> list[str]:
+        """Of the first row that is left, before any are taken."""
+        return self.grid.cells(self.below[0]) if self.below else []
+
+    def skip_row(self) -> None:
+        """Drops that row."""
+        del self.below[0]
 
     def take(self, count: int | None) -> RowBlock | None:
         """The next `count` spectra, or all of them. None at the table's end."""
         size = max(1, _CELLS_IN_A_BLOCK // len(self.header))
         blocks, taken = list[RowBlock](), 0
-        while rows := list(islice(self.rest, min(size, count - taken) if count else size)):
-            blocks.append(self._at_once(rows) or self._row_by_row(rows))
-            taken += len(blocks[-1].rows)
+        while taken != count and not self.is_at_end:
+            # Most tables fit in the first block, which needs no threads.
+            most = size * _BLOCKS_AT_A_TIME if blocks else size
+            for found in self._next_blocks(min(most, count - taken) if count else most, size):
+                blocks.append(self._settled(found))
+                taken += len(blocks[-1].rows)
         if self.skipped and taken != count:
             some, which = counted(len(self.skipped), self.grid.across), listed(self.skipped)
             note(f"{self.grid}: left out {some} with no spectrum of a sample: {which}.")
@@ -60,66 +81,100 @@ class WideRows:
         columns = [list(chain(*pieces)) for pieces in zip(*facts, strict=True)]
         return RowBlock(np.concatenate(values), list(chain(*places)), columns)
 
-    def _at_once(self, rows: list[Row]) -> RowBlock | None:
+    def _next_blocks(self, count: int, size: int) -> list[RowBlock | list[Numbered]]:
+        """In order: each block parsed or, if it is not plain, its rows.
+
+        pandas lets go of the interpreter while it parses, so another thread reads meanwhile.
+        """
+        lock, found = Lock(), dict[int, RowBlock | list[Numbered]]()
+
+        def read(wanted: int) -> None:
+            with lock:
+                rows = list(islice(self.rest, wanted))
+                self.is_at_end |= len(rows) < wanted
+            if rows:
+                found[rows[0][0]] = self._at_once(rows) or rows
+
+        if count > size:
+            spread(read, [min(size, count - start) for start in range(0, count, size)])
+        else:
+            read(count)
+        return [found[number] for number in sorted(found)]
+
+    def _settled(self, found: RowBlock | list[Numbered]) -> RowBlock:
+        if not isinstance(found, RowBlock):
+            return self._row_by_row(found)
+        self._check_no_gap()
+        return found
+
+    def _check_no_gap(self) -> None:
+        """A name with no spectrum was no footer, if a spectrum follows it."""
+        if self.lacking:
+            raise self._no_spectrum(self.lacking)
+
+    def _at_once(self, rows: list[Numbered]) -> RowBlock | None:
         """What `_row_by_row` would give, if each row is plainly a spectrum. It refuses nothing."""
-        lines, is_one_stretch = [row.line for row in rows], np.ptp(self.points) < len(self.points)
-        if (
-            self.lacking
-            or self.top.line in lines
-            or self.grid.separator == " "
-            or not is_one_stretch
-        ):
+        lines, is_one_stretch = [line for _, line in rows], np.ptp(self.points) < len(self.points)
+        if self.top.line in lines or self.grid.separator == " " or not is_one_stretch:
             return None
         with suppress(ValueError, csv.Error):
             spectra, facts = self._cut(lines)
             starts = facts[0] if self.points[0] else []
-            if self.header[0] in starts or any(map(_NO_SAMPLE.fullmatch, starts)):
+            if self.header[0] in starts or _ANY_NO_SAMPLE.search(
+                "\n".join(["", *starts, ""]).lower()
+            ):
                 return None
             # As one long column, which pandas reads faster than many, and which needs no turning.
+            # Each spectrum ends in infinity, which shows a row that is too long or too short.
+            end = f"{self.grid.separator}inf{self.grid.separator}"
             cells = pd.read_csv(
-                io.BytesIO(self.grid.separator.join(spectra).encode()),
+                io.BytesIO(end.join([*spectra, ""]).encode()),
                 header=None,
                 sep="\x02",
                 lineterminator=self.grid.separator,
                 quoting=self.quoting,
                 decimal=self.grid.mark or ".",
+                dtype=float,
                 na_filter=False,
                 low_memory=False,
             ).to_numpy()
-            if cells.dtype.kind in "fi":
-                values = cells.reshape(len(rows), len(self.points))
-                return RowBlock(values, [row.number for row in rows], facts)
+            values = cells.reshape(len(rows), len(self.points) + 1)
+            if np.isinf(values[:, -1]).all():
+                return RowBlock(values[:, :-1], [number for number, _ in rows], facts)
         return None
 
     def _cut(self, lines: list[str]) -> tuple[list[str], list[list[str]]]:
         """Each line's spectrum as one text, and the other columns. ValueError if lines differ."""
         sign, first, inside = self.grid.separator, self.points[0], len(self.points) - 1
-        leading = re.compile(rf'(?:(?:"[^"]*"|[^"{sign}]*+)[{sign}]){{{first}}}')
-        spectra, remains = [], []
-        for line in lines:
-            if not (before := leading.match(line)):
-                raise ValueError
-            spectrum, after = line[before.end() :], ""
-            if trailing := spectrum.count(sign) - inside:
-                # A short line loses all but one cell here, and then the spectra fill no rectangle.
-                spectrum = spectrum.rsplit(sign, trailing)[0]
-                after = line[before.end() + len(spectrum) :]
-            spectra.append(spectrum)
-            remains.append(before[0] + after)
-        table = csv.reader(remains, delimiter=sign, quoting=self.quoting, skipinitialspace=True)
-        columns = [list(map(str.strip, column)) for column in zip(*table, strict=True)]
-        del columns[first : first + 1]  # where the spectra stood
-        facts, spare = columns[: len(self.others)], columns[len(self.others) :]
+        if sign != JOINER and first and _has_quotes(lines):
+            leading = re.compile("^" + rf'("[^"]*"|[^"{sign}]*+)[{sign}]' * first)
+            _, *facts, spectra = _columns(lambda line: leading.split(line, 1), lines, first + 2)
+            facts = [list(map(str.strip, column, repeat('"'))) for column in facts]
+        else:
+            *facts, spectra = _columns(methodcaller("split", sign, first), lines, first + 1)
+        after = max(0, spectra[0].count(sign) - inside)
+        if after and sign != JOINER and _has_quotes(spectra):
+            cut = [text.rsplit(sign, max(0, text.count(sign) - inside))[0] for text in spectra]
+            ends = [text[len(kept) :] for text, kept in zip(spectra, cut, strict=True)]
+            table = csv.reader(ends, delimiter=sign, skipinitialspace=True)
+            spectra, facts = cut, facts + list(map(list, zip(*table, strict=True)))[1:]
+        elif after:
+            spectra, *last = _columns(methodcaller("rsplit", sign, after), spectra, after + 1)
+            facts += last
+        facts = [list(map(str.strip, column)) for column in facts]
+        facts, spare = facts[: len(self.others)], facts[len(self.others) :]
         if list(map(len, facts)) != [len(lines)] * len(self.others) or any(map(any, spare)):
             raise ValueError
         return spectra, facts
 
-    def _row_by_row(self, rows: list[Row]) -> RowBlock:
+    def _row_by_row(self, rows: list[Numbered]) -> RowBlock:
         """Reads numbers in any usual spelling, and says where a fault is."""
-        kept = [(row, cells) for row in rows if (cells := self._spectrum_cells(row))]
+        kept = [(row, cells) for row in starmap(Row, rows) if (cells := self._spectrum_cells(row))]
         values = np.empty((len(kept), len(self.points)))
         for line, (row, cells) in enumerate(kept):
-            values[line], words = numbers([cells[index] for index in self.points], self.grid.mark)
+            spectrum = [cells[index] for index in self.points]
+            values[line], words = measured_numbers(spectrum, self.grid.mark)
+            self.has_percent_signs |= spectrum[0].endswith("%")
             if words.any():
                 index = self.points[words.argmax()]
                 raise no_number(self.grid, row, cells[index], f" at {self.header[index]}")
@@ -143,13 +198,12 @@ class WideRows:
         )
         if len(cells) > width or ends_early:
             raise uneven_row(grid, row, self.header, MEND_ROW)
-        if self.lacking:  # which was no footer, after all
-            raise self._no_spectrum(self.lacking)
+        self._check_no_gap()
         return cells + [""] * (width - len(cells))
 
     def _is_passed_over(self, row: Row, cells: list[str]) -> bool:
         """A summary, a remark, or what may be a footer."""
-        filled = (i for i in self.points if i < len(cells) and NUMBER.fullmatch(cells[i]))
+        filled = (i for i in self.points if i < len(cells) and _is_value(cells[i]))
         if _NO_SAMPLE.fullmatch(cells[0]):
             return True
         if re.match(r"[#*]|.*:$", cells[0]):
@@ -172,3 +226,19 @@ class WideRows:
     def _no_spectrum(self, row: Row) -> OvertoneError:
         place, across = self.grid.place(row.number), self.grid.across
         return OvertoneError(f"{place}: the spectrum is missing. Remove that {across}, {IF_CUT}")
+
+
+def _has_quotes(lines: list[str]) -> bool:
+    return any(map(contains, lines, repeat('"')))
+
+
+def _columns(split: Callable[[str], list[str]], lines: list[str], width: int) -> list[list[str]]:
+    """`split` gives at most `width` cells. ValueError if a line has fewer."""
+    cells = list(chain.from_iterable(map(split, lines)))
+    if len(cells) != width * len(lines):
+        raise ValueError
+    return [cells[start::width] for start in range(width)]
+
+
+def _is_value(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(cell.rstrip("% \xa0")))

@@ -12,13 +12,18 @@ from overtone.data.cells import FORMULA
 from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError
 from overtone.files import PathLike, check_output, replacing
+from overtone.io.jcamp_writing import JCAMP_SUFFIXES, write_jcamp
 
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
 
 
 def write(spectra: Spectra, path: PathLike) -> None:
-    """Writes a wide table. From CSV or Excel, `read` gives it back as it was."""
+    """Writes a wide table, or JCAMP-DX. From all but JSON, `read` gives it back as it was."""
     check_output(path, spectra.sources)
+    if Path(path).suffix.lower() in JCAMP_SUFFIXES:
+        with replacing(path) as draft:
+            write_jcamp(spectra, draft)
+        return
     labels = {"unit": spectra.unit, "signal": spectra.signal}
     taken = {name: f"{name} (lab)" for name in spectra.table if labels.get(name.casefold())}
     facts = spectra.table.rename(columns=taken)
@@ -27,10 +32,12 @@ def write(spectra: Spectra, path: PathLike) -> None:
     write_table(pd.concat([facts, pd.DataFrame(spectra.values, columns=headers)], axis=1), path)
 
 
-def check_table_name(path: PathLike) -> None:
+def check_table_name(path: PathLike, *, of_spectra: bool = False) -> None:
     """Refuses, before any long work, a kind of file that cannot be written."""
-    if Path(path).suffix.lower() not in (".csv", ".xlsx", ".json"):
-        raise OvertoneError(f"{path}: give the output a name that ends in .csv, .xlsx or .json.")
+    others = JCAMP_SUFFIXES if of_spectra else ()
+    if Path(path).suffix.lower() not in (".csv", ".xlsx", ".json", *others):
+        endings = ".csv, .xlsx, .json or .jdx" if of_spectra else ".csv, .xlsx or .json"
+        raise OvertoneError(f"{path}: give the output a name that ends in {endings}.")
 
 
 def write_table(table: pd.DataFrame, path: PathLike) -> None:
@@ -57,23 +64,32 @@ def write_tables(tables: Iterable[pd.DataFrame], path: PathLike) -> None:
     tables = iter(tables)
     start = list(islice(tables, 2))
     if len(start) < 2 or Path(path).suffix.lower() != ".csv":
-        return write_table(pd.concat([*start, *tables], ignore_index=True), path)
+        return write_table(_concatenated([*start, *tables]), path)
     with replacing(path) as draft, draft.open("w", encoding="utf-8-sig") as file:
         for number, table in enumerate(chain(start, tables)):
             file.write(csv_text(table, header=number == 0))
     return None
 
 
+def _concatenated(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """Whole numbers in one piece stay whole, whatever the others hold."""
+    whole = {name for table in tables for name in table.select_dtypes("integer")}
+    kept = [table.astype({name: object for name in table if name in whole}) for table in tables]
+    return pd.concat(kept, ignore_index=True)
+
+
 def csv_text(table: pd.DataFrame, header: bool = True) -> str:
     """As CSV. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     safe = table.rename(columns=_inert)
     for name in safe.select_dtypes(exclude="number"):
-        safe[name] = safe[name].map(_inert)
+        safe[name] = pd.Series(list(map(_inert, safe[name])), safe.index, object)  # 3 stays 3
     return safe.to_csv(index=False, header=header, lineterminator="\n")
 
 
 def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
+    # Signs alone, such as the classes + and -, give a spreadsheet nothing to run.
+    may_run = isinstance(cell, str) and FORMULA.match(cell) and cell.strip("+-/")
+    return f"'{cell}" if may_run else cell
 
 
 def _cells(table: pd.DataFrame) -> list[list[object]]:

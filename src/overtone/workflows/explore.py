@@ -8,6 +8,7 @@ import pandas as pd
 
 from overtone.arrays import Floats, Indices, Mask, Values
 from overtone.assessment.domain import FittedDomain, fit_domain
+from overtone.assessment.joins import detector_joins
 from overtone.assessment.splits import kennard_stone
 from overtone.assessment.suspects import SUSPECT_DISTANCE
 from overtone.data.axis import ranges
@@ -77,6 +78,7 @@ class Counts:
 @dataclass(frozen=True, eq=False, repr=False)
 class Explored:
     spectra: Spectra
+    options: ExploreOptions
     made: Provenance
     columns: dict[str, Values]  # of lab values, with one entry a sample
     colours: dict[str, Values]  # with one entry a spectrum
@@ -85,6 +87,7 @@ class Explored:
     noise: Floats  # at each axis point
     noisy: list[tuple[float, float]]
     saturated: list[tuple[float, float]]
+    detector_steps: list[float]  # the last position before each
     scan_differences: pd.Series  # among each measurement's scans, by its name
     repeats: Repeats | None
     duplicates: list[list[str]]
@@ -131,6 +134,7 @@ def run_exploration(spectra: Spectra, options: ExploreOptions) -> Explored:
     twins = pd.Series(names)[np.bincount(copies)[copies] > 1]
     return Explored(
         spectra=spectra,
+        options=options,
         made=Provenance.now([spectra], notes),
         columns=columns,
         colours=colours,
@@ -139,6 +143,7 @@ def run_exploration(spectra: Spectra, options: ExploreOptions) -> Explored:
         noise=noise,
         noisy=ranges(axis, noisy & ~saturated),
         saturated=ranges(axis, saturated),
+        detector_steps=axis[detector_joins(X, axis)].tolist(),
         scan_differences=pd.Series(scatter, names[first_rows(scans)]),
         repeats=_repeats(scatter, means, names[first_rows(scans)]),
         duplicates=twins.groupby(copies[twins.index]).agg(list).tolist(),

@@ -37,6 +37,10 @@ def exploration_view(found: Explored) -> View:
             else []
         )
 
+    record = [
+        parts.facts_table(parts.made_rows(found.made)),
+        parts.settings_table(found.options, found.made.reading),
+    ]
     sections = [
         Section(
             "Spectra",
@@ -48,19 +52,7 @@ def exploration_view(found: Explored) -> View:
         Section("Noisy and saturated bands", [Detail(partial(_bands, found))]),
         Section("Lab values", _lab_values(found)),
         Section("Samples for wet chemistry", _picked(found)),
-        Section(
-            parts.HOW_MADE,
-            [
-                detail(
-                    parts.facts_table(
-                        [
-                            *parts.made_rows(found.made),
-                            *parts.settings_table(found.made.reading).rows,
-                        ]
-                    )
-                )
-            ],
-        ),
+        Section(parts.HOW_MADE, [detail(*(table for table in record if table.rows))]),
         Section(
             "What to do next",
             [f"{place}. {step}" for place, step in enumerate(next_steps(found), 1)],
@@ -115,6 +107,13 @@ def _concerns(found: Explored) -> Iterator[tuple[str, str]]:
         )
     if found.faults:
         yield counted(len(found.faults), "faulty column"), " ".join(found.faults[:8])
+    if steps := [f"{position:.10g}" for position in found.detector_steps]:
+        where = listed(span_text(at, at, found.spectra.unit) for at in found.detector_steps)
+        yield (
+            counted(len(steps), "detector step"),
+            f"The spectra jump after {where}, as where one detector hands over to the next. "
+            f"To remove that, start the method with splice(at=[{','.join(steps)}]).",
+        )
     remedies = {
         "saturated": "Use a shorter path or another gain, or drop such bands with the crop step.",
         "noisy": "Average more scans, or see whether a model does better with such bands cropped.",
@@ -296,6 +295,7 @@ def exploration_json(result: Explored) -> Json:
                 "repeats",
                 "noisy",
                 "saturated",
+                "detector_steps",
                 "duplicates",
                 "outliers",
                 "faults",
