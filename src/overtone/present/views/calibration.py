@@ -1,6 +1,5 @@
 """The view of a calibration: that of its model, with figures of the data."""
 
-import shlex
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,6 +17,7 @@ from overtone.present.views import parts
 from overtone.present.views.model import SET_TITLES, findings, making, merit, suspects, titled
 from overtone.runtime.fitting import Stage, composed
 from overtone.runtime.target import Target
+from overtone.windows import as_typed
 from overtone.workflows.bands import band_effects, kept_points, preprocessing
 from overtone.workflows.calibrate import Calibrated, TargetFit
 from overtone.workflows.study import GIVEN_IN_PYTHON
@@ -162,5 +162,5 @@ def _command(result: Calibrated) -> str | None:
     words = [*study.calibration.spectra.paths, *reading.words(), *settings]
     return remark + (
         "# Changes made to the spectra in Python are not recorded. Check that the data\n"
-        f"# fingerprint is the same.\novertone calibrate {shlex.join(words)}"
+        f"# fingerprint is the same.\novertone calibrate {as_typed(words)}"
     )
