@@ -12,6 +12,7 @@ from overtone.assessment import suspects
 from overtone.assessment.domain import FittedDomain, fit_domain
 from overtone.assessment.figures import figures_of, quantity_figures
 from overtone.assessment.intervals import fit_interval, fit_repeatability, fit_sharpness
+from overtone.assessment.robustness import fit_roughness, robustness_of
 from overtone.data.lab_units import fits_unit
 from overtone.data.lab_values import stated_unit
 from overtone.data.spectra import Spectra, as_text, check_spectra, first_rows, sample_means
@@ -162,7 +163,7 @@ def _target(
 ) -> Target:
     """The fitted chain, with all that says how far to trust it."""
     study, trial = fit.study, fit.trial
-    evidence, rows, outputs = _across_periods(fit, str(recipe.method), recipe.period)
+    evidence, rows, outputs, doubts = _across_periods(fit, str(recipe.method), recipe.period)
     if trial.chain.final_step.blends:
         plain_pls = evaluate(study, PLAIN_PLS).evidence
         evidence = replace(
@@ -171,6 +172,8 @@ def _target(
         )
     if old:
         evidence = replace(evidence, update=on_new_samples(old, study, trial, unit))
+    if not study.classes:
+        evidence = replace(evidence, robustness=robustness_of(trial.chain.operation_, study.data))
     account = trial.chain.account()
     _note_caveats(account, evidence)
 
@@ -193,9 +196,9 @@ def _target(
     basis = study.by_measurement.rows(rows)
     if not study.classes:
         errors = outputs[rows, 0] - basis.y
-        return complete(
-            QuantityTarget, interval=fit_interval(errors, fit.domain.distances[rows], basis.samples)
-        )
+        interval = fit_interval(errors, fit.domain.distances[rows], basis.samples, doubts[rows])
+        roughness = fit_roughness(trial.chain.operation_, study.data)
+        return complete(QuantityTarget, interval=replace(interval, roughness=roughness))
     scores = sample_means(outputs[rows], basis.samples)
     sharpness = fit_sharpness(scores, basis.y[first_rows(basis.samples)])
     return complete(OneClassTarget if study.design.authentic else ClassTarget, sharpness=sharpness)
@@ -203,8 +206,8 @@ def _target(
 
 def _across_periods(
     fit: TargetFit, method: str, period: str | None
-) -> tuple[Evidence, Mask, Floats]:
-    """The evidence with any periods, and the rows and outputs of the worse check."""
+) -> tuple[Evidence, Mask, Floats, Floats]:
+    """The evidence with any periods, and the rows, outputs and doubts of the worse check."""
     study, evidence = fit.study, fit.trial.evidence
     if found := hold_out_periods(study, prepare(study, method), period):
         samples = study.by_measurement.rows(found.scored).samples
@@ -213,8 +216,13 @@ def _across_periods(
         figures = figures_of(reference, predicted, study.classes)
         evidence = replace(evidence, periods=AcrossPeriods(found.column, found.count, figures))
         if evidence.basis is figures:
-            return evidence, found.scored, found.outputs
-    return evidence, np.ones(len(study.data.X), dtype=bool), fit.trial.scans_out_of_fold
+            return evidence, found.scored, found.outputs, found.doubts
+    return (
+        evidence,
+        np.ones(len(study.data.X), dtype=bool),
+        fit.trial.scans_out_of_fold,
+        fit.trial.doubts,
+    )
 
 
 def _with_suspects(fit: TargetFit, evidence: Evidence, sharpness: float) -> Evidence:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats, Indices, Mask
-from overtone.assessment.validator import out_of_fold
+from overtone.assessment.validator import doubted_out_of_fold
 from overtone.data.columns import names_days, period_columns
 from overtone.data.dates import parse_dates
 from overtone.data.kin import FEWEST_SAMPLES
@@ -27,6 +27,7 @@ class PeriodOutputs:
     count: int
     scored: Mask  # the rows that could be predicted from other periods
     outputs: Floats  # of every row; meaningless where not scored
+    doubts: Floats
 
 
 def hold_out_periods(study: Study, chain: Chain, column: str | None) -> PeriodOutputs | None:
@@ -41,11 +42,13 @@ def hold_out_periods(study: Study, chain: Chain, column: str | None) -> PeriodOu
         scored = _scorable(study, folds)
         if count > 1 and scored.any():
             try:
-                outputs = out_of_fold(chain, study.data, folds, f"Holding out each {name}", scored)
+                outputs = doubted_out_of_fold(
+                    chain, study.data, folds, f"Holding out each {name}", scored
+                )
             except OvertoneError as error:
                 note(f"The error across {name} could not be measured. {error}")
                 return None
-            return PeriodOutputs(str(values.name), count, scored, outputs)
+            return PeriodOutputs(str(values.name), count, scored, outputs[:, :-1], outputs[:, -1])
     if column and column.casefold() != NOTHING and not lone_batch(study, column):
         raise OvertoneError(
             f"`--period {column}`: no period can be predicted from the others, which need at least "
