@@ -6,7 +6,7 @@ from pathlib import Path
 
 from overtone.errors import OvertoneError, listed
 from overtone.files import PathLike, already_there
-from overtone.io.earlier import top_rows
+from overtone.io.earlier import most_cells, top_rows
 from overtone.io.grid import grids
 from overtone.runtime.model import RESULT_COLUMNS
 
@@ -25,6 +25,7 @@ def check_nothing_added(path: PathLike, new: Sequence[str], inputs: Iterable[Pat
     column is not the `lot` that came with the spectra.
     """
     old, *rows = top_rows(path)
+    old += [""] * (most_cells(path) - len(old))
     results, facts, last = _parts(old)
     new_results, new_facts, new_last = _parts(new)
     known_facts = {*new_facts, *_FROM_READERS}

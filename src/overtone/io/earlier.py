@@ -2,7 +2,9 @@
 
 import csv
 import json
+import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from overtone.data.cells import plain_text
@@ -11,7 +13,7 @@ from overtone.files import CHOOSE_ANOTHER, PathLike, check_output, holds_anythin
 
 _SEPARATORS = ",;\t"
 _LOG_COLUMNS = {"written", "row", "checksum"}
-_LONGEST_LINE = 10**7
+_LONGEST_LINE, _START = 10**7, 10**5
 
 
 def check_table_output(
@@ -22,13 +24,34 @@ def check_table_output(
 ) -> None:
     """Refuses an input, a watch's log and, unless told, a file whose headers are not `is_own`."""
     check_output(path, inputs)
-    if Path(path).suffix.lower() == ".csv" and set(headers_in(path)) >= _LOG_COLUMNS:
+    if Path(path).suffix.lower() == ".csv" and _is_a_log(Path(path)):
         raise OvertoneError(
             f"{path} is the log of a watch, and is never replaced. {CHOOSE_ANOTHER}"
         )
     if not overwrite:
         headers = headers_in(path) if is_own else []
         check_output(path, overwrite=bool(is_own and headers and is_own(headers)))
+
+
+def _is_a_log(path: Path) -> bool:
+    """However a spreadsheet has saved it again: in UTF-16, or with lines above its header."""
+    if not holds_anything(path):
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        lines = file.read(_START).replace(b"\0", b"").decode("latin-1").splitlines()[:20]
+        return any(set(re.findall(r"\w+", line)) >= _LOG_COLUMNS for line in lines)
+    return False
+
+
+def most_cells(path: PathLike) -> int:
+    """In any row of a CSV file, up to its last filled cell. 0 for another kind of file."""
+    if Path(path).suffix.lower() != ".csv":
+        return 0
+    with Path(path).open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        separator = separator_of(header := file.readline())
+        longer = (line for line in file if line.count(separator) > header.count(separator))
+        rows = csv.reader((line.rstrip(f"{separator}\r\n") for line in longer), delimiter=separator)
+        return max(map(len, rows), default=0)
 
 
 def headers_in(path: PathLike) -> list[str]:

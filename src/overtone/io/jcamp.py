@@ -14,7 +14,7 @@ from overtone.arrays import Floats
 from overtone.data.cells import MISSING
 from overtone.errors import OvertoneError
 from overtone.io.foreign import unknown_layout
-from overtone.io.headers import unit_in
+from overtone.io.headers import states_percent, unit_in
 from overtone.io.jcamp_blocks import OWN, JcampBlock, blocks_in, points_of
 from overtone.io.parts import Facts, Part, choose
 from overtone.io.stored import damaged, stored_signal, stored_time
@@ -38,6 +38,7 @@ class _Spectrum:
     signal: str | None
     title: str
     facts: dict[str, object]
+    is_percent: bool
 
 
 def read_jcamp(path: Path, dataset: str | None) -> Iterator[Part]:
@@ -50,7 +51,16 @@ def read_jcamp(path: Path, dataset: str | None) -> Iterator[Part]:
         headers = dict.fromkeys(header for one in members for header in one.facts)
         facts: Facts = {h: _column([one.facts.get(h) for one in members]) for h in headers}
         origins = [one.block.place for one in members]
-        yield Part(path, values, first.axis, first.unit, first.signal, facts, origins)
+        yield Part(
+            path,
+            values,
+            first.axis,
+            first.unit,
+            first.signal,
+            facts,
+            origins,
+            is_percent=first.is_percent,
+        )
 
 
 def _spectral_blocks(path: Path) -> list[JcampBlock]:
@@ -75,6 +85,7 @@ def _spectrum(block: JcampBlock) -> _Spectrum:
     title, signal = " ".join(block.text("TITLE").split()), stored_signal(block.text("YUNITS"))
     stated = concentrations(block.text("CONCENTRATIONS"))
     facts: dict[str, object]
+    is_percent = states_percent(block.text("YUNITS"))
     if OWN in block.records:
         try:
             own = json.loads(block.text(OWN))
@@ -82,13 +93,16 @@ def _spectrum(block: JcampBlock) -> _Spectrum:
             raise damaged(block.place, f"its ##{OWN} record is incomplete") from None
         signal, facts = own.get("signal", signal), {"sample": title} | own.get("columns", {})
         facts |= {name: amount for name, amount, _ in stated}
+        is_percent |= bool(own.get("percent"))
     else:
         facts = {"title": title} if title else {}
         facts |= {"measured": time} if (time := _time(block)) else {}
         for name, amount, unit in stated:
             name = f"{name} (lab)" if name in ("sample", "title") else name
             facts |= {name: amount, f"{name} unit": unit} if unit else {name: amount}
-    return _Spectrum(block, axis, values, unit_in(block.text("XUNITS")), signal, title, facts)
+    return _Spectrum(
+        block, axis, values, unit_in(block.text("XUNITS")), signal, title, facts, is_percent
+    )
 
 
 def _each_position_once(block: JcampBlock, axis: Floats, values: Floats) -> tuple[Floats, Floats]:

@@ -76,6 +76,8 @@ def _descriptions(spectra: Spectra) -> Iterator[list[str]]:
         own: dict[str, object] = {"columns": others}
         if stored_signal(_y_units(spectra)) != spectra.signal:
             own["signal"] = spectra.signal
+        if spectra.is_percent:
+            own["percent"] = True
         record = json.dumps(own, indent=0).replace("$", r"\u0024")
         yield [*(["##CONCENTRATIONS=(NCU)", *entries] if entries else []), f"##{OWN}={record}"]
 

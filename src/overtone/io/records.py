@@ -1,6 +1,7 @@
 """Tables that programs write, Parquet and JSON, as a header and rows of cells."""
 
 import json
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -31,10 +32,14 @@ def parquet_rows(path: Path) -> Iterator[Sequence[Any]]:
     """Read in batches. An index that pandas stored comes first, as it does in a CSV file."""
     from arro3.io import read_parquet
 
+    with path.open("rb") as file:
+        file.seek(-4, os.SEEK_END)
+        if file.read() != b"PAR1":  # the library would print a panic
+            raise OvertoneError(f"{path} is cut short: it lacks Parquet's ending. Export it again.")
     schema = read_parquet(path).schema
     index = json.loads(schema.metadata.get(b"pandas", "{}")).get("index_columns", [])
     counted = [one for one in index if isinstance(one, dict) and one["name"]]
-    names = sorted(schema.names, key=lambda name: name not in index)
+    names = sorted(schema.names, key=lambda n: not (n in index or n.startswith("__index_level_")))
     order = [schema.names.index(name) for name in names]
     yield [
         *(one["name"] for one in counted),

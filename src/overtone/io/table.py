@@ -36,6 +36,7 @@ from overtone.notes import note
 
 SUMMARY = re.compile(
     r"\W*(mean|average|avg|median|(grand )?total|sum|count|min(imum)?|max(imum)?|sd|"
+    r"mittelwert|summe|moyenne|promedio|gemiddelde|"
     r"st(d|andard)\.? ?dev(iation)?|end|(total|number of) \w+)\W*",
     re.I,
 )
@@ -117,7 +118,7 @@ def _sheet(grid: Grid) -> pd.DataFrame:
     lines = [(row, grid.cells(row)) for row in grid]
     start = _header_row(lines)
     header = lines[start][1]
-    body = [(row, cells) for row, cells in lines[start + 1 :] if cells and cells != header]
+    body = _below_the_header(grid, lines[start + 1 :], header)
     remarks = []
     while body and _is_remark(body[-1][1]):
         remarks.append(body.pop()[0].number)
@@ -143,6 +144,24 @@ def _sheet(grid: Grid) -> pd.DataFrame:
         kept = [list(np.array(column, dtype=object)[named]) for column in columns]
         table = facts(grid, header, kept, names or 0).set_axis(table.index[named])
     return table
+
+
+def _below_the_header(grid: Grid, lines: list[Line], header: list[str]) -> list[Line]:
+    """Without its repeats. Under another header, the values would fall in the wrong columns."""
+    titles = [cell.casefold() for cell in header]
+    naming, body = set(filter(is_name, titles)), []
+    for row, cells in lines:
+        folded = [cell.casefold() for cell in cells]
+        if not cells or folded == titles:
+            continue
+        words = [cell for cell in folded if re.search(r"[^\W\d]{2}", cell)]
+        if naming.intersection(words) and len(words) > 1 and not any(map(NUMBER.fullmatch, cells)):
+            raise OvertoneError(
+                f"{grid.place(row.number)} is a second header, with other columns than the first. "
+                "Keep one header, or give each block a worksheet of its own."
+            )
+        body.append((row, cells))
+    return body
 
 
 def _header_row(lines: list[Line]) -> int:

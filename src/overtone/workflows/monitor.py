@@ -76,7 +76,7 @@ def run_monitoring(model: Model, spectra: Spectra, options: MonitorOptions) -> M
     # A check sample that was in the calibration is scanned anew each time, and still shows a drift.
     table["seen"] &= ~_recurs(table)
     limits, sep = {"distance": ControlLimits(1.0, 2.0)}, None
-    alarms = _distance_alarms(table, target, limits["distance"])
+    alarms: list[Alarm] = []
     if isinstance(target, QuantityTarget):
         sep = target.evidence.expected.sep
         action = control.action_limit(target.evidence.expected.samples)
@@ -98,6 +98,7 @@ def run_monitoring(model: Model, spectra: Spectra, options: MonitorOptions) -> M
         alarms += _alarms(
             known, "miss", control.miss_alarms(known["miss"].to_numpy(bool), target.evidence.basis)
         )
+    alarms += _distance_alarms(table, target, limits["distance"])
     alarms.sort(key=lambda alarm: alarm.point)
     return Monitored(
         model, options, Provenance.now([spectra], notes), target, table, sep, limits, alarms
@@ -152,6 +153,10 @@ def _recurs(table: pd.DataFrame) -> pd.Series:
     return table.groupby("sample")["sample"].transform("size") > control.BASELINE_POINTS
 
 
+def _is_check(table: pd.DataFrame) -> pd.Series:
+    return _recurs(table) & (table.groupby("sample")["reference"].transform("nunique") <= 1)
+
+
 def _drift(table: pd.DataFrame, sep: float) -> pd.Series:
     """For a check sample's points that have no lab value, the move from its first predictions."""
     moves, noise = control.from_baseline(table["predicted"].to_numpy(), table["sample"].to_numpy())
@@ -164,11 +169,9 @@ def _error_alarms(table: pd.DataFrame, chart: str, sep: float, action: float) ->
     """A check sample has an offset of its own, so its shifts count from its first points."""
     errors = table[chart].to_numpy() / sep
     moves, noise = control.from_baseline(errors, table["sample"].to_numpy())
-    is_one_material = table.groupby("sample")["reference"].transform("nunique") <= 1
-    is_check = (_recurs(table) & is_one_material).to_numpy()
     if chart == "drift":  # its errors are from a baseline, which has noise too
         errors = errors / np.hypot(1, 0.75 * np.nan_to_num(noise))
-    found = control.error_alarms(errors, np.where(is_check, moves, errors), action)
+    found = control.error_alarms(errors, np.where(_is_check(table), moves, errors), action)
     return _alarms(table, chart, found)
 
 
@@ -178,6 +181,9 @@ def _distance_alarms(table: pd.DataFrame, target: Target, limits: ControlLimits)
     distances, usual = table["distance"].to_numpy(), target.typical_distance
     moves = control.from_baseline(distances, table["sample"].to_numpy())[0]
     farther = np.where(_recurs(table), moves > usual / 2, distances > 1.1 * usual)
+    # A check sample may lie at the edge from its first day, and that is no change.
+    is_steady = _is_check(table) & (table["reference"].notna() | table["drift"].notna()) & ~farther
+    distances = np.where(is_steady & (distances <= limits.action), 0, distances)
     return _alarms(
         table,
         "distance",
