@@ -64,7 +64,7 @@ def rates_of(seeds):
 
 
 def test_the_verdicts_are_right_as_often_as_is_promised():
-    rates = rates_of(range(60))
+    rates = rates_of(range(100))
     assert rates["sound"] >= 0.9
     assert max(rates["no skill"], rates["biased"]) <= 0.05
     assert min(rates["step"], rates["step of a check sample"]) >= 0.9
