@@ -35,7 +35,7 @@ def parquet_rows(path: Path) -> Iterator[Sequence[Any]]:
     with path.open("rb") as file:
         file.seek(-4, os.SEEK_END)
         if file.read() != b"PAR1":  # the library would print a panic
-            raise OvertoneError(f"{path} is cut short: it lacks Parquet's ending. Export it again.")
+            raise EOFError
     schema = read_parquet(path).schema
     index = json.loads(schema.metadata.get(b"pandas", "{}")).get("index_columns", [])
     counted = [one for one in index if isinstance(one, dict) and one["name"]]
