@@ -55,21 +55,53 @@ def one_trial(seed):
     }
 
 
-def rates_of(seeds):
+def graded(count, seed, shuffled=False):
+    """Two classes, which overlap a little."""
+    spectra = changed(drawn(count, seed), sample=[f"{seed}/{number}" for number in range(count)])
+    labels = np.where(spectra.table["fat"] > 10, "rich", "lean")
+    return changed(
+        spectra, kind=np.random.default_rng(seed).permutation(labels) if shuffled else labels
+    )
+
+
+def one_trial_of_classes(seed):
+    model, blind = (
+        overtone.calibrate(graded(80, seed, shuffled), "kind", method="pls").model
+        for shuffled in (False, True)
+    )
+    new, wrong = graded(30, seed + 1), graded(30, seed + 1, shuffled=True)
+    return {
+        "sound": overtone.validate(model, new).passed is True,
+        "no skill": overtone.validate(blind, new).passed is True,
+        "no skill called good": blind.targets[0].grade.usable,
+        "labels by chance": overtone.validate(model, wrong).passed is True,
+        "false alarms": len(overtone.monitor(model, graded(100, seed + 2)).alarms) / 100,
+    }
+
+
+def rates_of(trial, seeds):
     found = defaultdict(list)
     for seed in seeds:
-        for name, value in one_trial(10 * seed).items():
+        for name, value in trial(10 * seed).items():
             found[name].append(value)
     return {name: float(np.mean(values)) for name, values in found.items()}
 
 
 def test_the_verdicts_are_right_as_often_as_is_promised():
-    rates = rates_of(range(100))
+    rates = rates_of(one_trial, range(100))
     assert rates["sound"] >= 0.9
     assert max(rates["no skill"], rates["biased"]) <= 0.05
     assert min(rates["step"], rates["step of a check sample"]) >= 0.9
     assert max(rates["false alarms"], rates["false alarms of a check sample"]) <= 1 / 150
 
 
+def test_so_are_those_on_classes():
+    rates = rates_of(one_trial_of_classes, range(40))
+    assert rates["sound"] >= 0.9
+    assert max(rates["no skill"], rates["no skill called good"], rates["labels by chance"]) <= 0.05
+    assert rates["false alarms"] <= 1 / 150
+
+
 if __name__ == "__main__":
-    print(rates_of(range(1000, 1500)))
+    for trial in (one_trial, one_trial_of_classes):
+        print(rates_of(trial, range(1000, 1500)))

@@ -69,8 +69,15 @@ def _tables(result: Validated) -> list[Table]:
     rows = [["", *parts, "Limit", "Test"], row(counted_as, "samples", show=str)]
     if isinstance(tests, ClassTests):
         expected = f"as in calibration, {result.target.evidence.basis.score_text}"
+        rows.append(row("Accuracy", "accuracy", expected, percent))
+        for label, rate in tests.sensitivity.items():
+            outcome = "not proven" if label in tests.unproven_classes else "within it"
+            cells = [percent(rate), *[""] * (len(parts) - 1), "the same, and 70%"]
+            rows.append(
+                [f"{label} found", *cells, "failed" if label in tests.failed_classes else outcome]
+            )
         return [
-            Table([*rows, row("Accuracy", "accuracy", expected, percent)]),
+            Table(rows),
             confusion_table("Validation", tests),
         ]
     rows += [
@@ -162,6 +169,7 @@ def _faults(result: Validated) -> Iterator[str]:
     if (
         result.remedy
         and result.target.grade.usable
+        and not (result.passed and result.remedy == "update")  # it is within the tolerance
         and result.remedy != (result.corrected and result.options.correct)
     ):
         yield _REMEDIES[result.remedy]
