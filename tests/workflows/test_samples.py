@@ -210,3 +210,41 @@ def test_no_two_picks_are_scans_of_one_sample():
 def test_a_column_of_lab_values_is_no_period(meat, header):
     spectra = Spectra(meat.values, meat.axis, meat.table.rename(columns={"water": header}))
     assert fitted(spectra, "fat").evidence.periods is None
+
+
+@pytest.mark.parametrize("pattern", ["S{number}-{scan}", "Q{number}_rep{scan}", "{row}"])
+def test_scans_with_repeat_analyses_of_their_own_share_a_fold(pattern):
+    random = np.random.default_rng(0)
+    values = random.normal(size=(12, 60)).repeat(5, axis=0) + random.normal(0, 0.05, (60, 60))
+    y = random.normal(size=12).repeat(5) + random.normal(0, 0.05, 60)
+    spectra = Spectra(values, np.arange(60), {"sample": np.arange(12).repeat(5), "y": y})
+    found = fitted(renamed(spectra, "y", pattern), "y")
+    assert (found.grade, found.evidence.independent) == (Grade.UNUSABLE, 12)
+
+
+def test_a_few_samples_under_many_names_prove_nothing(model):
+    few = renamed(drawn(7, 1, scans=3), "fat", "Q{number}_rep{scan}")
+    analysed = changed(few, fat=few.table["fat"] + np.random.default_rng(0).normal(0, 0.1, 21))
+    result = overtone.validate(model, analysed, max_error=3)
+    assert (result.samples, result.passed) == (7, None)
+    assert not overtone.monitor(model, few).in_control
+    other = Spectra(few.values + 0.1, few.axis, few.table)
+    assert overtone.transfer(model, few, other).is_acceptable is None
+
+
+def test_one_spectrum_that_is_pasted_is_not_in_control(model):
+    pasted = changed(drawn(1, 1)[np.zeros(12, dtype=int)], sample=list("ABCDEFGHIJKL"))
+    assert not overtone.monitor(model, pasted).in_control
+
+
+def test_old_samples_under_new_names_are_known_by_their_lab_values():
+    old, new = (changed(s, fat=s.table["fat"].round(2)) for s in (drawn(80, 0), drawn(30, 1)))
+    model = overtone.calibrate(old, "fat", method="pls").model
+    table = old[:30].table.assign(sample=range(500, 530))
+    again = overtone.validate(model, Spectra(old.values[:30].round(3), old.axis, table))
+    assert (len(again.in_calibration), again.passed) == (30, None)
+    assert not overtone.validate(model, new).in_calibration
+
+
+def test_rows_that_have_a_blank_for_a_name_are_not_averaged(model):
+    assert model.predict(scans_at([10, 10], sample=["n/a"] * 2))["scans"].tolist() == [1, 1]

@@ -5,6 +5,7 @@ That costs little, so a hint is enough. No hint ever makes rows be averaged.
 
 import re
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,7 @@ _COMPONENTS, _MOST_FITTED, _MOST_ASKED = 10, 300, 200
 # Spectra hint at scans from the first z, and show them from the second.
 _HINTING_Z, _TELLING_Z = 2.3, 3.2
 _COMMON = 0.3  # if this share of rows were unseen repeats, an RMSE would fall by about a tenth
+_CLOSE = 0.1  # of the lab values' variance, within the rows of one sample
 _TWIN_RATIO = 0.35  # of the distance to the nearest spectrum over that to the sixth
 
 
@@ -54,6 +56,10 @@ def kinship(spectra: Spectra, samples: Indices, values: Values | None) -> Kinshi
     stems = _by_stem(spectra.names[first], codes, are_telling, has_names)
     prints = spectrum_prints(spectra.values)[first]
     ties = {"their names": stems if are_telling else _if_common(stems, prints)}
+    if is_quantity:
+        ties["their names"] = linked(
+            ties["their names"], _by_close_values(spectra.names[first], cast(Floats, values)[first])
+        )
     counters = [name for name in spectra.table if counts_scans(name)]
     places = (
         pd.to_numeric(spectra.table[counters[0]], errors="coerce").to_numpy()[first]
@@ -75,6 +81,10 @@ def kinship(spectra: Spectra, samples: Indices, values: Values | None) -> Kinshi
             ties["their spectra and lab values"] = _if_common(
                 _by_equal_values(values[first], scores), prints
             )
+            # Each scan may have a repeat analysis of its own.
+            runs, are_shown = _by_rhythm(np.zeros_like(codes), scores)
+            if are_shown and _are_close(values[first], runs):
+                ties["their order and spectra"] = runs
         else:
             ties["their order and spectra"], are_shown = _by_rhythm(codes, scores)
             is_unsettled |= (
@@ -126,6 +136,21 @@ def _by_stem(names: Values, codes: Indices, are_telling: bool, has_names: bool) 
     else:  # Arabica_1 to Arabica_8 are a class, and no one sample of it
         is_tied = is_few & is_uniform & (table.groupby("code")["stem"].transform("nunique") > 1)
     return numbered(np.where(is_tied, table.groupby(["stem", "code"]).ngroup(), -1 - alone))
+
+
+def _by_close_values(names: Values, values: Floats) -> Indices:
+    """Rows of one stem, if their lab values differ no more than repeat analyses would."""
+    stems = numbered([stem(name) for name in names])
+    is_few = np.median(np.bincount(stems)) <= _MOST_SCANS
+    return stems if is_few and _are_close(values, stems) else np.arange(len(names))
+
+
+def _are_close(values: Floats, labels: Indices) -> bool:
+    count = labels.max() + 1
+    if count < 2 or (np.bincount(labels)[labels] > 1).mean() <= _COMMON:
+        return False
+    within = np.square(values - sample_means(values, labels)[labels]).sum() / (len(values) - count)
+    return bool(within < _CLOSE * values.var())
 
 
 def _runs(joins: Mask) -> Indices:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Columns, Floats, Indices, Mask, Values
+from overtone.data.cells import MISSING
 from overtone.data.columns import (
     CLOCK,
     date_columns,
@@ -43,6 +44,10 @@ def measurements(
     groups = numbered(names)
     if rule == BY_NAME:
         return groups
+    if unnamed := [name for name in set(names) if name.casefold() in MISSING]:
+        groups = numbered(np.where(np.isin(names, unnamed), -1 - np.arange(len(names)), groups))
+        if groups[-1] == len(groups) - 1:
+            return groups
     rows, causes = np.flatnonzero(np.bincount(groups)[groups] > 1), []
     parted, dates = numbered(groups[rows]), date_columns(facts)
     leaders = first_rows(groups)[groups]

@@ -25,7 +25,7 @@ from overtone.runtime.evidence import (
 from overtone.runtime.figures import ClassFigures, ErrorLevel, QuantityFigures
 from overtone.runtime.fitting import Account, StepAccount, StepTable
 from overtone.runtime.limits import Specification
-from overtone.runtime.memory import Memory
+from overtone.runtime.memory import Memory, value_prints
 from overtone.runtime.model import Model, recipe_for
 from overtone.runtime.provenance import Ancestor, Provenance
 from overtone.runtime.record import Json, decode
@@ -122,7 +122,9 @@ def _evidence(old: Json, arrays: list[Values]) -> Evidence:
         reference=reference,
         out_of_fold=_decoded(old["out_of_fold"], arrays),
         memory=Memory(
-            _decoded(old["fingerprints"], arrays), _decoded(old["sample_prints"], arrays)
+            _decoded(old["fingerprints"], arrays),
+            _decoded(old["sample_prints"], arrays),
+            values=value_prints(np.unique(reference)),
         ),
         samples=facts["samples"],
         independent=facts["samples"],

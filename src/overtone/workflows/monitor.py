@@ -10,7 +10,9 @@ from overtone.arrays import Indices, Values
 from overtone.assessment import control
 from overtone.data.columns import counts_scans, date_columns
 from overtone.data.dates import parse_dates
+from overtone.data.kin import stem
 from overtone.data.spectra import Spectra, as_text, first_rows, numbered
+from overtone.data.training import spectrum_prints
 from overtone.errors import OvertoneError, each_once, listed
 from overtone.notes import collected_notes, note
 from overtone.options.jobs import MonitorOptions
@@ -52,7 +54,8 @@ class Monitored(ModelUse):
     def tested(self) -> pd.DataFrame:
         """The points that could show a wrong result, and had no part in the model."""
         table = self.table
-        return table[(table["reference"].notna() | table["drift"].notna()) & ~table["seen"]]
+        is_checked = table["reference"].notna() | table["drift"].notna()
+        return table[is_checked & ~table["seen"] & ~table["repeat"]]
 
     @property
     def in_control(self) -> bool | None:
@@ -75,6 +78,7 @@ def run_monitoring(model: Model, spectra: Spectra, options: MonitorOptions) -> M
     table.insert(0, "date", days[first_rows(found.measurements)])
     # A check sample that was in the calibration is scanned anew each time, and still shows a drift.
     table["seen"] &= ~_recurs(table)
+    table["repeat"] = _repeats(table, spectra, found.measurements)
     limits, sep = {"distance": ControlLimits(1.0, 2.0)}, None
     alarms: list[Alarm] = []
     if isinstance(target, QuantityTarget):
@@ -151,6 +155,18 @@ def _points(spectra: Spectra, days: Values, groups: Indices) -> Indices:
 
 def _recurs(table: pd.DataFrame) -> pd.Series:
     return table.groupby("sample")["sample"].transform("size") > control.BASELINE_POINTS
+
+
+def _repeats(table: pd.DataFrame, spectra: Spectra, points: Indices) -> pd.Series:
+    """The points that say nothing new: a copied spectrum, or another scan of a sample that day."""
+    copies = pd.Series(spectrum_prints(spectra.values)[first_rows(points)]).duplicated()
+    if copies.any():
+        note(f"These repeat an earlier spectrum exactly: {listed(table['sample'][copies])}.")
+    scans = table[["date", "reference"]].assign(stem=table["sample"].map(stem))
+    is_varied = table["reference"].nunique() > 1
+    is_quantity = pd.api.types.is_float_dtype(table["predicted"])
+    is_scan = scans.duplicated() & table["reference"].notna() & ~_recurs(table)
+    return copies | (is_scan & is_varied & is_quantity)
 
 
 def _is_check(table: pd.DataFrame) -> pd.Series:

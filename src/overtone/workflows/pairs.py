@@ -1,12 +1,14 @@
 """Samples scanned on two instruments, paired by name and put on one axis."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from overtone.arrays import Floats, Indices, Values
 from overtone.data.axis import ranges, span_text
-from overtone.data.spectra import Spectra, first_rows, sample_means
+from overtone.data.kin import kinship
+from overtone.data.spectra import Spectra, first_rows, numbered, sample_means
 from overtone.data.training import spectrum_prints
 from overtone.errors import OvertoneError, listed
 from overtone.runtime.intake import check_signal
@@ -30,6 +32,12 @@ class Pairs:
     regrid: Operation | None = None  # from the second instrument's axis, if that is another
     lacking: str = ""  # the ranges that the model uses and the second does not measure
     crop: str = "none"  # the step that leaves those out
+
+    @cached_property
+    def families(self) -> Indices:
+        """Each pair's likely sample, since `T1_rep1` and `T1_rep2` are one."""
+        spectra = Spectra(self.first, self.axis, {"sample": self.names})
+        return numbered(kinship(spectra, spectra.samples, None).families)
 
 
 def pair_up(model: Model, source: Spectra, destination: Spectra) -> Pairs:

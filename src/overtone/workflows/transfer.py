@@ -30,7 +30,7 @@ from overtone.runtime.operations import Composition
 from overtone.runtime.provenance import Provenance
 from overtone.runtime.target import ClassTarget, QuantityTarget, Target
 from overtone.workflows.pair_checks import check_pairs
-from overtone.workflows.pairs import Pairs, pair_up
+from overtone.workflows.pairs import FEWEST_PAIRS, Pairs, pair_up
 from overtone.workflows.refit import Refitter
 from overtone.workflows.scoring import ModelUse
 
@@ -75,7 +75,7 @@ class Transferred(ModelUse):
         """Whether what remains leaves every target usable. None if the pairs are too few to say."""
         if not all(move.target.grade.usable for move in self.moves):
             return False
-        return len(self.pairs.names) >= FEWEST_SAMPLES or None
+        return bool(self.pairs.families.max() + 1 >= FEWEST_SAMPLES) or None
 
 
 def run_transfer(
@@ -175,7 +175,9 @@ def _methods_to_try(asked: str | None, can_refit: bool) -> list[str]:
 
 def _held_out(pairs: Pairs, fit: Callable[[Mask], Callable[[Floats], Floats]]) -> Floats:
     """Each second spectrum through what was fitted without it."""
-    folds = np.arange(len(pairs.names)) % _MOST_FOLDS
+    # With too few samples to leave one out, the verdict is inconclusive anyway.
+    are_enough = pairs.families.max() + 1 >= FEWEST_PAIRS
+    folds = (pairs.families if are_enough else np.arange(len(pairs.names))) % _MOST_FOLDS
     parts = spread(
         lambda fold: fit(folds != fold)(pairs.second[folds == fold]),
         np.unique(folds).tolist(),

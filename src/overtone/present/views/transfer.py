@@ -46,7 +46,7 @@ def transfer_verdict(result: Transferred) -> Verdict:
     start = (
         "What remains is acceptable."
         if result.is_acceptable
-        else f"Inconclusive: it takes {FEWEST_SAMPLES} samples to judge what remains."
+        else f"Inconclusive: it takes {FEWEST_SAMPLES} different samples to judge what remains."
     )
     sentences.append("No lab value was tested: validate the new model on other samples.")
     return Verdict(
