@@ -134,3 +134,35 @@ def test_every_output_of_an_unusable_model_says_so_and_nothing_is_in(command, tm
     )
     assert table["flag"].str.startswith("unusable").all()
     assert set(table["specification"]) == {"borderline"}
+
+
+@pytest.mark.parametrize("header", ["batch", "Batchnr", "lotno"])
+def test_empty_batch_cells_do_not_give_a_batch_away(header, caplog):
+    random, batches = np.random.default_rng(0), np.arange(60) // 10
+    values = random.normal(size=(6, 40))[batches] + random.normal(0, 0.3, (60, 40))
+    fat = random.normal(10, 2, 6)[batches] + random.normal(0, 0.1, 60)
+    cells = np.where(np.arange(60) % 7 == 3, "", np.char.add("B", batches.astype(str)))
+    spectra = Spectra(values, np.arange(40), {"fat": fat, header: cells})
+    assert not verdict(overtone.calibrate(spectra, "fat", method="pls"))["usable"]
+    assert f"These have no {header}" in caplog.text
+
+
+def test_one_sample_of_another_batch_does_not_speak_for_other_batches():
+    result = overtone.calibrate(
+        changed(drawn(40, 0), batch=["A"] * 39 + ["B"]), "fat", method="pls"
+    )
+    assert "similar batches only" in verdict(result)["text"]
+
+
+def test_one_bad_scan_is_named_and_leaves_the_robustness_alone():
+    spectra = drawn(40, 0)
+    spoilt = (
+        spectra.values * np.where(np.arange(40) == spectra.table["fat"].argmin(), 100, 1)[:, None]
+    )
+    clean, result = (
+        overtone.calibrate(Spectra(values, spectra.axis, spectra.table), "fat", method="pls")
+        for values in (spectra.values, spoilt)
+    )
+    sizes = [one.to_dict()["robustness"]["noise_size"] for one in (clean, result)]
+    assert sizes[1] == pytest.approx(sizes[0], rel=0.1)
+    assert str(spectra.table["fat"].argmin()) in result.suspects["sample"].tolist()

@@ -218,8 +218,9 @@ def test_scans_with_repeat_analyses_of_their_own_share_a_fold(pattern):
     values = random.normal(size=(12, 60)).repeat(5, axis=0) + random.normal(0, 0.05, (60, 60))
     y = random.normal(size=12).repeat(5) + random.normal(0, 0.05, 60)
     spectra = Spectra(values, np.arange(60), {"sample": np.arange(12).repeat(5), "y": y})
-    found = fitted(renamed(spectra, "y", pattern), "y")
-    assert (found.grade, found.evidence.independent) == (Grade.UNUSABLE, 12)
+    for rows in (np.arange(60), random.permutation(60)):
+        found = fitted(renamed(spectra[rows], "y", pattern), "y")
+        assert (found.grade, found.evidence.independent) == (Grade.UNUSABLE, 12)
 
 
 def test_a_few_samples_under_many_names_prove_nothing(model):

@@ -14,6 +14,7 @@ from overtone.runtime.intervals import NOISE_ORDER, Roughness
 from overtone.runtime.operations import Operation
 
 _SPECTRA, _MOST_ROWS = 48, 2000
+_STRAY = 10  # times the usual distance from the median spectrum
 _POINTS_AT_ONCE = 256
 _USUAL_SHARE = 0.95
 
@@ -24,7 +25,9 @@ def robustness_of(operation: Operation, data: Training) -> Robustness | None:
         return None
     places = np.linspace(0, len(data.y) - 1, _SPECTRA).astype(int)
     X = data.X[np.argsort(data.y, kind="stable")[places]]
-    before, height = operation(X), disturbances.height(data.X.mean(axis=0))
+    strays = np.linalg.norm(X - np.median(X, axis=0), axis=1)
+    X = X[strays <= _STRAY * np.median(strays)]  # a bad scan says nothing of ordinary ones
+    before, height = operation(X), disturbances.height(X.mean(axis=0))
 
     def move(changed: Floats) -> float:
         return float(np.sqrt(np.mean(np.square(operation(changed) - before))))

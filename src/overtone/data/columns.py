@@ -50,6 +50,7 @@ _EXCEL_DAYS = (20_000, 80_000)
 def words_of(header: object) -> set[str]:
     """`HarvestYear` and `harvest_year` both give harvest and year."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(header))
+    spaced = re.sub(r"(?i)\b(batch|lot)(?=(nr|no|id|number|code)\b)", r"\1 ", spaced)
     return set(re.findall(r"[^\W_]+", spaced.casefold()))
 
 

@@ -85,10 +85,14 @@ def kinship(spectra: Spectra, samples: Indices, values: Values | None) -> Kinshi
             runs, are_shown = _by_rhythm(np.zeros_like(codes), scores)
             if are_shown and _are_close(values[first], runs):
                 ties["their order and spectra"] = runs
+            elif reach := _twin_distance(scores):
+                ties["their spectra"] = _if_common(_by_twins(values[first], scores, reach), prints)
         else:
             ties["their order and spectra"], are_shown = _by_rhythm(codes, scores)
             is_unsettled |= (
-                are_shown or _has_twins(scores) or (places is not None and _restarts(places))
+                are_shown
+                or bool(_twin_distance(scores))
+                or (places is not None and _restarts(places))
             )
     hints = tuple(hint for hint, labels in ties.items() if labels.max() + 1 < len(first))
     return Kinship(linked(*ties.values())[samples], hints, is_unsettled and not is_settled)
@@ -219,16 +223,31 @@ def _rank_z(steps: Floats, between: Mask) -> float:
     return float((ranks[between].mean() - ranks[~between].mean()) / spread)
 
 
-def _has_twins(scores: Floats) -> bool:
-    """Whether most spectra have one other that is far nearer than the rest."""
+def _by_twins(values: Floats, scores: Floats, reach: float) -> Indices:
+    """Rows whose spectra are within reach, among those that are nearest in lab value."""
+    order = np.argsort(values, kind="stable")
+    labels: Indices = np.arange(len(order))
+    ranked = scores[order]
+    for gap in range(1, min(4 * _MOST_SCANS, len(order))):
+        near = np.flatnonzero(np.linalg.norm(ranked[gap:] - ranked[:-gap], axis=1) < reach)
+        if len(near):
+            pairs = np.arange(len(order))
+            pairs[order[near + gap]] = order[near]
+            labels = linked(labels, pairs)
+    return labels
+
+
+def _twin_distance(scores: Floats) -> float:
+    """If most spectra have another that is far nearer than the rest, how near; otherwise 0."""
     scores = np.unique(scores, axis=0)  # copies share a fold as it is
     if len(scores) < 2 * FEWEST_SAMPLES:
-        return False
+        return 0.0
     asked = scores[:: -(-len(scores) // _MOST_ASKED)]
     nearest = np.array(
         [np.partition(np.linalg.norm(scores - one, axis=1), [1, 6])[[1, 6]] for one in asked]
     )
-    return bool(np.median(nearest[:, 0] / nearest[:, 1]) < _TWIN_RATIO)
+    has_twins = np.median(nearest[:, 0] / nearest[:, 1]) < _TWIN_RATIO
+    return float(_TWIN_RATIO * np.median(nearest[:, 1])) if has_twins else 0.0
 
 
 def _shapes(X: Floats) -> Floats:

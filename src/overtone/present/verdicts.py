@@ -60,7 +60,8 @@ def calibration_verdict(name: str, unit: str | None, evidence: Evidence) -> Verd
         sentences = _of_a_quantity(name, unit, cast(QuantityEvidence, evidence), grade)
     if grade.usable:
         sentences += _of_weak_points(unit, evidence)
-    if grade.usable and not (evidence.periods or evidence.group):
+    is_tried_across = evidence.periods and evidence.periods.figures.samples >= FEWEST_SAMPLES
+    if grade.usable and not (is_tried_across or evidence.group):
         sentences.append("This holds for similar batches only.")
     reasons = (
         [_doubt_text(doubt, evidence) for doubt in doubts_of(evidence)]
@@ -173,6 +174,8 @@ def _of_a_quantity(
     skill = "no" if error >= 0.95 * evidence.spread else "too little"
     guessing = f"always guessing the mean ({evidence.spread:.3g}{suffix})"
     advice = "Check the transfer or correction." if evidence.changes else _CHECK_THE_DATA
+    if odd := [one.sample for one in evidence.suspects if one.by == "spectrum"]:
+        advice += f" The spectra of {listed(odd)} are unlike the rest: try `--exclude`."
     return [
         f"It gives {measured}, which is {skill} skill beyond {guessing}.",
         *(causes or [advice]),

@@ -11,7 +11,8 @@ from overtone.data.columns import names_days, period_columns
 from overtone.data.dates import parse_dates
 from overtone.data.kin import FEWEST_SAMPLES
 from overtone.data.spectra import as_text, first_rows, numbered
-from overtone.errors import OvertoneError
+from overtone.data.training import Training
+from overtone.errors import OvertoneError, each_once, listed
 from overtone.methods.chain import Chain
 from overtone.notes import note
 from overtone.options.base import NOTHING
@@ -34,20 +35,29 @@ def hold_out_periods(study: Study, chain: Chain, column: str | None) -> PeriodOu
     """Validates across the given column, or the first that names periods."""
     for name in _candidates(study, column):
         values = study.calibration.spectra.column(name)
-        periods, in_order = _periods(values, study.data.groups)
+        # A row of no stated period may be of the one that is held out, and would give it away.
+        is_stated = (as_text(values) != "").to_numpy()
+        if not is_stated.any():
+            continue
+        data = study.data if is_stated.all() else study.data.rows(is_stated)
+        periods, in_order = _periods(values[is_stated], numbered(data.groups))
         count = int(periods.max()) + 1
         # Batches that have no order are dealt out, lest a sorted file pass for a drift.
         blocks = min(count, _MOST_BLOCKS)
         folds = numbered(periods * blocks // count if in_order else periods % blocks)
-        scored = _scorable(study, folds)
+        scored = _scorable(study, data, folds)
         if count > 1 and scored.any():
             try:
                 outputs = doubted_out_of_fold(
-                    chain, study.data, folds, f"Holding out each {name}", scored
+                    chain, data, folds, f"Holding out each {name}", scored
                 )
             except OvertoneError as error:
                 note(f"The error across {name} could not be measured. {error}")
                 return None
+            if unstated := each_once(study.calibration.spectra.names[~is_stated]):
+                note(f"These have no {name}, and take no part in its check: {listed(unstated)}.")
+            places = (is_stated.cumsum() - 1).clip(0)
+            scored, outputs = scored[places] & is_stated, outputs[places]
             return PeriodOutputs(str(values.name), count, scored, outputs[:, :-1], outputs[:, -1])
     if column and column.casefold() != NOTHING and not lone_batch(study, column):
         raise OvertoneError(
@@ -62,10 +72,11 @@ def lone_batch(study: Study, column: str | None) -> LoneBatch | None:
     data, found = study.data, []
     for name in _candidates(study, column) if data.is_classes else ():
         values = study.calibration.spectra.column(name)
-        periods = _periods(values, np.arange(len(values)))[0]
-        present = pd.crosstab(periods, data.y).to_numpy() > 0
+        periods, is_stated = _periods(values, np.arange(len(values)))[0], as_text(values) != ""
+        labels = data.y[is_stated.to_numpy()]
+        present = pd.crosstab(periods[is_stated.to_numpy()], labels).to_numpy() > 0
         is_mixed = present.sum(axis=1) > 1
-        for place, code in enumerate(np.unique(data.y)):
+        for place, code in enumerate(np.unique(labels)):
             if (
                 len(present) > 1
                 and present[:, place].sum() == 1
@@ -105,8 +116,8 @@ def _periods(column: pd.Series, groups: Indices) -> tuple[Indices, bool]:
     return np.unique(periods[first_rows(groups)][groups], return_inverse=True)[1], in_time or dated
 
 
-def _scorable(study: Study, folds: Indices) -> Mask:
-    data, scored = study.data, np.zeros(len(folds), dtype=bool)
+def _scorable(study: Study, data: Training, folds: Indices) -> Mask:
+    scored = np.zeros(len(folds), dtype=bool)
     for fold in range(folds.max() + 1):
         held_out = folds == fold
         known = data.y[~held_out]
