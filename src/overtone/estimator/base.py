@@ -195,11 +195,15 @@ class Step(BaseEstimator, ABC):
         return []
 
     def _apply(self, X: ArrayLike) -> Floats:
+        values = self._new_rows(X)
+        return self.operation_.in_chunks(values)
+
+    def _new_rows(self, X: ArrayLike) -> Floats:
         if not hasattr(self, "operation_"):
             check_is_fitted(self, "operation_")
         values = self._checked(X, reset=False)
         self._check_headers(X)
-        return self.operation_.in_chunks(values)
+        return values
 
     def _check_headers(self, X: ArrayLike) -> None:
         if headed := getattr(self, "_headed", None):

@@ -3,10 +3,13 @@
 from abc import abstractmethod
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import TransformerMixin
 
-from overtone.arrays import Floats
+from overtone.arrays import Floats, Indices, Values
 from overtone.errors import OvertoneError, counted
 from overtone.estimator import Finding, Training, Tuned
+from overtone.estimator.scores import Projecting
 from overtone.estimator.settings import setting, whole, with_settings
 from overtone.runtime.operations import Affine, Operation
 
@@ -14,7 +17,7 @@ RANKS = whole(1, 200)
 
 
 @with_settings
-class Latent(Tuned):
+class Latent(TransformerMixin, Projecting, Tuned):
     """Centred, and not scaled: scaling would raise noisy bands to the level of the signal.
 
     Parameters
@@ -27,9 +30,21 @@ class Latent(Tuned):
     Attributes
     ----------
     n_components_ : int
-    rmsecv_by_rank_ : array
-        From rank 1 on. Empty if `n_components` is given.
-    coef_, intercept_ : arrays of shape (outputs, columns) and (outputs,)
+        The rank in use.
+    coef_ : ndarray of shape (n_outputs, n_features)
+        The regression vector. There is one output for a quantity, and one for each class.
+    intercept_ : ndarray of shape (n_outputs,)
+        The outputs are ``X @ coef_.T + intercept_``.
+    rmsecv_by_rank_ : ndarray of shape (n_ranks,)
+        The cross-validated error from rank 1 on. Empty if `n_components` is given.
+    rmsec_by_rank_ : ndarray of shape (n_ranks,)
+        The error on the training samples, from rank 1 on.
+    y_loadings_ : ndarray of shape (n_outputs, n_components_)
+        The coefficients of the scores.
+    y_explained_variance_ratio_ : ndarray of shape (n_components_,)
+        Each component's share of the variance of the lab values.
+    selectivity_ratio_ : ndarray of shape (n_outputs, n_features)
+        Each point's variance along the fitted values, over the rest of its variance.
     """
 
     n_components: int | None = setting(None, RANKS)
@@ -45,7 +60,7 @@ class Latent(Tuned):
 
     @abstractmethod
     def _fit_model(self, data: Training) -> Affine:
-        """Calls `_choose_rank`, and gives the model of that rank."""
+        """Calls `_choose_rank` and `_project`, and gives the model of that rank."""
 
     def _choose_rank(self, rmsecv_by_rank: Floats) -> int:
         self.rmsecv_by_rank_ = rmsecv_by_rank
@@ -60,6 +75,34 @@ class Latent(Tuned):
         model = self._fit_model(data)
         self.coef_, self.intercept_ = model.matrix.T, np.asarray(model.offset)
         return model
+
+    def _accept_order(self, order: Indices) -> None:
+        super()._accept_order(order)
+        self.coef_, self.axis_ = self.coef_[:, np.argsort(order)], self.axis_[np.argsort(order)]
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The scores, of shape (n_rows, n_components_)."""
+        return self._projected.to_scores().in_chunks(self._new_rows(X))
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Values:
+        """The components' numbers, from 1, as text."""
+        return (np.arange(self._projected.rank) + 1).astype(str).astype(object)
+
+    @property
+    def rmsec_by_rank_(self) -> Floats:
+        return self._projected.found.rmsec
+
+    @property
+    def y_loadings_(self) -> Floats:
+        return self._projected.found.y_loadings
+
+    @property
+    def y_explained_variance_ratio_(self) -> Floats:
+        return self._projected.y_shares()
+
+    @property
+    def selectivity_ratio_(self) -> Floats:
+        return self._projected.selectivity_ratio()
 
     def summary(self) -> str:
         return counted(self.n_components_, "component")

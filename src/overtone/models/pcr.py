@@ -11,8 +11,9 @@ from overtone.runtime.operations import Affine
 class _PCR(Latent):
     def _fit_model(self, data: Training) -> Affine:
         rank = self._choose_rank(np.empty(0) if self.n_components else self._rmsecv_by_rank(data))
-        pca, loadings = _regress(data.X, data.Y, rank)
-        return Affine.centred(pca.mean, pca.axes.T @ loadings, data.Y.mean(axis=0))
+        pca, loadings = _regress(data.X, data.Y, max(rank, len(self.rmsecv_by_rank_)))
+        self._project(data, pca.mean, pca.axes.T, min(rank, len(pca.axes)))
+        return Affine.centred(pca.mean, pca.axes[:rank].T @ loadings[:rank], data.Y.mean(axis=0))
 
     def _rmsecv_by_rank(self, data: Training) -> Floats:
         X, folds = compressed(data.X), self._folds(data)

@@ -2,6 +2,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from overtone.arrays import Floats
 from overtone.engines.pls import AllFolds
 from overtone.estimator import Classifier, Regressor, Training
 from overtone.models.latent import Latent
@@ -9,7 +10,17 @@ from overtone.runtime.operations import Affine
 
 
 class BasePLS(Latent):
-    """Partial least squares. If a subclass asks, `residuals_` holds the out-of-fold residuals."""
+    """Partial least squares. If a subclass asks, `residuals_` holds the out-of-fold residuals.
+
+    Attributes
+    ----------
+    x_weights_ : ndarray of shape (n_features, n_components_)
+        The orthonormal weights of NIPALS, which act on the deflated spectra.
+    x_rotations_ : ndarray of shape (n_features, n_components_)
+        The weights that act on the centred spectra themselves.
+    vip_ : ndarray of shape (n_features,)
+        Variable importance in projection, from `x_weights_`. Its mean square is 1.
+    """
 
     keeps_residuals: ClassVar[bool] = False
 
@@ -20,7 +31,21 @@ class BasePLS(Latent):
         rank = self._choose_rank(np.empty(0) if folds is None else paths.rmsecv)
         if self.keeps_residuals:
             self.residuals_ = paths.residuals[:rank][-1].copy()
-        return Affine.centred(paths.fit.x_mean, paths.fit.coefficients(rank), paths.fit.y_mean)
+        fit = paths.fit
+        self._project(data, fit.x_mean, fit.rotations.T, min(rank, len(fit.rotations)))
+        return Affine.centred(fit.x_mean, fit.coefficients(rank), fit.y_mean)
+
+    @property
+    def x_weights_(self) -> Floats:
+        return self._projected.weights
+
+    @property
+    def x_rotations_(self) -> Floats:
+        return self._projected.rotations
+
+    @property
+    def vip_(self) -> Floats:
+        return self._projected.vip()
 
 
 class PLS(Regressor, BasePLS):
