@@ -103,6 +103,19 @@ def drawn(count, seed, scans=1, noise=0.01, lab_error=0.15):
     return Spectra(values, axis, {"sample": np.arange(count).repeat(scans), "fat": fat}, "nm")
 
 
+def product(count, seed, noise=0.01, lab_error=0.05, interferent=0.0):
+    """Like `drawn`, with three constituents. Two bands overlap, so their errors go together."""
+    random, axis = np.random.default_rng(seed), np.linspace(1100, 1890, 30)
+    amounts = random.normal(1, 0.2, (count, 3))
+    bands = np.exp(-(((axis - np.array([[1300], [1340], [1700], [1270]])) / 90) ** 2))
+    others = interferent * random.uniform(0, 1, (count, 1))
+    values = 0.3 + 0.4 * np.hstack([amounts, others]) @ bands + random.normal(0, noise, (count, 30))
+    lab = (10 * amounts + random.normal(0, lab_error, (count, 3))).round(4)
+    table = pd.DataFrame(lab, columns=["fat", "water", "protein"])
+    table.insert(0, "sample", [f"P{seed}x{row:04d}" for row in range(count)])
+    return Spectra(values, axis, table, "nm")
+
+
 def finished(client, kind, files=None, **form):
     """The status, with the result's page and its command."""
     number = client.post(f"/runs/{kind}", data=form, files=files).json()["number"]

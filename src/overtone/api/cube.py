@@ -29,7 +29,7 @@ class CubeMap(Mapped):
 
         It replaces an earlier map, and other files only with `overwrite`.
         """
-        path, targets = Path(path), self.model.targets
+        path, targets = Path(path), self.model.reported
         files = map_files(self.model, path, self.sources, overwrite)
         pictures, is_envi = files[-len(targets) :], path.suffix.lower() == ".hdr"
         if not (is_envi or overwrite) and holds_anything(path):
@@ -41,7 +41,7 @@ class CubeMap(Mapped):
         for target, file in zip(targets, pictures, strict=True):
             values, flags = (self.bands[self.model.column(target, key)] for key in ("", "flag"))
             title = Axis.of(target.name, target.unit).title
-            title += "" if target.grade.usable else ": unusable"
+            title += "" if self.model.is_usable(target) else ": unusable"
             picture = map_picture(values, flags == FLAGS.index("foreign"), title, target.classes)
             with replacing(file) as draft:
                 picture.save(draft)
@@ -58,7 +58,7 @@ def map_files(model: Model, path: Path, inputs: Sequence[PathLike], overwrite: b
     else:
         check_table_name(path)
         check_table_output(path, inputs, overwrite, is_predictions)
-    for end in _endings([target.name for target in model.targets]):
+    for end in _endings([target.name for target in model.reported]):
         files.append(picture := path.with_name(f"{path.stem}{end}.png"))
         check_output(picture, inputs, overwrite or is_map_picture(picture))
     return files

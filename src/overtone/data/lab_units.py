@@ -46,6 +46,11 @@ def same_unit(first: str, second: str) -> bool:
     return _plain(first) == _plain(second)
 
 
+def is_other_unit(before: str | None, after: str | None) -> bool:
+    """Whether both are stated, and differ."""
+    return bool(before and after and not same_unit(before, after))
+
+
 def fits_unit(label: str, stated: str) -> bool:
     """Whether they are one unit, though either may say more, as `% of dry matter` does."""
     starts = [re.split(r"\s+(?![\s/])|[(,]", unit.strip())[0] for unit in (label, stated)]

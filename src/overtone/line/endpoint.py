@@ -23,6 +23,7 @@ from overtone.line.scans import SentSpectra, check_size, scans_in
 from overtone.notes import collected_notes, note
 from overtone.options.jobs import PredictOptions
 from overtone.present.verdicts import target_verdict
+from overtone.present.views.constituents import derived_json
 from overtone.runtime.loading import load
 from overtone.runtime.model import Model, Scans
 from overtone.runtime.record import Json, plain
@@ -192,4 +193,5 @@ def _described(name: str, model: Model) -> Json:
         for target in model.targets
     ]
     takes = {"unit": model.unit, "signal": model.signal, "axis": model.axis}
-    return plain({"model": name, "fingerprint": model.fingerprint, "targets": targets} | takes)
+    gives = {"targets": targets, "derived": derived_json(model)}
+    return plain({"model": name, "fingerprint": model.fingerprint} | gives | takes)

@@ -1,7 +1,7 @@
 """An option is one field of a frozen dataclass. Every surface derives its own form from that."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
@@ -26,6 +26,7 @@ class Option:
     example: str = ""
     rule: Rule | None = None
     flags: tuple[str, ...] = ()  # where the command's spelling is not the field's name
+    joiner: str = ""  # between a dict's key and its value, if the option takes a dict
     name: str = ""
     kind: type = str  # or bool, int, float, or tuple for several texts
     default: object = None
@@ -71,6 +72,8 @@ class Option:
         """The value as it is kept: checked, with numbers for numbers and a tuple for several."""
         if value is None:
             return self.default
+        if isinstance(value, Mapping) and self.joiner:
+            value = _flattened(value, self.joiner)
         if isinstance(value, Mapping):  # whose keys would pass for the values
             wanted = "one value or a list" if self.kind is tuple else "one value"
             raise OvertoneError(f"`{self.flag}` takes {wanted}, and not a dict.")
@@ -152,10 +155,20 @@ class Options:
 
 
 def _kind(annotation: object) -> type:
-    if get_origin(annotation) is Sequence:
+    if get_origin(annotation) in (Sequence, Collection):
         return tuple
     members = get_args(annotation) or (annotation,)
     return next((kind for kind in (str, bool, int, float) if kind in members), str)
+
+
+def _flattened(value: object, joiner: str) -> list[str]:
+    """A dict's keys, each before every text that it holds."""
+    if isinstance(value, Mapping):
+        pairs = ((key, text) for key, own in value.items() for text in _flattened(own, joiner))
+        return [f"{key}{joiner}{text}" for key, text in pairs]
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [text for member in value for text in _flattened(member, joiner)]
+    return [] if value is None else [str(value)]
 
 
 def _number_or_word(text: str) -> int | float | str:

@@ -1,6 +1,6 @@
 """The options of `calibrate` and `compare`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Protocol
 
@@ -65,6 +65,13 @@ class Recipe(Design):
         example="%; g/kg",
     )
     spec: Sequence[str] = option((), "Pass limits: or none.", "LIMIT", example="ph>=4.5")
+    derive: Collection[str] = option(
+        (),
+        "Derived values: a name, any unit, and a formula of the targets; or none.",
+        "NAME=FORMULA",
+        example="protein_dm [%] = 100 * protein / (100 - moisture)",
+        joiner=" = ",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,6 +16,7 @@ from overtone.present.figure import Figure
 from overtone.present.numbers import number
 from overtone.present.plotting import plot
 from overtone.present.views.parts import shown_text
+from overtone.runtime.derived import Derived
 from overtone.runtime.limits import Specification
 from overtone.runtime.model import Model
 from overtone.runtime.record import Json
@@ -107,7 +108,7 @@ def _column(cells: pd.Series) -> ColumnSummary:
 
 
 def prediction_summary(model: Model, table: pd.DataFrame) -> PredictionSummary:
-    limits = table[[model.column(t, "specification") for t in model.targets if t.specification]]
+    limits = table[[model.column(t, "specification") for t in model.reported if t.specification]]
     outcomes = pd.Series("", index=table.index)
     if limits.shape[1]:  # a sample is as bad as its worst target
         outcomes[(limits == "in").all(axis=1)] = "in"
@@ -115,18 +116,18 @@ def prediction_summary(model: Model, table: pd.DataFrame) -> PredictionSummary:
             outcomes[(limits == outcome).any(axis=1)] = outcome
     rows = []
     for _, row in table.head(_MOST_ROWS).iterrows():
-        replies = [_reply(model, target, row) for target in model.targets]
+        replies = [_reply(model, target, row) for target in model.reported]
         rows.append(SampleReplies(row["sample"], row["flag"].partition(": ")[::2], replies))
     counts = Counter(filter(None, [*outcomes, *table["flag"].str.partition(":")[0]]))
     headings = [
-        TargetHeading(target.name, _limits(target.specification)) for target in model.targets
+        TargetHeading(target.name, _limits(target.specification)) for target in model.reported
     ]
     return PredictionSummary(
         len(table), dict(counts), headings, rows, model.fingerprint, model.warnings
     )
 
 
-def _reply(model: Model, target: Target, row: pd.Series) -> Reply | None:
+def _reply(model: Model, target: Target | Derived, row: pd.Series) -> Reply | None:
     def cell(key: str) -> Any:
         return row[model.column(target, key)]
 

@@ -211,6 +211,10 @@ class QuantityEvidence(Evidence[QuantityFigures]):
         return float(self._values.min()), float(self._values.max())
 
     @property
+    def mean(self) -> float:
+        return float(self._values.mean())
+
+    @property
     def spread(self) -> float:
         """The error of always guessing the mean."""
         return float(self._values.std(ddof=1))

@@ -21,16 +21,17 @@ from overtone.options.reading import BY_ROW
 from overtone.options.recipe import Recipe
 from overtone.parallel import spread
 from overtone.runtime.archive import write_archive
+from overtone.runtime.derived import Derived
 from overtone.runtime.intake import Intake, Predictor
 from overtone.runtime.limits import specifications, target_named
 from overtone.runtime.operations import CHUNK_CELLS
 from overtone.runtime.provenance import Ancestor, Provenance
 from overtone.runtime.record import Record, digest, encode
-from overtone.runtime.target import Target, scans_to_use
+from overtone.runtime.target import Target, scans_to_use, worst_flags
 
 SHORT_FINGERPRINT = 12  # characters, by which a result names its model
 RESULT_COLUMNS = {"lower", "upper", "probability", "specification", "flag", "distance", "scans"}
-_OWN_COLUMNS = {"sample", *RESULT_COLUMNS, "file", "model"}
+OWN_COLUMNS = {"sample", *RESULT_COLUMNS, "file", "model"}
 
 
 class Scans(NamedTuple):
@@ -54,6 +55,7 @@ class Model(Record):
     targets: tuple[Target, ...]
     recipe: Recipe
     made: Provenance
+    derived: tuple[Derived, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Model of {listed(target.name for target in self.targets)}>"
@@ -64,17 +66,29 @@ class Model(Record):
         if self.made.first_fingerprint:
             return self.made.first_fingerprint
         arrays: list[Values] = []
-        tree = encode((self.axis, self.unit, self.signal, self.probe, self.targets), arrays)
+        tree = encode((self.axis, self.unit, self.signal, self.probe, self.reported), arrays)
         return digest(tree, arrays)
+
+    @property
+    def reported(self) -> tuple[Target | Derived, ...]:
+        """All that `predict` gives a value of."""
+        return (*self.targets, *self.derived)
+
+    def inputs_of(self, one: Target | Derived) -> list[Target]:
+        """The targets on which a value rests."""
+        return list(map(self.target, one.inputs)) if isinstance(one, Derived) else [one]
+
+    def is_usable(self, one: Target | Derived) -> bool:
+        return all(target.grade.usable for target in self.inputs_of(one))
 
     @cached_property
     def warnings(self) -> list[str]:
         """What must be said beside every prediction."""
         return [
-            f"The calibration of {target.name} is not usable. Do not rely on it; no result is "
+            f"The calibration of {one.name} is not usable. Do not rely on it; no result of it is "
             "marked in."
-            for target in self.targets
-            if not target.grade.usable
+            for one in self.reported
+            if not self.is_usable(one)
         ]
 
     @cached_property
@@ -92,10 +106,10 @@ class Model(Record):
 
     def only(self, target: Target) -> "Model":
         """The model of one of its targets."""
-        if len(self.targets) == 1:
+        if len(self.reported) == 1:
             return self
-        made = replace(self.made, first_fingerprint="")
-        return replace(self, targets=(target,), recipe=recipe_for(self.recipe, [target]), made=made)
+        made, recipe = replace(self.made, first_fingerprint=""), recipe_for(self.recipe, [target])
+        return replace(self, targets=(target,), derived=(), recipe=recipe, made=made)
 
     def specified(self, limits: str | Iterable[str]) -> "Model":
         """A copy with specification limits, such as "ph>=4.5", in place of those targets' own.
@@ -103,22 +117,25 @@ class Model(Record):
         "none" takes away those of every target.
         """
         texts = Recipe(spec=cast(Sequence[str], limits)).spec  # checked as calibrate checks them
-        found = specifications(texts, {t.name: bool(t.classes) for t in self.targets})
-        targets = [
-            replace(t, specification=found.get(t.name, t.specification)) for t in self.targets
+        found = specifications(texts, {t.name: bool(t.classes) for t in self.reported})
+        changed = [
+            replace(t, specification=found.get(t.name, t.specification)) for t in self.reported
         ]
         with collected_notes() as notes:
-            for old, new in zip(self.targets, targets, strict=True):
+            for old, new in zip(self.reported, changed, strict=True):
                 old.specification.note_dropped(new.specification, old.name)
         before, after = (
             ", ".join(recipe_for(self.recipe, own).spec) or NOTHING
-            for own in (self.targets, targets)
+            for own in (self.reported, changed)
         )
         done = f'Changed the limits from "{before}" to "{after}"'
-        return self.successor(done, targets, Provenance.now(notes=notes))
+        return self.successor(done, changed, Provenance.now(notes=notes))
 
-    def successor(self, done: str, targets: Sequence[Target], work: Provenance) -> "Model":
-        """A changed model, which records this one as its parent, and the `work` that was done."""
+    def successor(
+        self, done: str, changed: Sequence[Target | Derived], work: Provenance
+    ) -> "Model":
+        """With `changed` in place of their namesakes. It records its parent, and the `work`."""
+        by_name = {one.name: one for one in (*self.reported, *changed)}
         made = replace(
             self.made,
             date=work.date,
@@ -129,7 +146,11 @@ class Model(Record):
             first_fingerprint="",
         )
         return replace(
-            self, targets=tuple(targets), recipe=recipe_for(self.recipe, targets), made=made
+            self,
+            targets=tuple(one for one in by_name.values() if isinstance(one, Target)),
+            derived=tuple(one for one in by_name.values() if isinstance(one, Derived)),
+            recipe=recipe_for(self.recipe, list(by_name.values())),
+            made=made,
         )
 
     def lineage(self, done: str) -> tuple[Ancestor, ...]:
@@ -208,34 +229,37 @@ class Model(Record):
 
     def assess(self, measured: list[Floats], samples: Indices, force: bool) -> Columns:
         """The columns of `predict` that the model itself gives."""
-        columns: Columns = {}
-        results = []
+        results: dict[str, Columns] = {}
         for target, own in zip(self.targets, measured, strict=True):
-            results.append(target.assess(own, samples, force))
-            results[-1]["flag"] = target.warned(results[-1]["flag"])
-            columns |= {self.column(target, key): value for key, value in results[-1].items()}
+            found = results[target.name] = target.assess(own, samples, force)
+            found["flag"] = target.warned(found["flag"])
+        for value in self.derived:
+            inputs = [results[name] for name in value.inputs]
+            results[value.name] = value.assess(self.inputs_of(value), inputs)
+        columns = {
+            self.column(one, key): cells
+            for one in self.reported
+            for key, cells in results[one.name].items()
+        }
         if len(results) == 1:
             return columns
-        flags, distances, scans = (
-            np.array([r[key] for r in results]) for key in ("flag", "distance", "scans")
-        )
-        # Of any flags, `foreign` sorts first.
-        worst = np.array([min(filter(None, row), default="") for row in flags.T], dtype=object)
+        # An unusable target says so in its own flag, and does not condemn the sample.
+        usable = [one for one in self.reported if self.is_usable(one)] or self.reported
         del columns["scans"]  # to come last
         return columns | {
-            "flag": worst,
-            "distance": distances.max(axis=0),
-            "scans": scans.min(axis=0),
+            "flag": worst_flags([results[one.name]["flag"] for one in usable]),
+            "distance": np.max([results[one.name]["distance"] for one in usable], axis=0),
+            "scans": np.min([results[target.name]["scans"] for target in self.targets], axis=0),
         }
 
     def assess_probe(self) -> Columns:
         return self.assess(self.measure(self.probe[None], None), np.zeros(1, np.intp), force=False)
 
-    def column(self, target: Target, key: str = "") -> str:
+    def column(self, target: Target | Derived, key: str = "") -> str:
         """The header in `predict` of a target's value, or of its `lower`, `flag` and so on."""
         if not key:
-            return f"{target.name}_predicted" if target.name in _OWN_COLUMNS else target.name
-        return f"{target.name}_{key}" if len(self.targets) > 1 and key != "scans" else key
+            return f"{target.name}_predicted" if target.name in OWN_COLUMNS else target.name
+        return f"{target.name}_{key}" if len(self.reported) > 1 and key != "scans" else key
 
     def probe_outputs(self) -> Floats:
         """What it gives for its probe, by which a saved model is checked when it is opened."""
@@ -252,12 +276,14 @@ class Model(Record):
         write_archive(path, self, self.probe_outputs())
 
 
-def recipe_for(recipe: Recipe, targets: Sequence[Target]) -> Recipe:
-    """The recipe with the names, units and limits that these targets have."""
+def recipe_for(recipe: Recipe, reported: Sequence[Target | Derived]) -> Recipe:
+    """The recipe with the names, units, formulas and limits that these have."""
+    targets = [one for one in reported if isinstance(one, Target)]
     units = [target.unit or "" for target in targets]
     return replace(
         recipe,
         target=[target.name for target in targets],
         target_unit=units if any(units) else (),
-        spec=[text for target in targets for text in target.specification.texts(target.name)],
+        spec=[text for one in reported for text in one.specification.texts(one.name)],
+        derive=[one.text for one in reported if isinstance(one, Derived)],
     )

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
@@ -97,14 +98,12 @@ class Target(Record, ABC):
         )
         flags[foreign] = _FOREIGN
         for sample, number in _numbers_within(samples, ~used):
-            flags[sample] = _with_reason(
-                flags[sample], f"scan {number} is foreign and was left out"
-            )
+            flags[sample] = with_reason(flags[sample], f"scan {number} is foreign and was left out")
         if not (force or self.answers_foreign) and foreign.any():
             for column in columns.values():
                 column[foreign] = None if column.dtype == object else np.nan
         if self.specification:
-            is_trusted = ~(disagree | foreign) & self.grade.usable
+            is_trusted = are_trusted(flags) & self.grade.usable
             columns["specification"] = self.specification.marks(
                 columns["lower"], columns["upper"], is_trusted
             )
@@ -223,11 +222,29 @@ def _flags(reasons: dict[str, Mask]) -> Values:
     flags = np.full(len(next(iter(reasons.values()))), "", dtype=object)
     for reason, rows in reasons.items():
         if rows.any():
-            flags[rows] = [_with_reason(flag, reason) for flag in flags[rows]]
+            flags[rows] = [with_reason(flag, reason) for flag in flags[rows]]
     return flags
 
 
-def _with_reason(flag: str, reason: str) -> str:
+def worst_flags(flags: Sequence[Values]) -> Values:
+    """Each sample's, from those of several targets. `foreign` sorts first, and `unusual` last."""
+    worst = flags[0].copy()
+    for own in flags[1:]:
+        is_worse = (own != "") & ((worst == "") | (own < worst))
+        worst[is_worse] = own[is_worse]
+    return worst
+
+
+def are_trusted(flags: Values) -> Mask:
+    """Whether a result with such a flag may be marked `in`."""
+    trusted = flags == ""
+    trusted[~trusted] = [
+        flag.startswith("unusual") and _SCANS_DISAGREE not in flag for flag in flags[~trusted]
+    ]
+    return trusted
+
+
+def with_reason(flag: str, reason: str) -> str:
     return f"{flag}; {reason}" if flag else f"unusual: {reason}"
 
 

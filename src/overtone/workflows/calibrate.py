@@ -35,6 +35,7 @@ from overtone.runtime.limits import Specification, specifications
 from overtone.runtime.loading import opened
 from overtone.runtime.model import Model, recipe_for
 from overtone.runtime.target import ClassTarget, OneClassTarget, QuantityTarget, Target
+from overtone.workflows.deriving import derived_values, with_correlation, with_limits
 from overtone.workflows.evaluation import Trial, evaluate, prepare
 from overtone.workflows.periods import hold_out_periods
 from overtone.workflows.study import Study, made_from, no_target, plan
@@ -72,7 +73,11 @@ def run_calibration(spectra: Spectra, options: CalibrateOptions) -> Calibrated:
         studies, method = _planned(spectra, recipe)
         recipe = replace(recipe, method=method)
         units = _units(recipe.target_unit, studies, old)
-        given = specifications(recipe.spec, {s.target: bool(s.classes) for s in studies})
+        has_classes = {study.target: bool(study.classes) for study in studies}
+        derived = derived_values(recipe.derive, has_classes, old)
+        given = specifications(recipe.spec, has_classes | {one.name: False for one in derived})
+        unit_of = dict(zip(has_classes, units, strict=True))
+        derived = [with_limits(one, given.get(one.name), old, unit_of) for one in derived]
         limits = [
             limits_after(None if s.classes else namesake(old, s.target), unit, given.get(s.target))
             for s, unit in zip(studies, units, strict=True)
@@ -86,17 +91,19 @@ def run_calibration(spectra: Spectra, options: CalibrateOptions) -> Calibrated:
             domains[key] = domains.get(key) or fit_domain(study.data, study.seed)
             fits.append(TargetFit(study, evaluate(study, method, recipe.period), domains[key]))
             targets.append(_target(fits[-1], recipe, unit, limit, old))
+        predictions = {fit.study.target: fit.trial.predictions for fit in fits}
+        derived = [with_correlation(one, predictions) for one in derived]
     design, made = studies[0].design, made_from(studies, notes)
     excluded = each_once(
         [*(standing_exclusions(old, options, spectra) if old else ()), *design.exclude]
     )
     recipe = replace(recipe, **vars(replace(design, exclude=excluded)))
-    recipe = recipe_for(recipe, targets)
+    recipe = recipe_for(recipe, [*targets, *derived])
     if old:
         made = replace(made, history=old.lineage(what_changed(old, recipe, made.reading)))
     probe = np.mean([study.data.X.mean(axis=0) for study in studies], axis=0)
     model = Model(spectra.axis, spectra.unit, spectra.signal, probe, tuple(targets), recipe, made)
-    return Calibrated(model, tuple(fits), options)
+    return Calibrated(replace(model, derived=tuple(derived)), tuple(fits), options)
 
 
 def _planned(spectra: Spectra, recipe: Recipe) -> tuple[list[Study], str]:

@@ -44,7 +44,7 @@ def run_mapping(
     if shape is None:
         raise OvertoneError(f"{cube} is no ENVI cube. Give its .hdr file.")
     legends: dict[str, tuple[str, ...]] = {"flag": FLAGS}
-    for target in model.targets:
+    for target in model.reported:
         legends |= {model.column(target, key): labels for key, labels in _CODES.items()}
         legends |= {model.column(target): target.classes} if target.classes else {}
     bands: dict[str, Floats] = {}

@@ -8,7 +8,7 @@ import numpy as np
 from overtone.assessment import splits
 from overtone.assessment.figures import figures_of
 from overtone.assessment.paired import sign_flip_p
-from overtone.data.lab_units import same_unit
+from overtone.data.lab_units import is_other_unit
 from overtone.data.lab_values import holds_labels
 from overtone.data.spectra import Spectra, sample_means
 from overtone.errors import OvertoneError, counted, listed
@@ -53,6 +53,7 @@ def inherited(old: Model, given: Recipe, spectra: Spectra) -> Recipe:
         exclude=[*(earlier.exclude if excluded else ()), *given.exclude],
         target_unit=given.target_unit,
         spec=given.spec,
+        derive=given.derive,
     )
 
 
@@ -118,7 +119,7 @@ def _note_what_is_not_repeated(old: Model, recipe: Recipe, spectra: Spectra) -> 
 
 
 def is_in_new_unit(before: Target, unit: str | None) -> bool:
-    return bool(before.unit and unit and not same_unit(before.unit, unit))
+    return is_other_unit(before.unit, unit)
 
 
 def limits_after(

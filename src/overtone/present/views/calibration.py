@@ -14,6 +14,7 @@ from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
 from overtone.present.verdicts import target_verdict
 from overtone.present.views import parts
+from overtone.present.views.constituents import derived_section
 from overtone.present.views.model import SET_TITLES, findings, making, merit, suspects, titled
 from overtone.runtime.fitting import Stage, composed
 from overtone.runtime.target import Target
@@ -41,7 +42,7 @@ def calibration_view(result: Calibrated) -> View:
     return View(
         f"Calibration for {listed(target.name for target in model.targets)}",
         list(map(target_verdict, model.targets)),
-        [*sections, making(model)],
+        [*sections, derived_section(model), making(model)],
         model.made.notes,
         parts.subtitle_of(model.made, model),
         _command(result),

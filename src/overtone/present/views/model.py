@@ -11,6 +11,7 @@ from overtone.present.numbers import number, percent
 from overtone.present.page import MOST_LISTED
 from overtone.present.verdicts import check_name, moves_by_cause, swelling_text, target_verdict
 from overtone.present.views import parts
+from overtone.present.views.constituents import derived_section
 from overtone.runtime.evidence import Evidence, QuantityEvidence, Robustness, SampleSet, Update
 from overtone.runtime.figures import Figures
 from overtone.runtime.model import Model
@@ -45,7 +46,11 @@ def model_view(model: Model) -> View:
         for target in model.targets
         for one in titled(model, target, [merit(target), findings(target), suspects(target)])
     ]
-    sections += [Section("Notes on its making", model.made.notes), making(model)]
+    sections += [
+        derived_section(model),
+        Section("Notes on its making", model.made.notes),
+        making(model),
+    ]
     return View(
         f"Model of {listed(t.name for t in model.targets)}",
         list(map(target_verdict, model.targets)),

@@ -3,6 +3,7 @@
 from overtone.options.recipe import Design
 from overtone.present.blocks import Verdict
 from overtone.present.verdicts import calibration_verdict
+from overtone.present.views.constituents import derived_json
 from overtone.present.views.model import needed_text, update_text
 from overtone.runtime.evidence import Evidence, QuantityEvidence, SampleSet, Yardstick
 from overtone.runtime.fitting import Account
@@ -17,12 +18,14 @@ from overtone.workflows.scoring import ModelUse
 def calibration_json(model: Model) -> Json:
     """Several targets are listed under `targets`."""
     targets = [_target(model, target) for target in model.targets]
-    return targets[0] if len(targets) == 1 else {"method": model.recipe.method, "targets": targets}
+    found = targets[0] if len(targets) == 1 else {"method": model.recipe.method, "targets": targets}
+    return found | {"derived": derived_json(model)}
 
 
 def model_json(model: Model) -> Json:
     targets = [_target(model, target) for target in model.targets]
-    return {"targets": targets, "made": plain(model.made), "fingerprint": model.fingerprint}
+    found = {"targets": targets, "derived": derived_json(model)}
+    return found | {"made": plain(model.made), "fingerprint": model.fingerprint}
 
 
 def _target(model: Model, target: Target) -> Json:
