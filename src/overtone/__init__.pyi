@@ -20,5 +20,6 @@ from .runtime.loading import load as load
 from .runtime.model import Model as Model
 from .workflows.example import example as example
 from .workflows.predict import predict_pieces as predict_pieces
+from .workflows.reading_traces import read_traces as read_traces
 
 __version__: str

@@ -12,8 +12,10 @@ from typer import Argument, Option as Flag
 from typer.core import TyperCommand
 
 import overtone
+from overtone.files import PathLike
 from overtone.options.base import Option, Options, given_twice
-from overtone.options.reading import Reading
+from overtone.options.reading import Reading, ReadingTraces
+from overtone.options.recipe import ModelLike
 
 
 def output_flag(help: str) -> Any:
@@ -84,5 +86,12 @@ def _parameter(option: Option) -> inspect.Parameter:
     )
 
 
-def read_data(paths: list[Path], reading: Reading) -> "overtone.Spectra":
-    return overtone.read(paths, **vars(reading))
+def read_data(
+    paths: list[Path], reading: Reading, model: PathLike | ModelLike | None = None
+) -> "overtone.Spectra":
+    """Traces are converted as they were for the `model`."""
+    from overtone.workflows.reading_traces import are_traces
+
+    if isinstance(reading, ReadingTraces) and are_traces(paths, reading):
+        return overtone.read_traces(paths, model=model, **vars(reading))
+    return overtone.read(paths, **vars(reading.part(Reading)))

@@ -13,7 +13,7 @@ from overtone.cli.terminal import show, show_result, tell_saved, working
 from overtone.errors import OvertoneError
 from overtone.files import check_output, file_stem, model_file_name
 from overtone.methods.table import DEFAULT
-from overtone.options.reading import Reading
+from overtone.options.reading import Reading, ReadingTraces
 from overtone.options.recipe import CalibrateOptions, CompareOptions, Design, Recipe
 from overtone.windows import as_typed
 
@@ -21,7 +21,7 @@ from overtone.windows import as_typed
 def calibrate(
     data: DataPaths,
     options: CalibrateOptions,
-    reading: Reading,
+    reading: ReadingTraces,
     output: Annotated[
         Path | None, output_flag("The model file.  [default: TARGET.overtone]")
     ] = None,
@@ -36,7 +36,7 @@ def calibrate(
     others = [path for path in (options.test, options.like) if isinstance(path, str)]
     check_output(output, [*data, *others], overwrite)
     with working():
-        spectra = read_data(data, reading)
+        spectra = read_data(data, reading, options.like)
         check_output(output, spectra.sources, overwrite)
         calibration = overtone.calibrate(spectra, **vars(_with_test_file_read(options, reading)))
         calibration.save(output, overwrite=overwrite)
@@ -48,7 +48,7 @@ def calibrate(
 def compare(
     data: DataPaths,
     options: CompareOptions,
-    reading: Reading,
+    reading: ReadingTraces,
     report: ReportPath = None,
     json: AsJson = False,
 ) -> None:
@@ -86,7 +86,7 @@ def demo(
     data = copy_example(folder)[0]
     words = ["calibrate", str(data), *options.words(), "-o", str(model), "--overwrite"]
     show(f"{EXAMPLE_CREDIT}\n\n$ overtone {as_typed(words)}\n")
-    calibrate([data], options, Reading(), model, overwrite=True)
+    calibrate([data], options, ReadingTraces(), model, overwrite=True)
     show(f"\n$ overtone {as_typed(['predict', str(model), str(data)])} --where set=test\n")
     predictions = overtone.load(model).predict(overtone.read(data, where="set=test"))
     shown = predictions.loc[:4, :"scans"]

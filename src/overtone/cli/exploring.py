@@ -11,7 +11,7 @@ from overtone.cli.reporting import write_report
 from overtone.cli.terminal import show_result, tell, tell_saved, working
 from overtone.errors import OvertoneError, counted
 from overtone.options.jobs import ExploreOptions, TerahertzOptions
-from overtone.options.reading import Reading
+from overtone.options.reading import Reading, ReadingTraces
 
 TablePath = Annotated[Path, output_flag("A .csv, .xlsx or .json file.")]
 
@@ -19,7 +19,7 @@ TablePath = Annotated[Path, output_flag("A .csv, .xlsx or .json file.")]
 def explore(
     data: DataPaths,
     options: ExploreOptions,
-    reading: Reading,
+    reading: ReadingTraces,
     output: Annotated[Path | None, output_flag("A table to write the chosen samples to.")] = None,
     overwrite: Overwrite = False,
     report: ReportPath = Path("explore.html"),
@@ -95,5 +95,7 @@ def thz(
 
 def _is_from_traces(headers: list[str]) -> bool:
     """Whether a table has the columns that `thz` writes, and no others."""
+    from overtone.runtime.extraction import PELLET, THICKNESS
+
     named = [header for header in headers if not header.replace(".", "", 1).isdecimal()]
-    return named == ["sample", "thickness_mm", "unit", "signal"]
+    return [name for name in named if name not in PELLET] == ["sample", THICKNESS, "unit", "signal"]

@@ -21,14 +21,14 @@ from overtone.cli.terminal import show_result, tell_saved, working
 from overtone.errors import OvertoneError
 from overtone.files import check_output
 from overtone.options.jobs import MonitorOptions, TransferOptions, ValidateOptions
-from overtone.options.reading import Reading
+from overtone.options.reading import Reading, ReadingTraces
 
 
 def validate(
     model: ModelPath,
     data: DataPaths,
     options: ValidateOptions,
-    reading: Reading,
+    reading: ReadingTraces,
     output: Annotated[Path | None, output_flag("The corrected model's file.")] = None,
     overwrite: Overwrite = False,
     report: ReportPath = None,
@@ -38,7 +38,7 @@ def validate(
     if bool(options.correct) != bool(output):
         raise OvertoneError("For a corrected model, give both `--correct` and its file with -o.")
     with working():
-        spectra = read_data(data, reading)
+        spectra = read_data(data, reading, model)
         if output:
             check_output(output, [model, *spectra.sources], overwrite)
         result = overtone.validate(model, spectra, **vars(options))
@@ -54,7 +54,7 @@ def monitor(
     model: ModelPath,
     data: DataPaths,
     options: MonitorOptions,
-    reading: Reading,
+    reading: ReadingTraces,
     overwrite: Annotated[
         bool, Flag("--overwrite", help="Replace the report that --report names.")
     ] = False,
@@ -63,7 +63,7 @@ def monitor(
 ) -> None:
     """Chart a model's errors and distances over time."""
     with working():
-        spectra = read_data(data, reading)
+        spectra = read_data(data, reading, model)
         result = overtone.monitor(model, spectra, **vars(options))
     show_result(result, json)
     path = report or f"{model.stem}-monitoring.html"

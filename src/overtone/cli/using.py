@@ -17,7 +17,7 @@ from overtone.errors import OvertoneError, listed
 from overtone.files import check_output, holds_anything
 from overtone.methods.table import NAMED_CHAINS, STEPS
 from overtone.options.jobs import PredictOptions
-from overtone.options.reading import Reading
+from overtone.options.reading import Reading, ReadingTraces
 from overtone.options.recipe import Cores
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def predict(
     model: ModelPath,
     data: DataPaths,
     options: PredictOptions,
-    reading: Reading,
+    reading: ReadingTraces,
     cores: Cores,
     output: Annotated[
         Path | None, output_flag("A file to write, in place of printing CSV.")
@@ -60,22 +60,25 @@ def predict(
                 raise OvertoneError(
                     "--watch takes one folder, and a CSV file to append to with -o."
                 )
-            watch_folder(loaded, data[0], output, partial(read_data, reading=reading), options)
+            read = partial(read_data, reading=reading, model=loaded)
+            watch_folder(loaded, data[0], output, read, options)
         elif len(data) == 1 and cube_shape(data[0]):
             from overtone.api.cube import map_files
 
             output = output or Path(f"{data[0].stem}-{model.stem}.hdr")
             map_files(loaded, output, [model, *data], overwrite)
             cube = overtone.predict_cube(
-                loaded, data[0], _pieces(data, reading), force=options.force
+                loaded, data[0], _pieces(data, reading, loaded), force=options.force
             )
             files = cube.save(output, overwrite=overwrite)
             tell_saved("the map and its picture", listed(files, 100))
         elif output:
-            pieces = _pieces(data, reading, output)
+            pieces = _pieces(data, reading, loaded, output)
             _save(overtone.predict_pieces(loaded, pieces, **vars(options)), output, data, overwrite)
         else:
-            tables = overtone.predict_pieces(loaded, _pieces(data, reading), **vars(options))
+            tables = overtone.predict_pieces(
+                loaded, _pieces(data, reading, loaded), **vars(options)
+            )
             for number, table in enumerate(tables):
                 show(csv_text(table, header=number == 0).rstrip("\n"))
 
@@ -95,11 +98,20 @@ def _save(tables: Iterator["DataFrame"], output: Path, data: list[Path], overwri
 
 
 def _pieces(
-    paths: list[Path], reading: Reading, output: Path | None = None
+    paths: list[Path],
+    reading: ReadingTraces,
+    model: "overtone.Model | None",
+    output: Path | None = None,
 ) -> Iterator["overtone.Spectra"]:
     """The spectra in pieces, none of whose files may be the output."""
+    from overtone.workflows.reading_traces import are_traces
+
     with progress.task("Reading and predicting", 0) as advance:
-        for spectra in overtone.read_chunks(paths, **vars(reading)):
+        for spectra in (
+            [read_data(paths, reading, model)]
+            if are_traces(paths, reading)
+            else overtone.read_chunks(paths, **vars(reading.part(Reading)))
+        ):
             if output:
                 check_output(output, spectra.sources)
             yield spectra

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from overtone.arrays import Floats
 from overtone.data.dates import DATE
+from overtone.errors import OvertoneError
 from overtone.io.headers import is_signal, signal_in, states_percent, unit_in
 from overtone.io.parts import Facts, Part, choose
 from overtone.io.table import Line
+from overtone.runtime.extraction import TRACES_ADVICE
 
 _UNIT = r"(?: ?[(\[].*[)\]])?"
 _STANDARD = re.compile(
@@ -19,6 +21,7 @@ _SAMPLE = re.compile(
     re.I,
 )
 _COUNTER = re.compile(r"pixels?|chan(?:nel)? ?#?|index", re.I)
+_DELAY = re.compile(r"(?<![a-z])(?:[pf]s|psec|(?:pico|femto)seconds?)(?![a-z])", re.I)
 _OCEAN_OPTICS = {"W": "Wavelength", "D": "Dark", "R": "Reference", "S": "Sample", "P": "Processed"}
 _SVC = ["Wavelength [nm]", "Reference", "Target", "Reflectance [%]"]
 _SETTING = re.compile(
@@ -40,6 +43,7 @@ class Heading(NamedTuple):
     unit: str | None
     results: list[_Result]
     time: str
+    is_trace: bool  # the axis is a delay
 
 
 def spelled_out(above: list[Line], headers: list[str]) -> list[str]:
@@ -70,7 +74,8 @@ def heading_of(above: list[Line], headers: list[str]) -> Heading:
         signal = signal_in(headers[column]) or signal_in(y)
         results.append(_Result(column, signal, states_percent(label)))
     unit = unit_in(headers[0]) or unit_in(stated.get("x", ""))
-    return Heading(unit, results, time if DATE.search(time) else "")
+    is_trace = not unit and bool(_DELAY.search(headers[0]))
+    return Heading(unit, results, time if DATE.search(time) else "", is_trace)
 
 
 def _result_columns(headers: list[str]) -> list[int]:
@@ -89,6 +94,8 @@ def _result_columns(headers: list[str]) -> list[int]:
 
 def exported(path: Path, heading: Heading, values: Floats, dataset: str | None) -> Part:
     """From the columns of numbers, of which the first is the axis."""
+    if heading.is_trace:
+        raise OvertoneError(f"{path} holds a trace in time, and no spectrum. {TRACES_ADVICE}")
     kinds = list(dict.fromkeys(result.signal for result in heading.results))
     signal = kinds[choose(path, [kind or "" for kind in kinds], dataset)]
     alike = [result for result in heading.results if result.signal == signal]

@@ -19,9 +19,9 @@ _Reader = Callable[[Path, str | None], Iterator[Part]]
 _JCAMP = rb"(?i)(\xef\xbb\xbf)?(\s*\$\$[^\r\n]*+)*\s*##(TITLE|JCAMP.?DX)\s*="
 # For each format: how it starts, how its name ends, and its reader.
 _FORMATS: dict[str, tuple[bytes, str, _Reader]] = {
-    "Bruker OPUS": (rb"\x0a\x0a\xfe\xfe", "", instruments.read_traces),
-    "Thermo OMNIC": (rb"Spectral (Data|Exte) File", "spa spg srs", instruments.read_traces),
-    "PerkinElmer": (rb"PEPE", "sp", instruments.read_traces),
+    "Bruker OPUS": (rb"\x0a\x0a\xfe\xfe", "", instruments.read_vendor_file),
+    "Thermo OMNIC": (rb"Spectral (Data|Exte) File", "spa spg srs", instruments.read_vendor_file),
+    "PerkinElmer": (rb"PEPE", "sp", instruments.read_vendor_file),
     "JCAMP-DX": (_JCAMP, "dx jdx jcm jcamp", read_jcamp),
     "GRAMS SPC": (rb"(?!)", "spc", instruments.read_spc),
     "ASD": (rb"(ASD|as[2-8])(?=(?s:.)*\x00)", "asd", read_asd),

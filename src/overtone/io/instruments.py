@@ -22,7 +22,7 @@ _SPC_IS_MULTIPLE, _SPC_NEW_LAYOUT = 0x04, 0x4B
 _UNLIKE_ITS_HEADER = "its contents are not those that its header announces"
 
 
-def read_traces(path: Path, dataset: str | None) -> Iterator[Part]:
+def read_vendor_file(path: Path, dataset: str | None) -> Iterator[Part]:
     """Bruker OPUS, Thermo OMNIC, PerkinElmer and single GRAMS spectra."""
     import openreadout
 
@@ -112,7 +112,7 @@ def read_spc(path: Path, dataset: str | None) -> Iterator[Part]:
     with path.open("rb") as file:
         flags, layout = file.read(2).ljust(2)
         if layout != _SPC_NEW_LAYOUT or not flags & _SPC_IS_MULTIPLE:
-            yield from read_traces(path, dataset)
+            yield from read_vendor_file(path, dataset)
             return
         from spc_io.low_level.spc_raw import SpcRaw
 

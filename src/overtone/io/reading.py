@@ -34,7 +34,7 @@ _DIGITS = re.compile(r"(\d+)")
 @taking(Reading)
 def read(paths: Paths, options: Reading) -> Spectra:
     """Reads tables, instrument files, and folders and zips of them."""
-    with _Reader(_each(paths), options) as reader, collected_notes() as notes:
+    with _Reader(each_path(paths), options) as reader, collected_notes() as notes:
         parts = [part for file in reader.files(None) for part in file]
         spectra = reader.spectra(parts, is_whole=True)
     spectra = spectra.where(options.where)
@@ -49,7 +49,7 @@ def read_chunks(paths: Paths, options: ReadingInPieces) -> Iterator[Spectra]:
     scans may fall in different pieces.
     """
     any_kept = False
-    with _Reader(_each(paths), options) as reader:
+    with _Reader(each_path(paths), options) as reader:
         for parts, is_whole in _pieces(reader.files(options.rows)):
             spectra = reader.spectra(parts, is_whole)
             if (kept := spectra.meeting(options.where)).any():
@@ -59,7 +59,13 @@ def read_chunks(paths: Paths, options: ReadingInPieces) -> Iterator[Spectra]:
         spectra.where(options.where)  # which says why
 
 
-def _each(paths: Paths) -> list[Path]:
+def as_read(parts: list[Part], paths: list[Path], options: Reading) -> Spectra:
+    """What another reader found in these paths, named and joined to lab values as by `read`."""
+    with _Reader(paths, options) as reader:
+        return reader.spectra(parts, is_whole=True)
+
+
+def each_path(paths: Paths) -> list[Path]:
     return [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 

@@ -9,6 +9,7 @@ from overtone.options.base import Options, option
 from overtone.options.rules import positive, whole
 
 TRANSFER_METHODS = ("none", "offset", "refit", "slope-bias", "ds", "pds")
+QUANTITIES = ("absorption", "index")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,13 +67,13 @@ class TraceLike(Protocol):
 @dataclass(frozen=True, kw_only=True)
 class TerahertzOptions(Options):
     blank: PathLike | TraceLike | None = option(
-        None, "Blank: the empty beam or a reference pellet, for every trace.", "FILE"
+        None, "Blank for terahertz traces: the empty beam or a reference pellet.", "FILE"
     )
     thickness: float | PathLike | None = option(
         None, "Thickness: in mm, or a table by sample, in place of a file's own.", "MM|FILE"
     )
     quantity: str = option(
-        "absorption", "Quantity: absorption is in cm-1.", choices=("absorption", "index")
+        "absorption", "Quantity from traces: absorption is in cm-1.", choices=QUANTITIES
     )
     blank_thickness: float | None = option(
         None, "A reference pellet's thickness", "MM", rule=positive()

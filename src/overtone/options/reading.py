@@ -6,6 +6,8 @@ from typing import Self
 
 from overtone.files import PathLike
 from overtone.options.base import Options, option
+from overtone.options.jobs import TerahertzOptions
+from overtone.options.recipe import ModelLike
 from overtone.options.rules import Rule, whole
 
 BY_NAME, BY_ROW = "by-name", "by-row"
@@ -59,6 +61,18 @@ class Reading(Options):
     def of_standards(self) -> Self:
         """For the scans of a transfer, which need no lab values."""
         return replace(self, reference=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadingTraces(TerahertzOptions, Reading):
+    """For the commands that take terahertz traces as well as spectra."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadingForModel(ReadingTraces):
+    model: PathLike | ModelLike | None = option(
+        None, "Model: its quantity, band and reference pellet are used.", "MODEL"
+    )
 
 
 @dataclass(frozen=True)

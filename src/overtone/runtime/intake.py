@@ -9,6 +9,7 @@ import numpy as np
 from overtone.arrays import Floats, Mask
 from overtone.data.spectra import Spectra, check_spectra
 from overtone.errors import OvertoneError, listed
+from overtone.runtime.extraction import Extraction, check_no_pulse
 from overtone.runtime.matching import Match, match
 from overtone.runtime.operations import Operation
 from overtone.runtime.polynomials import interpolation
@@ -43,6 +44,7 @@ class Intake:
     signal: str | None
     probe: Floats
     predictors: tuple[Predictor, ...]
+    extraction: Extraction | None = None
 
     @cached_property
     def needed(self) -> Mask:
@@ -56,6 +58,8 @@ class Intake:
     def aligned(self, spectra: Spectra) -> Aligned:
         check_spectra(spectra)
         try:
+            if self.extraction:
+                self.extraction.check_same_blank(Extraction.of(spectra))
             return self.aligned_values(spectra.values, spectra.axis, spectra.unit, spectra.signal)
         except OvertoneError as error:
             raise OvertoneError(f"{listed(spectra.sources, 3) or 'New spectra'}: {error}") from None
@@ -68,6 +72,8 @@ class Intake:
         same_unit = None in (unit, self.unit) or unit == self.unit
         if same_unit and np.array_equal(axis, self.axis):
             return values, None
+        if self.unit == "THz" and unit is None and axis[-1] > 2 * self.axis[-1]:
+            check_no_pulse(values)
         found = match(axis, unit, self.axis, self.unit, self.needed)
         if found.interpolates:
             self._check_resolution(found)

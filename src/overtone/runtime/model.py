@@ -97,7 +97,9 @@ class Model(Record):
             Predictor(t.name, t.operation, t.error, needs_all=bool(t.domain.entry.operations))
             for t in self.targets
         ]
-        return Intake(self.axis, self.unit, self.signal, self.probe, tuple(predictors))
+        return Intake(
+            self.axis, self.unit, self.signal, self.probe, tuple(predictors), self.made.extraction
+        )
 
     def target(self, name: str | None = None) -> Target:
         """A target by name, which may be left out if there is only one."""

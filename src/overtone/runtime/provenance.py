@@ -11,6 +11,7 @@ from overtone import __version__
 from overtone.data.spectra import Spectra
 from overtone.errors import each_once
 from overtone.options.reading import Reading
+from overtone.runtime.extraction import Extraction
 from overtone.runtime.record import Keyed, Record
 
 
@@ -36,6 +37,7 @@ class Provenance(Keyed):
     seed: int = 0
     history: tuple[Ancestor, ...] = ()
     first_fingerprint: str = ""  # by which a model of format 1 is still known
+    extraction: Extraction | None = None  # if the spectra came from terahertz traces
 
     @classmethod
     def now(cls, inputs: Sequence[Spectra] = (), notes: Iterable[str] = ()) -> Self:
@@ -46,6 +48,7 @@ class Provenance(Keyed):
             each_once(file for spectra in inputs for file in spectra.sources),
             inputs[0].reading if inputs else None,
             each_once([*(text for spectra in inputs for text in spectra.notes), *notes]),
+            extraction=Extraction.of(inputs[0]) if inputs else None,
         )
 
 

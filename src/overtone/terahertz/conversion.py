@@ -14,6 +14,8 @@ from overtone.terahertz.traces import Measurement, Trace
 from overtone.terahertz.transmission import PulsePairs, Transmission
 from overtone.terahertz.units import MILLIMETRES
 
+Band = tuple[float, float]  # its ends, in THz
+NO_BAND = (np.nan, np.nan)
 _BLOCK_POINTS = 200_000  # so that a block's arrays stay in the processor's cache
 _LEAD_IN_CYCLES = 8  # earlier than this, a trace holds only noise
 # A thickness in µm taken as mm gives an index below these, and one in m an index above them.
@@ -22,7 +24,7 @@ _USUAL_INDICES = (1.1, 5.0)
 _INVERTED = 0.4  # of a turn
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Constants:
     """What the traces gave. Each array but `frequency` has one row for each trace.
 
@@ -56,12 +58,15 @@ class Constants:
     echoes: Values
 
 
-def optical_constants(measurements: Sequence[Measurement]) -> Constants:
-    """The optical constants of measurements that each have a blank and a thickness."""
+def optical_constants(measurements: Sequence[Measurement], required: Band = NO_BAND) -> Constants:
+    """The optical constants of measurements that each have a blank and a thickness.
+
+    Every row's band takes in the `required` one, even where its signal is lost in the noise.
+    """
     grid = TimeGrid.shared_by([trace for one in measurements for trace in (one.trace, _blank(one))])
     size = max(_BLOCK_POINTS // grid.padded, 1)
     starts = range(0, len(measurements), size)
-    blocks = spread(lambda start: _of_block(measurements[start : start + size], grid), starts)
+    blocks = spread(lambda at: _of_block(measurements[at : at + size], grid, required), starts)
     highest = max(np.flatnonzero(np.isfinite(block.index).any(axis=0))[-1] for block in blocks)
     shown = slice(2 * highest)
     joined = {
@@ -75,8 +80,8 @@ def _shown(values: Values, name: str, points: slice) -> Values:
     return values[:, points] if values.ndim == 2 and name != "window" else values
 
 
-def _of_block(measurements: Sequence[Measurement], grid: TimeGrid) -> Constants:
-    pairs = _paired(measurements, grid)
+def _of_block(measurements: Sequence[Measurement], grid: TimeGrid, required: Band) -> Constants:
+    pairs = _paired(measurements, grid, required)
     thick = echoes.quiet(pairs)
     while True:
         transmission = Transmission(echoes.cut(pairs, thick))
@@ -111,7 +116,7 @@ def _blank(measurement: Measurement) -> Trace:
     return measurement.blank
 
 
-def _paired(measurements: Sequence[Measurement], grid: TimeGrid) -> PulsePairs:
+def _paired(measurements: Sequence[Measurement], grid: TimeGrid, required: Band) -> PulsePairs:
     sample = Pulses.of([one.trace for one in measurements], grid)
     blank = _as_empty_beam(
         Pulses.of([_blank(one) for one in measurements], grid), measurements, grid
@@ -131,8 +136,9 @@ def _paired(measurements: Sequence[Measurement], grid: TimeGrid) -> PulsePairs:
             "off by the end of the scan. Scan from a few ps before the pulse to well after it."
         )
     thickness = np.array([one.thickness for one in measurements], dtype=float)
+    ends = np.tile(required, (len(thickness), 1))
     pairs = PulsePairs(
-        grid, sample, blank, thickness, sample_pulse, blank_pulse, length, before, after
+        grid, sample, blank, thickness, sample_pulse, blank_pulse, length, before, after, ends
     )
     for one, delay in zip(measurements, pairs.delay.tolist(), strict=True):
         _check_delay(one, delay)

@@ -45,7 +45,7 @@ def read_measurements(files: list[Path]) -> list[Measurement]:
     if shared := [name for name, count in uses.items() if count > 1]:
         note(f"Several files have a measurement {listed(shared)}, so file names are put first.")
     return [
-        replace(one, name=f"{file.stem} {one.name}") if uses[one.name] > 1 else one
+        replace(one, name=f"{file.stem} {one.name}" if uses[one.name] > 1 else one.name, file=file)
         for file, one in found
     ]
 

@@ -1,6 +1,6 @@
 """Simulated traces with known optical constants, to try Overtone without an instrument.
 
-python -m overtone.terahertz.simulation FOLDER
+python -m overtone.terahertz.simulation FOLDER [SEED]
 """
 
 import sys
@@ -70,6 +70,7 @@ def write_pellets(folder: PathLike, count: int = 170, seed: int = 0) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2 or sys.argv[1].startswith("-") or Path(sys.argv[1]).exists():
-        sys.exit("Name a new folder: python -m overtone.terahertz.simulation FOLDER")
-    write_pellets(sys.argv[1])
+    name, seed = sys.argv[1:2], "".join(sys.argv[2:]) or "0"
+    if not (name and seed.isdecimal()) or name[0].startswith("-") or Path(name[0]).exists():
+        sys.exit("Name a new folder: python -m overtone.terahertz.simulation FOLDER [SEED]")
+    write_pellets(name[0], seed=int(seed))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -92,3 +93,4 @@ class Measurement:
     blank_thickness: float | None = None
     blank_index: float | None = None
     empty_beam: Trace | None = None
+    file: Path | None = None

@@ -28,6 +28,7 @@ class PulsePairs:
     cycle: Floats
     before: Floats
     after: Floats
+    required: Floats  # the ends of a band that is wanted however faint it is, or NaN
 
     def __getitem__(self, rows: Indices) -> "PulsePairs":
         return PulsePairs(self.grid, *(values[rows] for values in list(vars(self).values())[1:]))
@@ -67,6 +68,7 @@ class Transmission:
         peak = (clearance * (frequency >= band.LOWEST)).argmax(axis=1)
         self.best_clearance = clearance[np.arange(len(peak)), peak]
         usable = band.usable(clearance, peak, frequency)
+        usable |= (frequency >= pairs.required[:, :1]) & (frequency <= pairs.required[:, 1:])
         self.kept = kept = np.s_[:, : np.flatnonzero(usable.any(axis=0)).max(initial=1) + 1]
         self.frequency, self.band, self.clearance = (
             frequency[kept[1]],

@@ -129,9 +129,11 @@ def settings_table(*options: Options | None) -> Table:
 
 
 def made_rows(made: Provenance) -> Rows:
+    traces = made.extraction
     rows = [
         ["Made", made.date],
         ["Files", listed(made.files, MOST_LISTED)],
+        ["From traces", f"{traces.quantity}, against {traces.blank}" if traces else ""],
         ["Data fingerprint", made.data_fingerprint],
         ["Versions", ", ".join(f"{name} {version}" for name, version in made.versions.items())],
     ]

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from overtone.arrays import Indices
+from overtone.arrays import Indices, Mask
 from overtone.data.axis import ranges, span_text
 from overtone.errors import counted, listed
 from overtone.present.blocks import Block, Detail, Rows, Section, Table, Verdict, View, detail
@@ -24,11 +24,14 @@ def terahertz_view(result: Converted) -> View:
     """The traces, their spectra over the noise, and the optical constants."""
     spectra, made = result.spectra, result.made
     rows = parts.typical_rows(spectra.values.mean(axis=1), _MOST_TRACES)
-    band = span_text(round(spectra.axis[0], 2), round(spectra.axis[-1], 2), "THz")
-    verdict = (
+    band = _spans(result, np.isin(result.frequency, spectra.axis), "THz")
+    verdict = Verdict(
         f"The signal is usable over {band}, where the table gives the "
         f"{parts.signal_title(spectra).lower()} for {counted(len(spectra), 'trace')}."
     )
+    if result.unusable:
+        names = listed(result.unusable)
+        verdict = Verdict(f"Not usable: the absorption of {names} is far below zero.", "failed")
     sections = [
         Section(
             "Traces and their spectra",
@@ -39,7 +42,7 @@ def terahertz_view(result: Converted) -> View:
         Section(parts.HOW_MADE, [detail(parts.facts_table(parts.made_rows(made)))]),
     ]
     subtitle = f"{made.date[:10]} · {counted(len(set(spectra.names)), 'sample')}"
-    return View("Terahertz spectra", [Verdict(verdict)], sections, made.notes, subtitle)
+    return View("Terahertz spectra", [verdict], sections, made.notes, subtitle)
 
 
 def _named(result: Converted, rows: Indices) -> list[tuple[int, str, str]]:
@@ -108,11 +111,13 @@ def _constants(result: Converted, rows: Indices) -> list[Block]:
     return figures
 
 
-def _trace_rows(result: Converted) -> Rows:
-    def spans(chosen: np.ndarray) -> str:
-        found = ranges(result.frequency, chosen)
-        return listed((span_text(round(a, 2), round(b, 2), None) for a, b in found), 3) or "none"
+def _spans(result: Converted, chosen: Mask, unit: str | None = None) -> str:
+    found = ranges(result.frequency, chosen)
+    return listed((span_text(round(a, 2), round(b, 2), unit) for a, b in found), 3) or "none"
 
+
+def _trace_rows(result: Converted) -> Rows:
+    spans = partial(_spans, result)
     headings = ["Sample", "Thickness (mm)", "Median index", "Band (THz)", "Saturated (THz)"]
     rows = [[*headings, "Window (ps)", "Echoes"]]
     for row, one in enumerate(result.measurements):
@@ -132,4 +137,6 @@ def terahertz_json(result: Converted) -> Json:
         )
     ]
     about = {"quantity": result.spectra.signal, "band": result.spectra.axis[[0, -1]]}
-    return plain({**about, "traces": traces, "notes": result.made.notes})
+    return plain(
+        {**about, "traces": traces, "unusable": result.unusable, "notes": result.made.notes}
+    )

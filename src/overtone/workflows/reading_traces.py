@@ -1,0 +1,56 @@
+"""Terahertz traces wherever spectra are read."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from overtone.data.spectra import Spectra
+from overtone.errors import OvertoneError, listed
+from overtone.io.formats import is_candidate
+from overtone.io.parts import Part
+from overtone.io.reading import Paths, as_read, each_path
+from overtone.notes import collected_notes
+from overtone.options.calls import taking
+from overtone.options.jobs import TerahertzOptions
+from overtone.options.reading import Reading, ReadingForModel, ReadingTraces
+from overtone.runtime.loading import opened
+
+
+@taking(ReadingForModel)
+def read_traces(paths: Paths, options: ReadingForModel) -> Spectra:
+    """Reads terahertz traces as the spectra that `thz` gives, with any lab values."""
+    from overtone.workflows.thz import run_conversion  # SciPy is slow to import
+
+    paths, model = each_path(paths), None if options.model is None else opened(options.model)
+    with collected_notes() as notes:
+        found = run_conversion(paths, options.part(TerahertzOptions), model, options.reference)
+        if found.unusable:
+            raise OvertoneError(
+                f"No band of {listed(found.unusable)} is usable. Mend the thickness or the blank, "
+                "or leave those traces out."
+            )
+        plain, facts = found.spectra, found.spectra.facts()
+        parts = [
+            Part(
+                one.file or Path(),
+                plain.values[row],
+                plain.axis,
+                plain.unit,
+                plain.signal,
+                {header: [cells[row]] for header, cells in facts.items()},
+                [one.trace.origin],
+            )
+            for row, one in enumerate(found.measurements)
+        ]
+        spectra = as_read(parts, paths, options.part(Reading))
+    sources = tuple(dict.fromkeys(plain.sources + spectra.sources))
+    return replace(spectra.where(options.where), sources=sources, notes=tuple(notes))
+
+
+def are_traces(paths: list[Path], options: ReadingTraces) -> bool:
+    """Whether a setting for traces is given, or all the files are dotTHz."""
+    if options.part(TerahertzOptions).given():
+        return True
+    files = [file for path in paths for file in (path.iterdir() if path.is_dir() else [path])]
+    sheet = options.reference and Path(options.reference).resolve()
+    others = (file for file in files if file.is_file() and file.resolve() != sheet)
+    return any(f.suffix.lower() == ".thz" for f in files) and not any(map(is_candidate, others))
