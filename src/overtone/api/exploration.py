@@ -5,6 +5,7 @@ from overtone.data.spectra import Spectra
 from overtone.options.calls import taking
 from overtone.options.jobs import ExploreOptions
 from overtone.present.views.exploration import exploration_json, exploration_view
+from overtone.present.views.picks import reasons_for
 from overtone.workflows.explore import Explored, run_exploration
 
 
@@ -13,8 +14,11 @@ class Exploration(Explored, Result):
 
     @property
     def picked(self) -> pd.DataFrame:
-        """The samples for wet chemistry, most informative first: `order` and `sample`."""
-        return pd.DataFrame({"order": range(1, len(self.chosen) + 1), "sample": self.chosen})
+        """The samples for wet chemistry, most informative first: `order`, `sample`, `reason`."""
+        reasons = reasons_for(self.picks) if self.picks else []
+        return pd.DataFrame(
+            {"order": range(1, len(reasons) + 1), "sample": self.chosen, "reason": reasons}
+        )
 
     view = exploration_view
     to_dict = exploration_json

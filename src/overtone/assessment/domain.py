@@ -48,7 +48,7 @@ def _fit(data: Training, seed: int) -> FittedDomain:
     unlabelled = replace(data, y=np.zeros(len(data.X)), classes=np.empty(0))
     folds, groups = make_folds(unlabelled, None, seed), int(data.groups.max()) + 1
     most = min(_MOST_COMPONENTS, max(1, data.sample_count // 5))
-    fits = spread(lambda view: held_out_terms(view, data.X, folds, most), _views(data.axis))
+    fits = spread(lambda view: held_out_terms(view, data.X, folds, most), spectral_views(data.axis))
     terms = np.hstack([own for _, own in fits])
     # Where the components hold everything, Q is rounding error, and must not be magnified.
     floors = np.ravel([(1e-12, 1e-10 * subspace.variances.sum()) for subspace, _ in fits])
@@ -67,7 +67,7 @@ def _fit(data: Training, seed: int) -> FittedDomain:
     return FittedDomain(Domain(subspaces, weights, least), np.sqrt(parts.sum(axis=1)), parts)
 
 
-def _views(axis: Floats) -> list[Operation]:
+def spectral_views(axis: Floats) -> list[Operation]:
     """The spectrum's level, its shape, and the shape of its bands."""
     if len(axis) < 10:
         return [Composition()]

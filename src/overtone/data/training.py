@@ -24,6 +24,7 @@ class Training:
     classes: Values = field(default_factory=lambda: np.empty(0))  # none for a quantity
     unit: str | None = None
     batches: tuple[Indices, ...] = ()  # each row's week, lot or instrument, numbered from 0
+    present: Mask | None = None  # in an update, the new rows: later spectra will be like them
 
     @property
     def is_classes(self) -> bool:
@@ -41,11 +42,14 @@ class Training:
     def rows(self, chosen: Mask | Indices) -> "Training":
         """Some of the rows. The list of classes stays whole."""
         samples, groups = numbered(self.samples[chosen]), numbered(self.groups[chosen])
-        X, y, batches = self.X[chosen], self.y[chosen], self._batches_of(chosen)
-        return replace(self, X=X, y=y, samples=samples, groups=groups, batches=batches)
+        X, y = self.X[chosen], self.y[chosen]
+        return replace(self._facts_of(chosen), X=X, y=y, samples=samples, groups=groups)
 
-    def _batches_of(self, chosen: Mask | Indices) -> tuple[Indices, ...]:
-        return tuple(numbered(labels[chosen]) for labels in self.batches)
+    def _facts_of(self, chosen: Mask | Indices) -> "Training":
+        batches = tuple(numbered(labels[chosen]) for labels in self.batches)
+        present = None if self.present is None else self.present[chosen]
+        is_mixed = present is not None and present.any() and not present.all()
+        return replace(self, batches=batches, present=present if is_mixed else None)
 
     def with_columns(self, X: Floats, axis: Floats) -> "Training":
         """The same rows after a step."""
@@ -58,8 +62,8 @@ class Training:
         first = first_rows(self.samples)
         X, samples = sample_means(self.X, self.samples), np.arange(len(first))
         y = self.y[first] if self.is_classes else sample_means(self.y, self.samples)
-        groups, batches = numbered(self.groups[first]), self._batches_of(first)
-        return replace(self, X=X, y=y, samples=samples, groups=groups, batches=batches)
+        groups = numbered(self.groups[first])
+        return replace(self._facts_of(first), X=X, y=y, samples=samples, groups=groups)
 
     def distinct(self) -> Indices:
         """Each row's number, which scans of a sample and copies of a spectrum share."""

@@ -71,10 +71,11 @@ class Observations:
         """The smooth kernel's features, as a function of these scores of the rows and probes."""
         rows = len(self.X)
         distance = typical_distance(scores[learning_rows(rows, 100)])
-        return _nystrom(scores[learning_rows(rows, landmarks)], length * distance)
+        return nystrom(scores[learning_rows(rows, landmarks)], length * distance)
 
 
-def _nystrom(centres: Floats, length: float) -> Kernel:
+def nystrom(centres: Floats, length: float) -> Kernel:
+    """Features whose products are the smooth kernel, exactly so among the centres."""
     kernel = Kernel(centres, (("matern", length, 1.0),), np.empty(0), np.zeros(1))
     factor = np.linalg.cholesky(kernel.matrix(centres) + 1e-10 * np.eye(len(centres)))
     return replace(kernel, weights=likelihood.inverse_of(factor).T)
@@ -129,7 +130,7 @@ class Process:
         """The posterior mean given any number of rows, in time and memory that grow linearly."""
         seen, width = self.seen, self._width
         landmarks = seen.standardise(view(X[learning_rows(len(X), _LANDMARKS_ON_ALL)]))
-        curve = _nystrom(self.scores(landmarks), self.curve.terms[0][1])
+        curve = nystrom(self.scores(landmarks), self.curve.terms[0][1])
         stretch = np.pad(self.fit.stretch[: width + 1], (0, len(landmarks) - 1), "edge")
 
         def features(viewed: Floats) -> Floats:

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from overtone.files import PathLike
 from overtone.options.base import Options, option
+from overtone.options.recipe import ModelLike
 from overtone.options.rules import positive, whole
 
 TRANSFER_METHODS = ("none", "offset", "refit", "slope-bias", "ds", "pds")
@@ -18,6 +19,9 @@ class ExploreOptions(Options):
         (), "Colour by: by default the first lab values.", "COLUMN", flags=("--colour", "--color")
     )
     pick: int | None = option(None, "Samples to choose for wet chemistry", rule=whole(1))
+    model: PathLike | ModelLike | None = option(
+        None, "The model to update: choose the samples that would teach it most.", "MODEL"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

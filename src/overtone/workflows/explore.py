@@ -1,4 +1,4 @@
-"""A look at spectra before any model, and the choice of samples for wet chemistry."""
+"""A look at spectra and lab values, before anything is fitted to them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,10 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from overtone.arrays import Floats, Indices, Mask, Values
+from overtone.arrays import Floats, Values
 from overtone.assessment.domain import FittedDomain, fit_domain
 from overtone.assessment.joins import detector_joins
-from overtone.assessment.splits import kennard_stone
 from overtone.assessment.suspects import SUSPECT_DISTANCE
 from overtone.data.axis import ranges
 from overtone.data.kin import FEWEST_SAMPLES, kinship, note_kinship
@@ -28,15 +27,15 @@ from overtone.engines.pca import Principal, principal
 from overtone.errors import OvertoneError
 from overtone.notes import collected_notes
 from overtone.options.jobs import ExploreOptions
-from overtone.runtime.operations import Normalise
+from overtone.runtime.loading import opened
 from overtone.runtime.provenance import Provenance
 from overtone.workflows import quality
+from overtone.workflows.picking import Picks, pick_samples
 
 _MOST_CLASSES = 20  # a column with more holds names or notes
 _DATE = r"\d+[-/.]\d+[-/.]\d+"
 _MOST_ROWS = 2000  # more would not change the leading components
 _DISAGREEING = 4  # times the usual difference between scans
-_PICKING_COMPONENTS, _PICKING_VARIANCE = 10, 0.999
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,11 @@ class Explored:
     duplicates: list[list[str]]
     domain: FittedDomain | None  # None if the samples are too few to tell an outlier
     outliers: list[Outlier]
-    chosen: list[str]  # for wet chemistry
+    picks: Picks | None  # for wet chemistry
+
+    @property
+    def chosen(self) -> list[str]:
+        return [one.sample for one in self.picks.chosen] if self.picks else []
 
     @property
     def explained(self) -> Floats:
@@ -106,8 +109,16 @@ class Explored:
 
 def run_exploration(spectra: Spectra, options: ExploreOptions) -> Explored:
     check_spectra(spectra)
+    if options.model is not None and not options.pick:
+        raise OvertoneError(
+            "`--model` serves to pick samples for it. Say how many with `--pick N`."
+        )
+    model = None if options.model is None else opened(options.model)
+    if model:
+        model.intake.aligned(spectra[:1])  # which refuses spectra that it cannot take
     X, axis, names, samples = spectra.values, spectra.axis, spectra.names, spectra.samples
     sample_names = names[first_rows(samples)]
+    copies, means = numbered(spectrum_prints(X)), sample_means(X, samples)
     with collected_notes() as notes:
         columns, faults = _lab_columns(spectra)
         kin, scans = (
@@ -115,19 +126,15 @@ def run_exploration(spectra: Spectra, options: ExploreOptions) -> Explored:
             measurements(spectra.facts(), spectra.sample_rule),
         )
         note_kinship(kin, samples)
-    colours = _colours(spectra, list(options.colour), columns)
+        colours = _colours(spectra, list(options.colour), columns)
+        groups, domain, far = linked(kin.families, copies), None, np.zeros(len(means))
+        if groups.max() + 1 >= FEWEST_SAMPLES:
+            domain = fit_domain(Training(X, np.zeros(len(X)), axis, samples, groups), 0)
+            np.maximum.at(far, samples, domain.distances)
+        is_outlying, count = far > SUSPECT_DISTANCE, options.pick
+        picks = pick_samples(spectra, groups, is_outlying[samples], count, model) if count else None
 
-    copies, means = numbered(spectrum_prints(X)), sample_means(X, samples)
-    groups, domain, far = linked(kin.families, copies), None, np.zeros(len(means))
-    if groups.max() + 1 >= FEWEST_SAMPLES:
-        domain = fit_domain(Training(X, np.zeros(len(X)), axis, samples, groups), 0)
-        np.maximum.at(far, samples, domain.distances)
-    outlying = np.argsort(-far, kind="stable")[: (far > SUSPECT_DISTANCE).sum()]
-    chosen: Indices = np.empty(0, dtype=int)
-    if options.pick:
-        chosen = _informative(
-            means, kin.families[first_rows(samples)], far <= SUSPECT_DISTANCE, options.pick
-        )
+    outlying = np.argsort(-far, kind="stable")[: is_outlying.sum()]
     noise, noisy = quality.noise(_some(X), axis)
     saturated = quality.saturated(X, spectra.signal, noisy)
     scatter = quality.scan_differences(X, scans)
@@ -149,7 +156,7 @@ def run_exploration(spectra: Spectra, options: ExploreOptions) -> Explored:
         duplicates=twins.groupby(copies[twins.index]).agg(list).tolist(),
         domain=domain,
         outliers=[Outlier(sample_names[i], float(far[i])) for i in outlying],
-        chosen=sample_names[chosen].tolist(),
+        picks=picks,
     )
 
 
@@ -215,20 +222,3 @@ def _repeats(scatter: Floats, means: Floats, names: Values) -> Repeats | None:
     return Repeats(
         int(np.isfinite(scatter).sum()), usual, limit, between, names[scatter > limit].tolist()
     )
-
-
-def _informative(means: Floats, families: Indices, sound: Mask, count: int) -> Indices:
-    """Kennard and Stone's choice, of one name for each likely sample."""
-    rows, families = np.flatnonzero(sound), numbered(families[sound])
-    rows, means = rows[first_rows(families)], sample_means(means[sound], families)
-    if count > len(rows):
-        raise OvertoneError(
-            f"`--pick {count}` is too many. Give from 1 to {len(rows):,}, the number of likely "
-            "samples "
-            "without any outliers."
-        )
-    # Scatter is taken out, so that composition decides.
-    shapes = Normalise("snv")(means) if means.shape[1] >= 10 else means
-    pca = principal(_some(shapes), _PICKING_COMPONENTS, precise=False)
-    kept = int((pca.variances.cumsum() < _PICKING_VARIANCE * pca.total_variance).sum()) + 1
-    return rows[kennard_stone(pca.scores(whiten=True, count=kept)(shapes), count)]

@@ -17,6 +17,7 @@ from overtone.present.figure import Figure
 from overtone.present.numbers import number
 from overtone.present.page import MOST_LISTED
 from overtone.present.views import parts
+from overtone.present.views.picks import pick_blocks, reasons_for
 from overtone.runtime.record import Json, plain
 from overtone.spelling import spelled
 from overtone.windows import as_typed
@@ -77,7 +78,7 @@ def next_steps(found: Explored) -> list[str]:
     ready.sort(key=lambda name: isinstance(found.summaries[name], Counts))
     if found.chosen:
         chosen = counted(len(found.chosen), "chosen sample")
-        last = f"Send the {chosen} for wet chemistry, then calibrate with `--reference FILE`."
+        last = f"Send the {chosen} for wet chemistry, then {_next_calibration(found)}"
     elif ready:
         last = f"Calibrate, as in: overtone calibrate DATA --target {as_typed(ready[:1])}"
     else:
@@ -86,6 +87,18 @@ def next_steps(found: Explored) -> list[str]:
             "Join them with `--reference FILE`, or choose samples to analyse with `--pick N`."
         )
     return [*(advice for _, advice in _concerns(found)), last]
+
+
+def _next_calibration(found: Explored) -> str:
+    if not found.picks or found.picks.unlike is None:
+        return "calibrate with `--reference FILE`."
+    model = found.options.model
+    like = as_typed([model]) if isinstance(model, str) else "MODEL"
+    new = as_typed(found.spectra.paths) or "NEW"
+    return (
+        "give the model's data and these, with the lab sheet: overtone calibrate OLD "
+        f"{new} --reference FILE --like {like} -o UPDATED.overtone"
+    )
 
 
 def _concerns(found: Explored) -> Iterator[tuple[str, str]]:
@@ -266,17 +279,13 @@ def _lab_values(found: Explored) -> list[Block]:
 
 
 def _picked(found: Explored) -> list[Block]:
-    picked = found.chosen
-    if not picked:
+    if not found.picks:
         return []
-    chosen = found.spectra.table["sample"].isin(picked).to_numpy()
+    is_chosen = found.spectra.table["sample"].isin(found.chosen).to_numpy()
+    marks = np.where(is_chosen, "Chosen", "").astype(object)
     return [
-        detail(
-            "Each is the sample least like those before it, so any first part of the list is a "
-            "good choice too. Outliers were passed over."
-        ),
-        f"Chosen, best first: {', '.join(picked)}",
-        _scores(found, "choice", np.where(chosen, "Chosen", "").astype(object), "Not chosen"),
+        *pick_blocks(found.picks),
+        Detail(lambda: [_scores(found, "choice", marks, "Not chosen")]),
     ]
 
 
@@ -306,4 +315,6 @@ def exploration_json(result: Explored) -> Json:
         "next": list(map(spelled, next_steps(result))),
         "notes": result.made.notes,
     }
-    return plain(found | {"picked": result.chosen} if result.chosen else found)
+    if picks := result.picks:
+        found |= {"picked": result.chosen, "reasons": reasons_for(picks), "passed_over": picks.bad}
+    return plain(found)

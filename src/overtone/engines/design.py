@@ -1,0 +1,53 @@
+"""Choosing the rows whose values would teach a Bayesian linear model most about all the rows.
+
+Each choice removes the most predictive variance, summed over the rows (Cohn 1996).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from overtone import progress
+from overtone.arrays import Floats, Indices
+
+
+@dataclass(frozen=True)
+class Choices:
+    """In the order of choosing."""
+
+    rows: Indices
+    removed: Floats  # each one's share of the summed variance that was there before it
+    served: Indices  # how many rows are nearer to it than to any earlier choice
+
+
+def most_informative(features: Floats, count: int) -> Choices:
+    """The coefficients of the features have a prior variance of 1, and so has the noise."""
+    covariance, products = np.eye(features.shape[1]), features.T @ features
+    variances = np.vecdot(features, features)
+    # Each row's squared covariances with all the rows, summed.
+    reaches = np.vecdot(features @ products, features)
+    norms, nearest = variances.copy(), np.full(len(features), np.inf)
+    is_free, chosen = np.ones(len(features), dtype=bool), []
+    for place in range(count):
+        progress.checkpoint()
+        row = int(np.where(is_free, reaches / (variances + 1), -np.inf).argmax())
+        is_free[row] = False
+        direction = covariance @ features[row]
+        direction /= np.sqrt(direction @ features[row] + 1)
+        spread = products @ direction
+        shared, echo, overlap = (
+            np.array([direction, covariance @ spread, features[row]]) @ features.T
+        )
+        gain, distances = direction @ spread, norms - 2 * overlap + norms[row]
+        chosen.append((row, gain / variances.sum(), (distances < nearest).sum()))
+        nearest = np.minimum(nearest, distances)
+        covariance -= np.outer(direction, direction)
+        variances -= shared**2
+        reaches -= shared * (2 * echo - gain * shared)
+        if (place + 1).bit_count() == 1:  # they fall by orders of magnitude, and rounding does not
+            through = features @ covariance
+            variances, reaches = (
+                np.vecdot(through, features),
+                np.vecdot(through @ products, through),
+            )
+    return Choices(*map(np.array, zip(*chosen, strict=True)))
