@@ -39,10 +39,13 @@ def calibrate(
         spectra = read_data(data, reading, options.like)
         check_output(output, spectra.sources, overwrite)
         calibration = overtone.calibrate(spectra, **vars(_with_test_file_read(options, reading)))
-        calibration.save(output, overwrite=overwrite)
+        if not calibration.model.unfrozen:
+            calibration.save(output, overwrite=overwrite)
     show_result(calibration, json)
-    tell_saved("the model", output)
+    if not calibration.model.unfrozen:
+        tell_saved("the model", output)
     write_report(calibration, report or output.with_suffix(".html"), [output, *spectra.sources])
+    calibration.model.check_frozen()  # last, so that a plug-in's result and report are not lost
 
 
 def compare(

@@ -148,6 +148,8 @@ def inspect(
 
 def methods() -> None:
     """List the steps and named chains that --method takes."""
+    from overtone.methods.plugins import plugin_summaries
+
     headings = {"preprocess": "Preprocessing", "selection": "Selectors"}
     sections: dict[str, list[str]] = {}
     for name, row in STEPS.items():
@@ -157,5 +159,7 @@ def methods() -> None:
         f"  {name:<16}{named.summary}\n{'':18}= {named.chain}"
         for name, named in NAMED_CHAINS.items()
     ]
+    if added := plugin_summaries():
+        sections["From other packages"] = [f"  {name:<15} {text}" for name, text in added.items()]
     show("\n\n".join("\n".join([heading, *lines]) for heading, lines in sections.items()))
     show('\nJoin steps with +, and offer choices with |: "snv+savgol(window=7|11,deriv=1)+sipls"')

@@ -1,15 +1,20 @@
 """From a chain's text to an estimator."""
 
-from dataclasses import fields
+import inspect
+from collections.abc import Mapping
+from dataclasses import is_dataclass
 from importlib import import_module
 from itertools import product, zip_longest
 from math import prod
-from typing import Any
+from typing import Any, cast
 
 from overtone.errors import OvertoneError, suggestion
 from overtone.estimator import Step
+from overtone.estimator.foreign import as_step
 from overtone.estimator.settings import check_settings
 from overtone.methods.chain import Chain, Search, blaming
+from overtone.methods.objects import is_all_text, member_text, members_in, supplied
+from overtone.methods.plugins import plugin_class, plugins, step_row
 from overtone.methods.syntax import Call, Choice, Links, parse, spell
 from overtone.methods.table import ALIASES, DEFAULT, DEFAULT_ONE_CLASS, NAMED_CHAINS, STEPS
 
@@ -18,6 +23,10 @@ MOST_CANDIDATES = 1000
 
 def build(chain: str, *, classes: bool = False, seed: int = 0) -> Chain:
     """The unfitted estimator for a chain such as "snv+savgol(window=7|11,deriv=1)+pls"."""
+    if members := members_in(chain):
+        of_objects = _of_members(members, classes, seed)  # which refuses what does not suit
+        if not is_all_text(chain):
+            return of_objects
     links = _expand_chain(chain)
     if _candidate_count(links) > MOST_CANDIDATES:
         raise OvertoneError(f'"{chain}" has over {MOST_CANDIDATES} variants. Offer fewer choices.')
@@ -38,14 +47,26 @@ def build(chain: str, *, classes: bool = False, seed: int = 0) -> Chain:
     return Chain([*steps(candidates[0][:shared]), ("search", search)])
 
 
-def expanded(chain: str | None, *, one_class: bool = False) -> str:
+def expanded(chain: object, *, one_class: bool = False) -> str:
     """The chain, or the default one, with its names written out and the model that it implies."""
     default, model = (DEFAULT_ONE_CLASS, "dd-simca") if one_class else (DEFAULT, "pls")
-    return spell(_expand_chain(chain or default, model))
+    if members := members_in(chain):
+        return supplied(members if hasattr(members[-1], "predict") else [*members, model])
+    return spell(_expand_chain(str(chain or default), model))
+
+
+def preceded(step: str, chain: object) -> str:
+    """The chain with one more step at its start."""
+    return supplied([step, *members]) if (members := members_in(chain)) else f"{step}+{chain}"
 
 
 def with_mean_scans(chain: str) -> str:
     """The chain with `mean-scans` first, or after a noise filter, which has to see the scans."""
+    if members := members_in(chain):
+        if _places(members, "mean-scans"):
+            return chain
+        place = max(_places(members, "noise-filter"), default=-1) + 1
+        return supplied([*members[:place], "mean-scans", *members[place:]])
     links = _expand_chain(chain)
     if "mean-scans" in _names(links):
         return spell(links)
@@ -58,11 +79,16 @@ def with_mean_scans(chain: str) -> str:
 
 def for_single_scans(chain: str) -> str:
     """The chain, less the step that cannot run without repeat scans."""
+    if members := members_in(chain):
+        filters = _places(members, "noise-filter")
+        return supplied(one for place, one in enumerate(members) if place not in filters)
     return spell(_without(_expand_chain(chain), frozenset(["noise-filter"])))
 
 
 def step_class(name: str, classes: bool = False) -> Any:
     """The estimator in a row of the table."""
+    if name not in STEPS:
+        return plugin_class(name)
     row = STEPS[name]
     path = row.classifier if classes and row.predicts else row.path
     if path is None or not (classes or row.takes_quantities):
@@ -71,17 +97,34 @@ def step_class(name: str, classes: bool = False) -> Any:
     return getattr(import_module(f"overtone.{package}"), class_name)
 
 
+def _places(members: list[Any], name: str) -> list[int]:
+    return [at for at, one in enumerate(members) if member_text(one).partition("(")[0] == name]
+
+
+def _of_members(members: list[Any], classes: bool, seed: int) -> Chain:
+    steps = []
+    for place, member in enumerate(members, start=1):
+        text = member_text(member)
+        if isinstance(member, str):
+            steps.append((text, _step(cast(Call, _expand_chain(text)[0]), classes, seed)))
+            continue
+        with blaming(text):
+            step = as_step(member, is_model=place == len(members), classes=classes, seed=seed)
+        steps.append((text, step))
+    return Chain(steps)
+
+
 def _meaningless(name: str, classes: bool) -> str:
     return f"{name} has no meaning for {'classes' if classes else 'a quantity'}."
 
 
 def _prepares(call: Call) -> bool:
-    return STEPS[call.name].package == "preprocess"
+    return step_row(call.name).package == "preprocess"
 
 
 def _expand_chain(chain: str, model: str = "pls") -> Links:
     links = _expand(parse(chain), frozenset())
-    if not any(STEPS[name].predicts for name in _names(links)):
+    if not any(step_row(name).predicts for name in _names(links)):
         links += (Call(model),)
     return links
 
@@ -128,19 +171,17 @@ def _without(links: Links, names: frozenset[str]) -> Links:
 
 
 def _with_named_settings(call: Call) -> Call:
-    if call.name not in STEPS:
-        known = suggestion(call.name, [*STEPS, *NAMED_CHAINS])
+    if call.name not in STEPS and call.name not in plugins():
+        known = suggestion(call.name, [*STEPS, *NAMED_CHAINS, *plugins()])
         raise OvertoneError(f'There is no step "{call.name}". {known}')
     if not call.settings:
         return call
-    row = STEPS[call.name]
+    row = step_row(call.name)
     forms = [
         classes for classes, has in ((False, row.takes_quantities), (True, row.classifier)) if has
     ]
-    members = [member for form in forms for member in fields(step_class(call.name, form))]
-    known_keys = list(
-        dict.fromkeys(m.name for m in sorted(members, key=lambda m: m.kw_only is True))
-    )
+    members = [one for form in forms for one in _parameters(step_class(call.name, form)).values()]
+    known_keys = list(dict.fromkeys(m.name for m in sorted(members, key=lambda m: m.kind)))
     in_order = zip_longest(call.settings, known_keys[: len(call.settings)], fillvalue="")
     keys = [given[0] or by_place for given, by_place in in_order]
     for key in keys:
@@ -151,6 +192,10 @@ def _with_named_settings(call: Call) -> Call:
         if keys.count(key) > 1:
             raise OvertoneError(f"{call.name} is given {key} twice. Name each setting once.")
     return Call(call.name, tuple(zip(keys, (values for _, values in call.settings), strict=True)))
+
+
+def _parameters(kind: type) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(kind).parameters
 
 
 def _candidate_count(links: Links) -> int:
@@ -173,16 +218,27 @@ def _candidates(links: Links) -> list[tuple[Call, ...]]:
 
 
 def _check_order(calls: tuple[Call, ...]) -> None:
-    if [call for call in calls if STEPS[call.name].predicts] != list(calls[-1:]) or not calls:
+    if [call for call in calls if step_row(call.name).predicts] != list(calls[-1:]) or not calls:
         raise OvertoneError(f"{spell(calls)} must have one model, such as pls, as its last step.")
 
 
 def _step(call: Call, classes: bool, seed: int) -> Step:
     kind, settings = step_class(call.name, classes), {key: only for key, (only,) in call.settings}
-    keys = [member.name for member in fields(kind)]
+    keys = list(_parameters(kind))
     with blaming(str(call)):
         if unknown := sorted(settings.keys() - keys):
             raise OvertoneError(_meaningless(unknown[0], classes))
+        needed = [key for key, one in _parameters(kind).items() if _is_needed(one)]
+        if missing := [key for key in needed if key not in settings]:
+            raise OvertoneError(f"It needs a value for {missing[0]}.")
         step = kind(**({"random_state": seed} if "random_state" in keys else {}) | settings)
-        check_settings(step)
-    return step
+        if is_dataclass(step):
+            check_settings(step)
+        if call.name in STEPS:
+            return cast(Step, step)
+        return as_step(step, is_model=hasattr(step, "predict"), classes=classes, seed=seed)
+
+
+def _is_needed(parameter: inspect.Parameter) -> bool:
+    is_variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    return parameter.default is parameter.empty and not is_variadic

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast, get_args, get_origin
 
 from overtone.errors import OvertoneError, listed
 from overtone.options.rules import Rule, one_of
+from overtone.options.supplied import as_method
 
 NOTHING = "none"  # as a value, it does without what would be found or inherited
 Entered = str | int | float | bool | Sequence[str]  # an option's value, as a form or file holds it
@@ -74,12 +75,16 @@ class Option:
             return self.default
         if isinstance(value, Mapping) and self.joiner:
             value = _flattened(value, self.joiner)
+        if self.metavar == "CHAIN" and (callable(value) or hasattr(value, "fit")):
+            value = as_method(value, self.flag)  # now, since a forest would pass for a list
         if isinstance(value, Mapping):  # whose keys would pass for the values
             wanted = "one value or a list" if self.kind is tuple else "one value"
             raise OvertoneError(f"`{self.flag}` takes {wanted}, and not a dict.")
         if self.kind is tuple:
             several = isinstance(value, Iterable) and not isinstance(value, str)
             members = cast(Iterable[object], value) if several else [value]
+            if self.metavar == "CHAIN":
+                return tuple(as_method(member, self.flag) for member in members)
             return tuple("" if member is None else str(member) for member in members)
         if isinstance(value, list | tuple | set):
             raise given_twice(self.flag, len(value))
@@ -155,9 +160,9 @@ class Options:
 
 
 def _kind(annotation: object) -> type:
-    if get_origin(annotation) in (Sequence, Collection):
-        return tuple
     members = get_args(annotation) or (annotation,)
+    if {Sequence, Collection} & set(map(get_origin, (annotation, *members))):
+        return tuple
     return next((kind for kind in (str, bool, int, float) if kind in members), str)
 
 

@@ -1,12 +1,13 @@
 """The options of `calibrate` and `compare`."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Protocol
 
 from overtone.files import PathLike
 from overtone.options.base import Options, option
 from overtone.options.rules import FOLDS, JOBS, whole
+from overtone.options.supplied import EstimatorLike, as_method
 
 PAPER_NAMES = ("cocoa", "bayberry", "olive-oil", "wheat-flour", "grape-seed-oil")
 
@@ -54,7 +55,9 @@ class Recipe(Design):
 
     target: Sequence[str] = option((), "What to predict: a column of lab values.", "COLUMN")
     _: KW_ONLY
-    method: str | None = option(None, "Method: see `overtone methods`. By default auto.", "CHAIN")
+    method: str | EstimatorLike | None = option(
+        None, "Method: see `overtone methods`. By default auto.", "CHAIN"
+    )
     period: str | None = option(
         None, "Seasons or batches to hold out too: or none. By default a header tells.", "COLUMN"
     )
@@ -98,7 +101,9 @@ class Contest(Design):
     """Every option that shapes a comparison."""
 
     target: str | None = option(None, "What to compare on: a column of lab values.", "COLUMN")
-    methods: Sequence[str] = option((), "Methods to compare", "CHAIN", flags=("--method",))
+    methods: Sequence[str | EstimatorLike] | Mapping[str, str | EstimatorLike] = option(
+        (), "Methods to compare", "CHAIN", flags=("--method",)
+    )
     _: KW_ONLY
     paper: str | None = option(
         None, "A paper's own comparison: its chains and its validation.", choices=PAPER_NAMES
@@ -106,6 +111,12 @@ class Contest(Design):
     differentiated: bool = option(False, "The spectra are derivatives already: for a paper.")
     by_scans: bool = option(False, "Repeat for each number of scans: the first 1, 2, ... 10.")
     by: str | None = option(None, "Repeat for each instrument setting in", "COLUMN")
+
+    def __post_init__(self) -> None:
+        if isinstance(self.methods, Mapping):
+            named = [as_method(one, "--method", str(name)) for name, one in self.methods.items()]
+            object.__setattr__(self, "methods", named)
+        super().__post_init__()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,7 +12,7 @@ from overtone.arrays import Columns, Floats, Indices, Mask, Values
 from overtone.data.samples import measurements, merged
 from overtone.data.spectra import Spectra
 from overtone.data.written import as_written
-from overtone.errors import each_once, listed
+from overtone.errors import OvertoneError, each_once, listed
 from overtone.files import PathLike, check_output
 from overtone.notes import collected_notes, note
 from overtone.options.base import NOTHING
@@ -26,7 +26,7 @@ from overtone.runtime.intake import Intake, Predictor
 from overtone.runtime.limits import specifications, target_named
 from overtone.runtime.operations import CHUNK_CELLS
 from overtone.runtime.provenance import Ancestor, Provenance
-from overtone.runtime.record import Record, digest, encode
+from overtone.runtime.record import Record, digest, encode, is_only_data
 from overtone.runtime.target import Target, scans_to_use, worst_flags
 
 SHORT_FINGERPRINT = 12  # characters, by which a result names its model
@@ -272,8 +272,24 @@ class Model(Record):
             [target.operation(np.vstack([self.probe, bent])) for target in self.targets]
         )
 
+    @property
+    def unfrozen(self) -> tuple[str, ...]:
+        """The steps that run other people's code, and so keep it from being saved."""
+        stages = (stage for target in self.targets for stage in target.stages)
+        return each_once(one.step for one in stages if not is_only_data(one.operation))
+
+    def check_frozen(self) -> None:
+        """Refuses a model that no file can hold."""
+        if self.unfrozen:
+            raise OvertoneError(
+                f"This model cannot be saved: {listed(self.unfrozen)} cannot be frozen into "
+                "arrays, and a model file holds only data, so that opening one runs no code. "
+                "Predict with it in Python, or calibrate with Overtone's own steps."
+            )
+
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Writes the model file. An existing file is replaced only with `overwrite`."""
+        self.check_frozen()
         check_output(path, self.made.files, overwrite)
         write_archive(path, self, self.probe_outputs())
 

@@ -79,10 +79,18 @@ def decode(data: Any, arrays: list[Values]) -> Any:
     return KINDS[data["kind"]](**members)
 
 
+def is_only_data(value: Any) -> bool:
+    """Whether `decode` could rebuild it."""
+    if isinstance(value, Record):
+        is_listed = KINDS.get(type(value).__name__) is type(value)
+        return is_listed and all(map(is_only_data, _members(value).values()))
+    return not isinstance(value, tuple) or all(map(is_only_data, value))
+
+
 def digest(tree: object, arrays: list[Values]) -> str:
     """A SHA-256 of encoded data and its arrays."""
     layouts = [(array.dtype.str, array.shape) for array in arrays]
-    total = hashlib.sha256(json.dumps([tree, layouts], sort_keys=True).encode())
+    total = hashlib.sha256(json.dumps([tree, layouts], sort_keys=True, default=repr).encode())
     for array in arrays:
         total.update(np.ascontiguousarray(array).data)
     return total.hexdigest()

@@ -17,6 +17,7 @@ from overtone.data.lab_values import lab_values
 from overtone.data.spectra import Spectra, as_text, check_spectra, first_rows
 from overtone.errors import OvertoneError, reason_of
 from overtone.methods.building import expanded, for_single_scans, with_mean_scans
+from overtone.methods.objects import named_methods
 from overtone.methods.papers import Paper, paper_named
 from overtone.notes import collected_notes, note
 from overtone.options.recipe import CompareOptions, Contest, Design
@@ -100,7 +101,7 @@ def run_comparison(spectra: Spectra, options: CompareOptions) -> Compared:
     if not options.target:
         raise no_target(spectra)
     with collected_notes() as notes, resources.using(options.jobs, options.cluster):
-        chains, paper = {text: text for text in options.methods}, None
+        chains, paper = named_methods(options.methods), None
         designs = {"": options.part(Design)}
         if options.paper:
             lab = lab_values(spectra, options.target, options.classes)
@@ -121,7 +122,10 @@ def run_comparison(spectra: Spectra, options: CompareOptions) -> Compared:
         results = _run(entrants, options.mean_scans or options.by_scans or bool(paper))
     study = entrants[0].study
     contest = replace(
-        options.part(Contest), target=study.target, test=options.test and study.design.test
+        options.part(Contest),
+        target=study.target,
+        test=options.test and study.design.test,
+        methods=list(named_methods(options.methods)),
     )
     return Compared(contest, paper, _ranked(results), made_from([study], notes))
 

@@ -8,7 +8,7 @@ from sklearn.base import clone
 from overtone.arrays import Floats, Mask
 from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError
-from overtone.methods.building import build
+from overtone.methods.building import build, preceded
 from overtone.runtime.fitting import Stage
 from overtone.runtime.model import Model
 from overtone.runtime.target import Target
@@ -38,7 +38,7 @@ class Refitter:
                 f"`--calibration` must hold the same kinds of {target.name} as the model."
             )
         self.data = study.data
-        method = f"{pairs.crop}+{model.recipe.method}"
+        method = preceded(pairs.crop, model.recipe.method)
         self.chain = build(method, classes=bool(target.classes), seed=study.seed)
         bases = pairs.first if target.classes else study.data.X.mean(axis=0, keepdims=True)
         outputs, self.shifts = target.operation(bases), bases - pairs.first

@@ -8,6 +8,7 @@ import numpy as np
 
 from overtone.data.spectra import Spectra
 from overtone.errors import listed
+from overtone.methods.objects import is_all_text
 from overtone.options.recipe import Recipe
 from overtone.present.blocks import Block, Detail, Section, Table, View
 from overtone.present.chart import Axis, Series
@@ -150,6 +151,8 @@ def _command(result: Calibrated) -> str | None:
     """From the recorded options, if all the data came from files."""
     study, reading = result.fits[0].study, result.model.made.reading
     if not (reading and study.calibration.spectra.paths) or study.design.test == GIVEN_IN_PYTHON:
+        return None
+    if not is_all_text(result.model.recipe.method):
         return None
     recipe = replace(result.model.recipe, exclude=study.design.exclude)
     like, remark = result.options.like, ""
