@@ -61,7 +61,8 @@ def _of_any_model(results: Sequence[str]) -> set[str]:
         values |= {f"{target}_{key}" for target in targets for key in RESULT_COLUMNS}
     else:
         values = set(rest[:1]) if RESULT_COLUMNS.intersection(rest[1:2]) else set()
-    return {*keys, *RESULT_COLUMNS, *values}
+    of_classes = (name for name in rest if "_probability_" in f"_{name}")
+    return {*keys, *RESULT_COLUMNS, *values, *of_classes}
 
 
 def _headers_of_source(name: str, near: Iterable[PathLike]) -> set[str]:

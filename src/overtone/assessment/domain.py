@@ -18,8 +18,8 @@ from overtone.runtime.polynomials import local_polynomials
 
 FALSE_ALARMS = 0.03
 _VARIANCE_KEPT = 0.9999
-_MOST_COMPONENTS = 20
-_MOST_ROWS = 2000  # more would not change 20 components
+MOST_COMPONENTS = 20
+MOST_ROWS = 2000  # more would not change 20 components
 _WIDEST_LIMIT = 5  # median distances; in a small set a gross outlier would else set the limit
 _BANDS = 100
 _LEAST_LIKENESS = 0.15
@@ -47,7 +47,7 @@ def fit_domain(data: Training, seed: int) -> FittedDomain:
 def _fit(data: Training, seed: int) -> FittedDomain:
     unlabelled = replace(data, y=np.zeros(len(data.X)), classes=np.empty(0))
     folds, groups = make_folds(unlabelled, None, seed), int(data.groups.max()) + 1
-    most = min(_MOST_COMPONENTS, max(1, data.sample_count // 5))
+    most = min(MOST_COMPONENTS, max(1, data.sample_count // 5))
     fits = spread(lambda view: held_out_terms(view, data.X, folds, most), spectral_views(data.axis))
     terms = np.hstack([own for _, own in fits])
     # Where the components hold everything, Q is rounding error, and must not be magnified.
@@ -58,7 +58,7 @@ def _fit(data: Training, seed: int) -> FittedDomain:
     weights /= min(limit, _WIDEST_LIMIT**2 * np.median(squares)) or 1
     parts = (terms * weights).reshape(len(terms), -1, 2).sum(axis=1)
     subspaces = tuple(subspace for subspace, _ in fits)
-    slabs = np.array_split(data.X, -(-len(terms) // _MOST_ROWS))
+    slabs = np.array_split(data.X, -(-len(terms) // MOST_ROWS))
     likeness, least = np.concatenate([subspaces[-1].terms(X)[:, 2] for X in slabs]), None
     # It tells only where the calibration spectra, but for a stray, have their bands in common.
     if len(fits) > 1 and (likeness < 0.6).sum() <= max(1, 0.02 * len(terms)):
@@ -85,7 +85,7 @@ def held_out_terms(
         pca = principal(rows, count)
         return Subspace(view, pca.mean, pca.axes, np.where(pca.variances > 0, pca.variances, 1))
 
-    step = -(-len(X) // _MOST_ROWS)
+    step = -(-len(X) // MOST_ROWS)
     fitted, own_folds = view(X[::step]), folds[::step]
     whole = subspace(fitted, most)
     explained = np.cumsum(whole.variances) / (fitted.var(axis=0, ddof=1).sum() or 1)

@@ -46,10 +46,11 @@ class Switches(BaseModel):
     model: str = Field("", description="The model file's name, if several are served.")
     per_scan: bool = False
     force: bool = False
+    probabilities: bool = False
 
     @cached_property
     def options(self) -> PredictOptions:
-        return PredictOptions(per_scan=self.per_scan, force=self.force)
+        return PredictOptions(**self.model_dump(exclude={"model"}))
 
 
 class Answer(BaseModel):
@@ -187,6 +188,7 @@ def _described(name: str, model: Model) -> Json:
             "unit": target.unit,
             "classes": target.classes,
             "specification": (target.specification.least, target.specification.most),
+            "passing_classes": target.specification.classes,
             "method": model.recipe.method,
             "verdict": target_verdict(target).text,
         }

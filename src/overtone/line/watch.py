@@ -49,7 +49,7 @@ def watch_folder(
     if output.suffix.lower() != ".csv":
         raise OvertoneError(f"{output}: rows can be appended only to a file that ends in .csv.")
     check_output(output)
-    columns = ["sample", *model.assess_probe()]
+    columns = ["sample", *model.assess_probe(options.probabilities)]
     with _alone(output):
         log = Log(
             output, [*columns, *OPTIONAL_COLUMNS, "file", "written", "row", "model", "checksum"]

@@ -28,6 +28,7 @@ class ExploreOptions(Options):
 class PredictOptions(Options):
     per_scan: bool = option(False, "One row for each scan: not for each sample.")
     force: bool = option(False, "Give foreign spectra a value too")
+    probabilities: bool = option(False, "Give each class's probability")
 
 
 @dataclass(frozen=True)

@@ -133,18 +133,22 @@ def _reply(model: Model, target: Target | Derived, row: pd.Series) -> Reply | No
 
     if pd.isna(value := cell("")):
         return None
+    outcome = cell("specification") if target.specification else ""
     if isinstance(target, OneClassTarget):  # its probability is not that of the label
-        return Reply(value, f"{cell('probability'):.0%} of authentic samples lie as far out")
+        return Reply(
+            value, f"{cell('probability'):.0%} of authentic samples lie as far out", "", outcome
+        )
     if target.classes:
-        return Reply(value, f"probability {cell('probability'):.0%}")
+        return Reply(value, f"probability {cell('probability'):.0%}", "", outcome)
     # Digits beyond the second of the interval's half-width would be noise.
     half = (cell("upper") - cell("lower")) / 2
     digits = min(8, max(0, 1 - math.floor(math.log10(half)))) if 0 < half < math.inf else 3
     interval = f"{cell('lower'):z.{digits}f} to {cell('upper'):z.{digits}f}"
-    outcome = cell("specification") if target.specification else ""
     return Reply(f"{value:z.{digits}f}", interval, target.unit or "", outcome)
 
 
 def _limits(allowed: Specification) -> str:
+    if allowed.classes:
+        return " or ".join(allowed.classes)
     ends = (("at least", allowed.least), ("at most", allowed.most))
     return " and ".join(f"{words} {end:g}" for words, end in ends if end is not None)

@@ -62,9 +62,13 @@ class Domain(Record):
         default_factory=Composition
     )  # from another instrument's spectra to these
 
+    def entered(self, X: Floats, covered: Mask | None) -> Floats:
+        """As the calibration's instrument would give them, with every point."""
+        return self.entry(X) if covered is None else self.subspaces[0].completed(X, covered)
+
     def distances(self, X: Floats, covered: Mask | None = None) -> Floats:
         """One for each row. `covered` marks the points that were measured, if not all were."""
-        X = self.entry(X) if covered is None else self.subspaces[0].completed(X, covered)
+        X = self.entered(X, covered)
         terms = [subspace.terms(X) for subspace in self.subspaces]
         squares = np.concatenate([own[:, :2] for own in terms], axis=1) @ self.weights
         distances = np.fmin(np.sqrt(squares), 1e300)  # which also takes the place of NaN

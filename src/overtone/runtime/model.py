@@ -119,7 +119,7 @@ class Model(Record):
         "none" takes away those of every target.
         """
         texts = Recipe(spec=cast(Sequence[str], limits)).spec  # checked as calibrate checks them
-        found = specifications(texts, {t.name: bool(t.classes) for t in self.reported})
+        found = specifications(texts, {t.name: t.classes for t in self.reported})
         changed = [
             replace(t, specification=found.get(t.name, t.specification)) for t in self.reported
         ]
@@ -160,17 +160,22 @@ class Model(Record):
         return (*self.made.history, Ancestor(self.fingerprint, self.made.date, done))
 
     def predict(
-        self, spectra: Spectra, *, per_scan: bool = False, force: bool = False
+        self,
+        spectra: Spectra,
+        *,
+        per_scan: bool = False,
+        force: bool = False,
+        probabilities: bool = False,
     ) -> pd.DataFrame:
         """One row a sample, in input order, with its scans' predictions averaged.
 
         The columns are `sample`, the target, `lower` and `upper` (95%) or `probability`, `flag`,
         `distance` (1 is the limit) and `scans`; then the sample's own facts, its `file`, and the
         start of the `model`'s fingerprint. A `foreign` sample gets no value, unless `force`.
+        `probabilities` adds a column for each class.
         """
-        return pd.DataFrame(
-            self.tabulate(self.scans_of(spectra), PredictOptions(per_scan=per_scan, force=force))
-        )
+        options = PredictOptions(per_scan=per_scan, force=force, probabilities=probabilities)
+        return pd.DataFrame(self.tabulate(self.scans_of(spectra), options))
 
     def scans_of(self, spectra: Spectra) -> Scans:
         measured = self.measure(*self.intake.aligned(spectra))
@@ -200,7 +205,8 @@ class Model(Record):
         facts, measured, _, place, written = scans
         names, samples = facts["sample"], self.measurements_of(scans, options)
         about = merged(written or facts, samples)
-        columns = {"sample": about.pop("sample"), **self.assess(measured, samples, options.force)}
+        results = self.assess(measured, samples, options.force, options.probabilities)
+        columns = {"sample": about.pop("sample"), **results}
         for header, cells in about.items():
             is_taken = header in columns or header == "model"
             columns[f"{header} (given)" if is_taken else header] = cells
@@ -229,11 +235,13 @@ class Model(Record):
         parts = spread(of_rows, [X[at : at + step] for at in range(0, len(X), step)])
         return [np.vstack(own) for own in zip(*parts, strict=True)]
 
-    def assess(self, measured: list[Floats], samples: Indices, force: bool) -> Columns:
+    def assess(
+        self, measured: list[Floats], samples: Indices, force: bool, probabilities: bool = False
+    ) -> Columns:
         """The columns of `predict` that the model itself gives."""
         results: dict[str, Columns] = {}
         for target, own in zip(self.targets, measured, strict=True):
-            found = results[target.name] = target.assess(own, samples, force)
+            found = results[target.name] = target.assess(own, samples, force, probabilities)
             found["flag"] = target.warned(found["flag"])
         for value in self.derived:
             inputs = [results[name] for name in value.inputs]
@@ -254,8 +262,9 @@ class Model(Record):
             "scans": np.min([results[target.name]["scans"] for target in self.targets], axis=0),
         }
 
-    def assess_probe(self) -> Columns:
-        return self.assess(self.measure(self.probe[None], None), np.zeros(1, np.intp), force=False)
+    def assess_probe(self, probabilities: bool = False) -> Columns:
+        measured = self.measure(self.probe[None], None)
+        return self.assess(measured, np.zeros(1, np.intp), False, probabilities)
 
     def column(self, target: Target | Derived, key: str = "") -> str:
         """The header in `predict` of a target's value, or of its `lower`, `flag` and so on."""

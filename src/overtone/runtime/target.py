@@ -13,6 +13,7 @@ import pandas as pd
 from overtone.arrays import Columns, Floats, Indices, Mask, Values
 from overtone.data.samples import ranges_within
 from overtone.data.spectra import sample_means
+from overtone.errors import OvertoneError
 from overtone.runtime.domain import FOREIGN, Domain
 from overtone.runtime.evidence import ClassEvidence, Evidence, QuantityEvidence
 from overtone.runtime.expansions import softmax
@@ -22,10 +23,14 @@ from overtone.runtime.intervals import Interval
 from overtone.runtime.limits import Specification
 from overtone.runtime.operations import Composition
 from overtone.runtime.record import Record
+from overtone.runtime.unseen import ClassCheck
 
 _AT_THE_EDGE = "the spectrum is at the edge of the calibration"
 _BEYOND_THE_RANGE = "beyond the calibrated range"
 _SCANS_DISAGREE = "its scans disagree"
+_UNSEEN = "it may be of a class that the model never saw"
+_LEAD_IF_UNSEEN = 0.1  # what is left of a probability's lead over even odds
+_SURE = 0.95  # as an interval is
 _NOT_TO_BE_USED = {
     Grade.UNUSABLE: "unusable: the calibration has too little skill",
     Grade.INCONCLUSIVE: "unusable: the calibration is inconclusive",
@@ -82,7 +87,9 @@ class Target(Record, ABC):
         return np.column_stack([self.operation(X), np.ones(len(X))])
 
     @np.errstate(all="ignore")  # a foreign spectrum may overflow
-    def assess(self, measured: Floats, samples: Indices, force: bool) -> Columns:
+    def assess(
+        self, measured: Floats, samples: Indices, force: bool, probabilities: bool = False
+    ) -> Columns:
         """One entry a sample, from what was measured of its scans. The value's key is ""."""
         outputs, strains, distances = measured[:, :-2], measured[:, -2], measured[:, -1]
         used, scans = scans_to_use(distances, samples), np.ones(len(samples), dtype=int)
@@ -93,9 +100,11 @@ class Target(Record, ABC):
             outputs = sample_means(outputs[used], samples[used])
             strains, distances = sample_means(measured[used, -2:], samples[used]).T
         foreign, columns = distances > FOREIGN, self._answers(outputs, strains, distances, scans)
-        flags = _flags(
-            {_SCANS_DISAGREE: disagree, _AT_THE_EDGE: distances > 1, **self._doubts(outputs)}
-        )
+        if probabilities:
+            shares = self._probabilities(outputs, strains, distances)
+            columns |= {f"probability_{label}": own for label, own in shares.items()}
+        doubts = self._doubts(outputs, strains)
+        flags = _flags({_SCANS_DISAGREE: disagree, _AT_THE_EDGE: distances > 1, **doubts})
         flags[foreign] = _FOREIGN
         for sample, number in _numbers_within(samples, ~used):
             flags[sample] = with_reason(flags[sample], f"scan {number} is foreign and was left out")
@@ -104,9 +113,7 @@ class Target(Record, ABC):
                 column[foreign] = None if column.dtype == object else np.nan
         if self.specification:
             is_trusted = are_trusted(flags) & self.grade.usable
-            columns["specification"] = self.specification.marks(
-                columns["lower"], columns["upper"], is_trusted
-            )
+            columns["specification"] = self._marks(columns, outputs, strains, is_trusted)
         return columns | {"flag": flags, "distance": distances, "scans": scans}
 
     def warned(self, flags: Values) -> Values:
@@ -132,15 +139,23 @@ class Target(Record, ABC):
     ) -> Columns:
         """Each sample's value or label, and how sure that is."""
 
+    @abstractmethod
+    def _marks(self, answers: Columns, outputs: Floats, strains: Floats, trusted: Mask) -> Values:
+        """How each sample stands to the specification."""
+
+    def _probabilities(self, outputs: Floats, strains: Floats, distances: Floats) -> Columns:
+        """Of each class, if it tells classes apart."""
+        return {}
+
     def _disagreeing(self, outputs: Floats, samples: Indices, scans: Indices) -> Mask:
         # A range grows with the number of scans about as this does.
         return ranges_within(outputs, samples) > self.allowed_difference * (
             1 + 0.17 * np.log(scans / 2)
         )
 
-    def _doubts(self, outputs: Floats) -> dict[str, Mask]:
+    @abstractmethod
+    def _doubts(self, outputs: Floats, strains: Floats) -> dict[str, Mask]:
         """The samples whose outputs are unusual, by the reason."""
-        return {}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -170,7 +185,10 @@ class QuantityTarget(Target):
         half = self.interval.half_widths(strains, distances, scans) * (1 + 2 * self._beyond(values))
         return {"": values, "lower": values - half, "upper": values + half}
 
-    def _doubts(self, outputs: Floats) -> dict[str, Mask]:
+    def _marks(self, answers: Columns, outputs: Floats, strains: Floats, trusted: Mask) -> Values:
+        return self.specification.marks(answers["lower"], answers["upper"], trusted)
+
+    def _doubts(self, outputs: Floats, strains: Floats) -> dict[str, Mask]:
         return {_BEYOND_THE_RANGE: self._beyond(outputs[:, 0]) > 0}
 
 
@@ -178,16 +196,51 @@ class QuantityTarget(Target):
 class ClassTarget(Target):
     evidence: ClassEvidence
     sharpness: float  # class scores times this are log probabilities
+    check: ClassCheck | None = None  # for a class never seen; format 1 has none
+
+    def __post_init__(self) -> None:
+        if self.specification and not (self.check or self.answers_foreign):
+            raise OvertoneError(
+                f"This model of {self.name} is too old to notice a class that it never saw, so "
+                "it can pass none. Calibrate it again, with `--like MODEL` and the limit."
+            )
 
     @property
     def classes(self) -> tuple[str, ...]:
         return self.evidence.classes
 
+    def measure(self, X: Floats, covered: Mask | None) -> Floats:
+        """Its strain is the distance from its class, which is 1 at the limit."""
+        if self.check is None:
+            return super().measure(X, covered)
+        scores = self.operation(X)
+        strains = self.check.distances(self.domain.entered(X, covered), scores)
+        return np.column_stack([scores, strains])
+
+    def _shares(self, outputs: Floats, is_strange: Mask) -> Floats:
+        """Each class's probability. Held-out members set them, so they say little of a stranger."""
+        shares, even = softmax(self.sharpness * outputs), 1 / len(self.classes)
+        if self.check:
+            shares[is_strange] = even + _LEAD_IF_UNSEEN * (shares[is_strange] - even)
+        return shares
+
+    def _probabilities(self, outputs: Floats, strains: Floats, distances: Floats) -> Columns:
+        shares = self._shares(outputs, (strains > 1) | (distances > FOREIGN))
+        return dict(zip(self.classes, shares.T, strict=True))
+
     def _answers(
         self, outputs: Floats, strains: Floats, distances: Floats, scans: Indices
     ) -> Columns:
-        probability = softmax(self.sharpness * outputs).max(axis=1)
-        return {"": decided(outputs, self.classes), "probability": probability}
+        shares = list(self._probabilities(outputs, strains, distances).values())
+        return {"": decided(outputs, self.classes), "probability": np.max(shares, axis=0)}
+
+    def _marks(self, answers: Columns, outputs: Floats, strains: Floats, trusted: Mask) -> Values:
+        passes = np.isin(self.classes, self.specification.classes)
+        is_sure = self._shares(outputs, strains > 1)[:, passes].sum(axis=1) >= _SURE
+        return self.specification.class_marks(answers[""], trusted & is_sure & (strains <= 1))
+
+    def _doubts(self, outputs: Floats, strains: Floats) -> dict[str, Mask]:
+        return {_UNSEEN: strains > 1}
 
     @property
     def allowed_difference(self) -> float:
@@ -210,6 +263,12 @@ class OneClassTarget(ClassTarget):
         authentic = np.sort(self.evidence.out_of_fold[self.evidence.reference == 0, 0])
         as_far = np.searchsorted(authentic, np.where(foreign, -np.inf, outputs[:, 0]), "right")
         return {"": labels, "probability": (as_far + 1) / (len(authentic) + 1)}
+
+    def _probabilities(self, outputs: Floats, strains: Floats, distances: Floats) -> Columns:
+        return {}  # one class cannot tell how likely all else is
+
+    def _marks(self, answers: Columns, outputs: Floats, strains: Floats, trusted: Mask) -> Values:
+        return self.specification.class_marks(answers[""], trusted)
 
 
 def scans_to_use(distances: Floats, samples: Indices) -> Mask:

@@ -13,6 +13,7 @@ from overtone.assessment.domain import FittedDomain, fit_domain
 from overtone.assessment.figures import figures_of, quantity_figures
 from overtone.assessment.intervals import fit_interval, fit_repeatability, fit_sharpness
 from overtone.assessment.robustness import fit_roughness, robustness_of
+from overtone.assessment.unseen import fit_class_check
 from overtone.data.lab_units import fits_unit
 from overtone.data.lab_values import stated_unit
 from overtone.data.spectra import Spectra, as_text, check_spectra, first_rows, sample_means
@@ -75,11 +76,13 @@ def run_calibration(spectra: Spectra, options: CalibrateOptions) -> Calibrated:
         units = _units(recipe.target_unit, studies, old)
         has_classes = {study.target: bool(study.classes) for study in studies}
         derived = derived_values(recipe.derive, has_classes, old)
-        given = specifications(recipe.spec, has_classes | {one.name: False for one in derived})
+        given = specifications(
+            recipe.spec, {one.name: () for one in derived} | {s.target: s.classes for s in studies}
+        )
         unit_of = dict(zip(has_classes, units, strict=True))
         derived = [with_limits(one, given.get(one.name), old, unit_of) for one in derived]
         limits = [
-            limits_after(None if s.classes else namesake(old, s.target), unit, given.get(s.target))
+            limits_after(namesake(old, s.target), unit, given.get(s.target), s.classes)
             for s, unit in zip(studies, units, strict=True)
         ]
         if old:
@@ -208,7 +211,10 @@ def _target(
         return complete(QuantityTarget, interval=replace(interval, roughness=roughness))
     scores = sample_means(outputs[rows], basis.samples)
     sharpness = fit_sharpness(scores, basis.y[first_rows(basis.samples)])
-    return complete(OneClassTarget if study.design.authentic else ClassTarget, sharpness=sharpness)
+    if study.design.authentic:
+        return complete(OneClassTarget, sharpness=sharpness)
+    check = fit_class_check(study.data, study.folds, trial.scans_out_of_fold)
+    return complete(ClassTarget, sharpness=sharpness, check=check)
 
 
 def _across_periods(

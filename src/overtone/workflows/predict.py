@@ -18,14 +18,22 @@ from overtone.runtime.model import Scans
 
 
 def predict_pieces(
-    model: ModelSource, pieces: Iterable[Spectra], *, per_scan: bool = False, force: bool = False
+    model: ModelSource,
+    pieces: Iterable[Spectra],
+    *,
+    per_scan: bool = False,
+    force: bool = False,
+    probabilities: bool = False,
 ) -> Iterator[pd.DataFrame]:
     """`Model.predict` in pieces, from those of `overtone.read_chunks`.
 
     All are read before the first result comes, so a fault in the input leaves no partial output.
     What is kept of a spectrum meanwhile is eight bytes, to find the other scans of its sample.
     """
-    model, options = opened(model), PredictOptions(per_scan=per_scan, force=force)
+    model, options = (
+        opened(model),
+        PredictOptions(per_scan=per_scan, force=force, probabilities=probabilities),
+    )
     keys, headers, rule = [], dict[str, None](), None
     with TemporaryFile() as waiting:  # nameless, and written by this function alone
         for spectra in pieces:

@@ -12,6 +12,7 @@ from overtone.arrays import Floats, Mask
 from overtone.assessment.domain import FALSE_ALARMS
 from overtone.assessment.figures import quantity_figures
 from overtone.assessment.intervals import upper_quantile
+from overtone.assessment.unseen import widened
 from overtone.assessment.validator import in_row_order
 from overtone.data.kin import FEWEST_SAMPLES
 from overtone.data.spectra import Spectra
@@ -154,7 +155,7 @@ def _move(
     move = Relocation(
         chosen, len(pairs.names), errors[chosen], float(agreement), memory, wanted[:, 0].copy()
     )
-    new = _with_trust(new, pairs, move)
+    new = _with_trust(new, pairs, move, (wanted, outputs[chosen]))
     if pairs.regrid:
         domain = replace(new.domain, entry=Composition((pairs.regrid, new.domain.entry)))
         new = replace(
@@ -190,8 +191,13 @@ def _rms(differences: Floats) -> float:
     return float(np.sqrt(np.mean(np.square(differences))))
 
 
-def _with_trust(target: Target, pairs: Pairs, move: Relocation) -> Target:
-    """The domain check and intervals, widened by what the transfer leaves of the difference."""
+def _with_trust(
+    target: Target, pairs: Pairs, move: Relocation, outputs: tuple[Floats, Floats]
+) -> Target:
+    """The domain check and intervals, widened by what the transfer leaves of the difference.
+
+    `outputs` are those on the first instrument and, held out, on the second.
+    """
     # The check gets at least the offset, even where the prediction has no need of it.
     to_first = standardise.piecewise if move.method == "pds" else standardise.offset
 
@@ -212,9 +218,12 @@ def _with_trust(target: Target, pairs: Pairs, move: Relocation) -> Target:
     )
     if not (isinstance(target, QuantityTarget) and isinstance(moved, QuantityTarget)):
         assert isinstance(moved, ClassTarget)
-        return replace(
-            moved, sharpness=moved.sharpness / (1 + (move.difference / target.error) ** 2)
-        )
+        if check := moved.check:
+            entered = _held_out(pairs, lambda known: domain_of(known).entry)
+            first = target.domain.entry(pairs.first)
+            check = widened(check, *map(check.distances, (first, entered), outputs))
+        sharpness = moved.sharpness / (1 + (move.difference / target.error) ** 2)
+        return replace(moved, sharpness=sharpness, check=check)
     half_width = math.hypot(target.typical_interval, stdtrit(move.pairs, 0.975) * move.difference)
     base = half_width / math.sqrt(1 + target.interval.growth * distance**2)
     return replace(moved, interval=replace(target.interval, base=base))

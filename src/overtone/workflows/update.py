@@ -123,7 +123,10 @@ def is_in_new_unit(before: Target, unit: str | None) -> bool:
 
 
 def limits_after(
-    before: Target | None, unit: str | None, given: Specification | None
+    before: Target | None,
+    unit: str | None,
+    given: Specification | None,
+    classes: Sequence[str] = (),
 ) -> Specification:
     """A target keeps its limits, unless it is given others or its unit changes."""
     if before and is_in_new_unit(before, unit):
@@ -134,7 +137,7 @@ def limits_after(
             + (f" The old limits, {limits}, are not carried over." if limits else "")
         )
     elif before and given is None:
-        return before.specification
+        return before.specification.for_classes(classes, before.name)
     elif before and given:
         before.specification.note_dropped(given, before.name)
     return given or Specification()
