@@ -8,6 +8,7 @@ from importlib import import_module
 SECTIONS = (
     "paths",
     "chains",
+    "local",
     "cocoa",
     "auto",
     "transfer",
@@ -29,7 +30,7 @@ if __name__ == "__main__":
         print(f"\n== {name}", flush=True)
         if name == "paths":
             import_module(f"benchmarks.{name}").main(asked.peers)
-        elif name in ("chains", "scale"):
+        elif name in ("chains", "local", "scale"):
             import_module(f"benchmarks.{name}").main()
         elif name == "terahertz" and not asked.peers:
             print("It needs --peers.")

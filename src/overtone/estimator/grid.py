@@ -24,9 +24,11 @@ class GridTuned(Tuned):
     def _choose(self, errors: Floats, **grid: Sequence[Any]) -> tuple[Any, ...]:
         """The best values, from errors with one dimension for each setting, in order."""
         errors = np.reshape(errors, [len(values) for values in grid.values()])
-        places = np.unravel_index(np.nanargmin(errors), errors.shape)
+        places = np.unravel_index(np.nanargmin(errors) if errors.size > 1 else 0, errors.shape)
         self.best_params_ = {name: grid[name][int(i)] for name, i in zip(grid, places, strict=True)}
         self.rmsecv_, self._grid, self._errors = float(errors[places]), grid, errors
+        if np.isnan(self.rmsecv_):  # there was nothing to choose, so nothing was measured
+            del self.rmsecv_
         return tuple(self.best_params_.values())
 
     @property

@@ -56,6 +56,7 @@ STEPS = {
     "vip": StepRow("selection.VIP", "Variable importance in projection"),
     "uve": StepRow("selection.UVE", "Uninformative variable elimination"),
     "pls": StepRow("models.PLS", "Partial least squares; PLS-DA for classes", "models.PLSDA"),
+    "local-pls": StepRow("models.LocalPLS", "PLS on each spectrum's nearest neighbours"),
     "pcr": StepRow("models.PCR", "Principal component regression", "models.PCRClassifier"),
     "graded-pls-da": StepRow(
         "models.GradedPLSDA", "For classes with an order", "models.GradedPLSDA"

@@ -2,6 +2,7 @@ from .elm import ELM as ELM, ELMClassifier as ELMClassifier
 from .gp import GP as GP, GPClassifier as GPClassifier
 from .graded import GradedPLSDA as GradedPLSDA
 from .grnn import GRNN as GRNN, GRNNClassifier as GRNNClassifier
+from .local import LocalPLS as LocalPLS
 from .networks import (
     BPANN as BPANN,
     BPNN as BPNN,

@@ -9,7 +9,7 @@ from overtone.arrays import Floats
 from overtone.errors import OvertoneError
 from overtone.files import PathLike
 from overtone.options.recipe import ModelLike
-from overtone.runtime import curves  # noqa: F401 (a file may hold its operations)
+from overtone.runtime import curves, local  # noqa: F401 (a file may hold their operations)
 from overtone.runtime.archive import LaterFormatError, read_archive
 from overtone.runtime.format_1 import from_format_1
 from overtone.runtime.model import Model
