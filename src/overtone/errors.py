@@ -13,6 +13,10 @@ class OvertoneError(ValueError):
         super().__init__(spelled(message))
 
 
+class TooLittleError(OvertoneError):
+    """One target's lab values are too few, or all alike. Any other targets can go on."""
+
+
 def reason_of(error: Exception) -> str:
     """A mistake's message, or else all that is known of a fault."""
     return str(error) if isinstance(error, OvertoneError) else repr(error)

@@ -83,11 +83,12 @@ def test_a_class_report_holds_the_confusion_table(shown):
     spectra = changed(spectra, kind=spectra.table["kind"].replace("lean", HOSTILE))
     result = overtone.calibrate(spectra, ["kind", "fat"], method="pls")
     cv, seen = printed(result)["targets"][0]["cv"], shown(result)
-    assert [row[0] for row in seen.tables[1][1:]] == cv["classes"]
-    assert [list(map(int, row[1:4])) for row in seen.tables[1][1:]] == cv["confusion"]
+    assert [row[0] for row in seen.tables[0]] == ["Constituent", "kind", "fat"]
+    assert [row[0] for row in seen.tables[2][1:]] == cv["classes"]
+    assert [list(map(int, row[1:4])) for row in seen.tables[2][1:]] == cv["confusion"]
     leads = np.hstack([one["y"] for one in seen.plots["How clearly each sample is placed"]])
     assert (leads > 0).mean() == pytest.approx(cv["accuracy"])
-    assert len(seen.tables[3]) - 1 == (leads < 0).sum() > 0
+    assert len(seen.tables[4]) - 1 == (leads < 0).sum() > 0
     assert "Predicted against measured" in seen.plots
 
 

@@ -60,7 +60,7 @@ class Calibration(Calibrated, Result):
 
     @property
     def usable(self) -> bool:
-        return all(target.grade.usable for target in self.model.targets)
+        return self.model.is_all_usable
 
     def predict(
         self, spectra: Spectra, *, per_scan: bool = False, force: bool = False

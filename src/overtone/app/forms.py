@@ -10,6 +10,7 @@ from starlette.datastructures import FormData
 from overtone.errors import OvertoneError
 from overtone.options.base import Entered, Option, Options
 from overtone.runtime.record import Json
+from overtone.runtime.scopes import is_scoped
 from overtone.spelling import Speller, as_option
 from overtone.web.uploads import FILES_SCHEMA
 
@@ -41,13 +42,22 @@ def entered(sent: FormData, kinds: Sequence[type[Options]], own: Iterable[str]) 
             form[name] = texts[-1].lower() not in _TICKED_OFF
         elif kind is int and texts[-1].isdecimal():
             form[name] = int(texts[-1])
-        elif kind is not tuple and (len(texts) == 1 or name == "method"):
-            form[name] = texts[-1]  # a chain of the user's own comes after the list's choice
+        elif kind is not tuple and len(texts) == 1:
+            form[name] = texts[0]
+        elif kind is not tuple and name == "method":
+            form[name] = _methods(texts)
         else:
             form[name] = texts
     for options in kinds:
         options_from(options, form)
     return form
+
+
+def _methods(texts: list[str]) -> Entered:
+    """A chain of the user's own comes after the list's choice. Any for one target are kept too."""
+    own = [text for text in texts if is_scoped(text)]
+    for_all = [text for text in texts if text not in own][-1:]
+    return [*for_all, *own] if own else for_all[0]
 
 
 def options_from(kind: type[Wanted], form: Form) -> Wanted:

@@ -21,6 +21,7 @@ from overtone.methods.table import DEFAULT, NAMED_CHAINS, PAPERS, STEPS
 from overtone.options.reading import Reading
 from overtone.options.recipe import Contest, Recipe
 from overtone.present.page import plotly_script
+from overtone.runtime.scopes import is_scoped
 from overtone.spelling import spelled_by
 from overtone.web import uploads
 from overtone.web.guard import Access, too_large
@@ -36,6 +37,7 @@ _POLICY = (
 _TEMPLATES = Environment(
     loader=PackageLoader("overtone.app"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
+_TEMPLATES.tests["scoped"] = is_scoped
 _TEMPLATES.globals |= {
     "steps": STEPS,
     "chains": NAMED_CHAINS,

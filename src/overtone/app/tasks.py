@@ -15,7 +15,7 @@ from overtone.errors import OvertoneError, counted, listed
 from overtone.files import model_file_name
 from overtone.io.writing import write_table
 from overtone.methods.table import DEFAULT, DEFAULT_ONE_CLASS
-from overtone.options.base import Options
+from overtone.options.base import Options, values_of
 from overtone.options.jobs import MonitorOptions, PredictOptions, TransferOptions, ValidateOptions
 from overtone.options.reading import Reading
 from overtone.options.recipe import Contest, Recipe
@@ -123,7 +123,7 @@ def _calibrate(bench: Bench) -> Reported:
     bench.run.title = f"Calibration of {listed(recipe.target)}"
     bench.command(["calibrate", bench.path("data")], recipe, name)
     calibration = overtone.calibrate(bench.read(), **vars(recipe))
-    bench.save(calibration.model, name, f"by {recipe.method or DEFAULT}")
+    bench.save(calibration.model, name, f"by {listed(values_of(recipe.method)) or DEFAULT}")
     page = bench.report(calibration)
     for target in calibration.model.targets:
         for one in target.evidence.suspects:

@@ -71,6 +71,7 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
 def _parameter(option: Option) -> inspect.Parameter:
     """Values stay text, since the options check and convert them."""
     kind: Any = {bool: bool | None, tuple: list[str] | None}.get(option.kind, str | None)
+    kind = list[str] | None if option.per_target else kind
     metavar = (
         None
         if option.kind is bool

@@ -1,6 +1,6 @@
 """Spectra with their lab values, and the decision on which of their rows are one sample."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,9 +11,8 @@ from overtone.data.kin import Kinship, kinship
 from overtone.data.lab_values import LabValues, lab_values
 from overtone.data.samples import measurements
 from overtone.data.spectra import Spectra, first_rows, numbered
-from overtone.errors import OvertoneError, counted, each_once, listed, suggestion
+from overtone.errors import TooLittleError, counted, each_once, listed
 from overtone.notes import note
-from overtone.options.base import is_nothing
 from overtone.options.reading import BY_ROW
 
 
@@ -56,7 +55,7 @@ def with_values(
     """The rows that have a lab value, and the names of the samples that have none."""
     if not lab.known.any():
         source = listed(spectra.sources, 3) or "the spectra"
-        raise OvertoneError(f"No sample in {source} has a value for {lab.name}. Enter the values.")
+        raise TooLittleError(f"No sample in {source} has a value for {lab.name}. Enter the values.")
     whole, missing = Labelled(spectra, lab.values, measured), each_once(spectra.names[~lab.known])
     if not missing:
         return whole, ()
@@ -80,23 +79,3 @@ def measured_values(
     if groups[-1] == len(groups) - 1:
         return by_row, groups
     return lab_values(spectra, column, by_row.is_classes, groups), groups
-
-
-def without_samples(spectra: Spectra, names: Iterable[str]) -> tuple[Spectra, list[str]]:
-    """The spectra of all other samples, and the names as the data spell them."""
-    excluded, known = [], dict.fromkeys(spectra.names)
-    for given in map(str, names):
-        # One name may hold a comma; otherwise commas divide names.
-        for name in [given] if given in known else map(str.strip, given.split(",")):
-            alike = (
-                [name] if name in known else [k for k in known if k.casefold() == name.casefold()]
-            )
-            if not (alike or is_nothing(name)):
-                raise OvertoneError(
-                    f'There is no sample "{name}" to exclude. {suggestion(name, known)}'
-                )
-            excluded += alike
-    kept = ~spectra.table["sample"].isin(excluded).to_numpy()
-    if not kept.any():
-        raise OvertoneError("Every sample is excluded.")
-    return spectra if kept.all() else spectra[kept], list(dict.fromkeys(excluded))

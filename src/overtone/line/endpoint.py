@@ -189,7 +189,7 @@ def _described(name: str, model: Model) -> Json:
             "classes": target.classes,
             "specification": (target.specification.least, target.specification.most),
             "passing_classes": target.specification.classes,
-            "method": model.recipe.method,
+            "method": model.method(target),
             "verdict": target_verdict(target).text,
         }
         for target in model.targets

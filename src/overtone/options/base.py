@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast, get_args, get_origin
 
 from overtone.errors import OvertoneError, listed
 from overtone.options.rules import Rule, one_of
-from overtone.options.supplied import as_method
+from overtone.options.supplied import Supplied, as_method, reworded
 
 NOTHING = "none"  # as a value, it does without what would be found or inherited
 Entered = str | int | float | bool | Sequence[str]  # an option's value, as a form or file holds it
@@ -28,6 +28,7 @@ class Option:
     rule: Rule | None = None
     flags: tuple[str, ...] = ()  # where the command's spelling is not the field's name
     joiner: str = ""  # between a dict's key and its value, if the option takes a dict
+    per_target: bool = False  # it takes one value for all targets, and one for each as TARGET:VALUE
     name: str = ""
     kind: type = str  # or bool, int, float, or tuple for several texts
     default: object = None
@@ -55,6 +56,8 @@ class Option:
             sentences.append(f'Such as "{self.example}".')
         if self.kind is tuple:
             sentences.append("Several may be given.")
+        if self.per_target:
+            sentences.append("For one target only, put its name and a colon first.")
         return " ".join(sentences)
 
     @property
@@ -73,8 +76,10 @@ class Option:
         """The value as it is kept: checked, with numbers for numbers and a tuple for several."""
         if value is None:
             return self.default
+        if self.per_target:
+            return self._for_targets(value)
         if isinstance(value, Mapping) and self.joiner:
-            value = _flattened(value, self.joiner)
+            value = self._texts(value, self.joiner)
         if self.metavar == "CHAIN" and (callable(value) or hasattr(value, "fit")):
             value = as_method(value, self.flag)  # now, since a forest would pass for a list
         if isinstance(value, Mapping):  # whose keys would pass for the values
@@ -100,6 +105,38 @@ class Option:
             return int(value) if isinstance(value, Integral) else float(value)
         return os.fspath(value) if isinstance(value, os.PathLike) else value
 
+    def _for_targets(self, value: object) -> object:
+        """One value as it is, and several as texts. Whose they are is known only with the model."""
+        single = replace(self, per_target=False)
+        if not isinstance(value, str | Mapping | list | tuple | set):
+            return single.settled(value)
+        texts: list[str] = []
+        for text in self._texts(value, ":"):
+            is_several = ":" in text and not isinstance(text, Supplied)
+            texts += filter(None, apart([text])) if is_several else [text]
+        if (count := sum(":" not in text for text in texts)) > 1:
+            raise given_twice(self.flag, count)
+        checked = [single.settled(text.rpartition(":")[2]) for text in texts]
+        if len(texts) == 1:
+            return texts[0] if ":" in texts[0] else checked[0]
+        return tuple(texts) or self.default
+
+    def _texts(self, value: object, joiner: str) -> list[str]:
+        """A list's members, or a dict's keys, each before every text that it holds."""
+        if self.metavar == "CHAIN" and not isinstance(value, Mapping | list | tuple | set | None):
+            return [as_method(value, self.flag)]
+        if isinstance(value, Mapping):
+            pairs = ((key, text) for key, own in value.items() for text in self._texts(own, joiner))
+            return [reworded(text, f"{key}{joiner}{text}") for key, text in pairs]
+        if isinstance(value, Iterable) and not isinstance(value, str):
+            return [text for member in value for text in self._texts(member, joiner)]
+        return [] if value is None else [str(value)]
+
+
+def values_of(value: Any) -> tuple[Any, ...]:
+    """The values of an option that takes one for each target."""
+    return value if isinstance(value, tuple) else () if value is None else (value,)
+
 
 def is_nothing(text: str) -> bool:
     return text.strip().casefold() == NOTHING
@@ -110,8 +147,8 @@ def apart(texts: Iterable[str]) -> list[str]:
     return [part.strip() for text in texts for part in text.split(";")]
 
 
-def given_twice(flag: str, count: int) -> OvertoneError:
-    return OvertoneError(f"`{flag}` takes one value, and was given {count}. Keep one.")
+def given_twice(flag: str, count: int, scope: str = "") -> OvertoneError:
+    return OvertoneError(f"`{flag}` takes one value{scope}, and was given {count}. Keep one.")
 
 
 def option(default: object, help: str, metavar: str = "", **more: Any) -> Any:
@@ -164,16 +201,6 @@ def _kind(annotation: object) -> type:
     if {Sequence, Collection} & set(map(get_origin, (annotation, *members))):
         return tuple
     return next((kind for kind in (str, bool, int, float) if kind in members), str)
-
-
-def _flattened(value: object, joiner: str) -> list[str]:
-    """A dict's keys, each before every text that it holds."""
-    if isinstance(value, Mapping):
-        pairs = ((key, text) for key, own in value.items() for text in _flattened(own, joiner))
-        return [f"{key}{joiner}{text}" for key, text in pairs]
-    if isinstance(value, Iterable) and not isinstance(value, str):
-        return [text for member in value for text in _flattened(member, joiner)]
-    return [] if value is None else [str(value)]
 
 
 def _number_or_word(text: str) -> int | float | str:

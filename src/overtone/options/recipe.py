@@ -1,6 +1,6 @@
 """The options of `calibrate` and `compare`."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Protocol
 
@@ -42,7 +42,12 @@ class Design(Options):
     authentic: str | None = option(
         None, 'Screen for one class: learn it alone, and predict it or "other".', "LABEL"
     )
-    exclude: Sequence[str] = option((), "Samples left out: or none. They are recorded.", "SAMPLE")
+    exclude: Collection[str] = option(
+        (),
+        'Samples left out: or none. "fat:S12: spilled" is for one target only, with a reason.',
+        "SAMPLE",
+        joiner=": ",
+    )
     mean_scans: bool = option(False, "Fit to each sample's mean scan")
     seed: int | None = option(
         None, "Seed: the same data and seed give the same result.", rule=whole(0, 2**32 - 1)
@@ -55,8 +60,8 @@ class Recipe(Design):
 
     target: Sequence[str] = option((), "What to predict: a column of lab values.", "COLUMN")
     _: KW_ONLY
-    method: str | EstimatorLike | None = option(
-        None, "Method: see `overtone methods`. By default auto.", "CHAIN"
+    method: str | EstimatorLike | Iterable[object] | None = option(
+        None, "Method: see `overtone methods`. By default auto.", "CHAIN", per_target=True
     )
     period: str | None = option(
         None, "Seasons or batches to hold out too: or none. By default a header tells.", "COLUMN"

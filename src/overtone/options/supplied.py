@@ -27,6 +27,11 @@ class Supplied(str):
         return self
 
 
+def reworded(method: str, text: str) -> str:
+    """Another text, which stands for whatever the method did."""
+    return Supplied(text, method.source, method.label) if isinstance(method, Supplied) else text
+
+
 def as_method(value: object, flag: str, label: str = "") -> str:
     """Text as it is, and an estimator as `Supplied`."""
     if isinstance(value, str):

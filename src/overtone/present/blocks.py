@@ -76,6 +76,7 @@ class View:
     notes: Sequence[str] = ()
     subtitle: str = ""
     command: str | None = None
+    summary: Table | None = None  # of several constituents, before all else
 
     @property
     def figures(self) -> dict[str, Figure]:

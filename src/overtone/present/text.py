@@ -10,7 +10,8 @@ _MOST_LISTED = 20
 
 
 def as_plain_text(view: View) -> str:
-    parts = [_wrapped(verdict.text) for verdict in view.verdicts]
+    parts = [_block(view.summary)] if view.summary else []
+    parts += [_wrapped(verdict.text) for verdict in view.verdicts]
     for section in view.sections:
         if blocks := [_block(one) for one in section.blocks if isinstance(one, str | Table)]:
             parts.append(f"{section.title}\n{'-' * len(section.title)}\n" + "\n\n".join(blocks))

@@ -1,6 +1,7 @@
 """What a calibration is good for, in plain words."""
 
 import math
+import re
 from typing import cast
 
 from overtone.data.kin import FEWEST_SAMPLES
@@ -74,6 +75,11 @@ def calibration_verdict(name: str, unit: str | None, evidence: Evidence) -> Verd
     if grade in (Grade.UNTRIED, Grade.INCONCLUSIVE):
         outcome = "inconclusive"
     return Verdict(" ".join([_GRADES[grade], *reasons, *sentences]), outcome)
+
+
+def grade_name(grade: Grade) -> str:
+    """For a table."""
+    return re.split(r"[.:]| and ", _GRADES[grade])[0]
 
 
 def moves_by_cause(robustness: Robustness) -> dict[str, float]:

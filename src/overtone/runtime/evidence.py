@@ -1,7 +1,7 @@
 """What was measured of a target. Its expected error, range and grade follow, and are not stored."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Generic, Literal, Self, TypeVar
 
@@ -102,6 +102,7 @@ class Evidence(Record, Generic[FiguresKind]):
     group: str | None  # the column whose members shared a fold
     calibration: FiguresKind
     cv: FiguresKind
+    reasons: dict[str, str] = field(default_factory=dict)  # for those excluded, where given
     test: FiguresKind | None = None
     test_without_copies: FiguresKind | None = None  # of calibration spectra, if it holds any
     periods: AcrossPeriods[FiguresKind] | None = None

@@ -1,7 +1,7 @@
 """A finished calibration: all that is needed to predict, and the record of how it was made."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, cast
 
@@ -27,6 +27,7 @@ from overtone.runtime.limits import specifications, target_named
 from overtone.runtime.operations import CHUNK_CELLS
 from overtone.runtime.provenance import Ancestor, Provenance
 from overtone.runtime.record import Record, digest, encode, is_only_data
+from overtone.runtime.scopes import method_of, narrowed
 from overtone.runtime.target import Target, scans_to_use, worst_flags
 
 SHORT_FINGERPRINT = 12  # characters, by which a result names its model
@@ -56,6 +57,7 @@ class Model(Record):
     recipe: Recipe
     made: Provenance
     derived: tuple[Derived, ...] = ()
+    uncalibrated: dict[str, str] = field(default_factory=dict)  # asked for, with why it is absent
 
     def __repr__(self) -> str:
         return f"<Model of {listed(target.name for target in self.targets)}>"
@@ -80,6 +82,11 @@ class Model(Record):
 
     def is_usable(self, one: Target | Derived) -> bool:
         return all(target.grade.usable for target in self.inputs_of(one))
+
+    @property
+    def is_all_usable(self) -> bool:
+        """Whether all that was asked for was calibrated, and is usable."""
+        return all(map(self.is_usable, self.targets)) and not self.uncalibrated
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -106,12 +113,18 @@ class Model(Record):
         by_name = {target.name: target for target in self.targets}
         return by_name[target_named(name, by_name)]
 
+    def method(self, target: Target) -> str:
+        """A target's chain, written out."""
+        return str(method_of(self.recipe, target.name))
+
     def only(self, target: Target) -> "Model":
         """The model of one of its targets."""
-        if len(self.reported) == 1:
+        if len(self.reported) == 1 and not self.uncalibrated:
             return self
         made, recipe = replace(self.made, first_fingerprint=""), recipe_for(self.recipe, [target])
-        return replace(self, targets=(target,), derived=(), recipe=recipe, made=made)
+        return replace(
+            self, targets=(target,), derived=(), uncalibrated={}, recipe=recipe, made=made
+        )
 
     def specified(self, limits: str | Iterable[str]) -> "Model":
         """A copy with specification limits, such as "ph>=4.5", in place of those targets' own.
@@ -308,7 +321,7 @@ def recipe_for(recipe: Recipe, reported: Sequence[Target | Derived]) -> Recipe:
     targets = [one for one in reported if isinstance(one, Target)]
     units = [target.unit or "" for target in targets]
     return replace(
-        recipe,
+        narrowed(recipe, [target.name for target in targets]),
         target=[target.name for target in targets],
         target_unit=units if any(units) else (),
         spec=[text for one in reported for text in one.specification.texts(one.name)],

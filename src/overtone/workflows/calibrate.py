@@ -1,6 +1,5 @@
 """The main job: from spectra and lab values to a validated model."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,14 +13,10 @@ from overtone.assessment.figures import figures_of, quantity_figures
 from overtone.assessment.intervals import fit_interval, fit_repeatability, fit_sharpness
 from overtone.assessment.robustness import fit_roughness, robustness_of
 from overtone.assessment.unseen import fit_class_check
-from overtone.data.lab_units import fits_unit
-from overtone.data.lab_values import stated_unit
-from overtone.data.spectra import Spectra, as_text, check_spectra, first_rows, sample_means
-from overtone.errors import OvertoneError, counted, each_once
-from overtone.methods.building import expanded, with_mean_scans
+from overtone.data.spectra import Spectra, check_spectra, first_rows, sample_means
+from overtone.errors import counted, each_once
 from overtone.methods.table import PLAIN_PLS
 from overtone.notes import collected_notes, note
-from overtone.options.base import NOTHING, apart, is_nothing
 from overtone.options.recipe import CalibrateOptions, Recipe
 from overtone.runtime.evidence import (
     AcrossPeriods,
@@ -32,20 +27,18 @@ from overtone.runtime.evidence import (
     Yardstick,
 )
 from overtone.runtime.fitting import Account, decided
-from overtone.runtime.limits import Specification, specifications
 from overtone.runtime.loading import opened
 from overtone.runtime.model import Model, recipe_for
 from overtone.runtime.target import ClassTarget, OneClassTarget, QuantityTarget, Target
-from overtone.workflows.deriving import derived_values, with_correlation, with_limits
+from overtone.workflows.deriving import with_correlation
 from overtone.workflows.evaluation import Trial, evaluate, prepare
 from overtone.workflows.periods import hold_out_periods
-from overtone.workflows.study import Study, made_from, no_target, plan
+from overtone.workflows.planning import TargetPlan, plan_calibration
+from overtone.workflows.study import Study, made_from
 from overtone.workflows.update import (
+    absent_exclusions,
     inherited,
-    limits_after,
-    namesake,
     on_new_samples,
-    standing_exclusions,
     what_changed,
 )
 
@@ -71,109 +64,35 @@ def run_calibration(spectra: Spectra, options: CalibrateOptions) -> Calibrated:
     old = None if options.like is None else opened(options.like)
     with collected_notes() as notes, resources.using(options.jobs, options.cluster):
         recipe = inherited(old, options.part(Recipe), spectra) if old else options.part(Recipe)
-        studies, method = _planned(spectra, recipe)
-        recipe = replace(recipe, method=method)
-        units = _units(recipe.target_unit, studies, old)
-        has_classes = {study.target: bool(study.classes) for study in studies}
-        derived = derived_values(recipe.derive, has_classes, old)
-        given = specifications(
-            recipe.spec, {one.name: () for one in derived} | {s.target: s.classes for s in studies}
-        )
-        unit_of = dict(zip(has_classes, units, strict=True))
-        derived = [with_limits(one, given.get(one.name), old, unit_of) for one in derived]
-        limits = [
-            limits_after(namesake(old, s.target), unit, given.get(s.target), s.classes)
-            for s, unit in zip(studies, units, strict=True)
-        ]
+        planned = plan_calibration(spectra, recipe, old)
         if old:
             old.intake.aligned(spectra[:1])  # which refuses now what it could not be compared on
         domains: dict[bytes, FittedDomain] = {}  # targets with the same samples share one
         fits, targets = [], []
-        for study, unit, limit in zip(studies, units, limits, strict=True):
-            key = study.prints.tobytes()
+        for own in planned.targets:
+            study, key = own.study, own.study.prints.tobytes()
             domains[key] = domains.get(key) or fit_domain(study.data, study.seed)
-            fits.append(TargetFit(study, evaluate(study, method, recipe.period), domains[key]))
-            targets.append(_target(fits[-1], recipe, unit, limit, old))
+            fits.append(TargetFit(study, evaluate(study, own.method, recipe.period), domains[key]))
+            targets.append(_target(fits[-1], own, recipe.period, old))
         predictions = {fit.study.target: fit.trial.predictions for fit in fits}
-        derived = [with_correlation(one, predictions) for one in derived]
-    design, made = studies[0].design, made_from(studies, notes)
-    excluded = each_once(
-        [*(standing_exclusions(old, options, spectra) if old else ()), *design.exclude]
-    )
-    recipe = replace(recipe, **vars(replace(design, exclude=excluded)))
+        derived = tuple(with_correlation(one, predictions) for one in planned.derived)
+    recipe, made = planned.recipe, made_from([fit.study for fit in fits], notes)
+    if old:
+        absent = absent_exclusions(old, options, spectra)
+        recipe = replace(recipe, exclude=[*absent, *recipe.exclude])
     recipe = recipe_for(recipe, [*targets, *derived])
     if old:
         made = replace(made, history=old.lineage(what_changed(old, recipe, made.reading)))
-    probe = np.mean([study.data.X.mean(axis=0) for study in studies], axis=0)
+    probe = np.mean([fit.study.data.X.mean(axis=0) for fit in fits], axis=0)
     model = Model(spectra.axis, spectra.unit, spectra.signal, probe, tuple(targets), recipe, made)
-    return Calibrated(replace(model, derived=tuple(derived)), tuple(fits), options)
+    model = replace(model, derived=derived, uncalibrated=planned.uncalibrated)
+    return Calibrated(model, tuple(fits), options)
 
 
-def _planned(spectra: Spectra, recipe: Recipe) -> tuple[list[Study], str]:
-    """A study for each target, and the method written out. What cannot run is refused here."""
-    names = recipe.target or _columns_holding(spectra, recipe.authentic)
-    if not names:
-        raise no_target(spectra)
-    studies = [plan(spectra, name, recipe) for name in names]
-    if len({study.target for study in studies}) < len(studies):
-        raise OvertoneError("A target is named twice. Name each once.")
-    if recipe.period and recipe.period.casefold() != NOTHING:
-        spectra.column(recipe.period)
-    method = expanded(recipe.method, one_class=bool(recipe.authentic))
-    method = with_mean_scans(method) if recipe.mean_scans else method
-    for study in studies:
-        prepare(study, method)
-    return studies, method
-
-
-def _columns_holding(spectra: Spectra, label: str | None) -> list[str]:
-    """The one column that has this label in it, or none if that is in doubt."""
-    if not label:
-        return []
-    facts = spectra.table.drop(columns="sample")
-    found = [
-        name for name in facts if (as_text(facts[name]).str.casefold() == label.casefold()).any()
-    ]
-    return found if len(found) == 1 else []
-
-
-def _units(given: Sequence[str], studies: list[Study], old: Model | None) -> list[str | None]:
-    labels = apart(given) or [""]
-    if len(labels) not in (1, len(studies)):
-        raise OvertoneError("Give one `--target-unit` for all targets, or one for each.")
-    labels *= len(studies) // len(labels)
-    return [
-        _unit(study, label, namesake(old, study.target))
-        for study, label in zip(studies, labels, strict=True)
-    ]
-
-
-def _unit(study: Study, label: str, before: Target | None) -> str | None:
-    """The one that is given, or else the lab sheet's, or else the old model's."""
-    found = (stated_unit(spectra, study.target) for spectra in study.inputs if not study.classes)
-    stated = list(filter(None, found))
-    if stated and not fits_unit(stated[0], stated[-1]):
-        raise OvertoneError(
-            f"{study.target} is in {stated[0]} for the calibration, and in {stated[-1]} for the "
-            "test set. Convert one of them."
-        )
-    if is_nothing(label):
-        return None
-    if label and stated and not fits_unit(label, stated[0]):
-        raise OvertoneError(
-            f"The data give {study.target} in {stated[0]}, and `--target-unit` says {label}. It "
-            "converts nothing: leave it out, or mend the data."
-        )
-    unit = label or (before.unit if before else None)
-    return stated[0] if stated and not (unit and fits_unit(unit, stated[0])) else unit
-
-
-def _target(
-    fit: TargetFit, recipe: Recipe, unit: str | None, limit: Specification, old: Model | None
-) -> Target:
+def _target(fit: TargetFit, planned: TargetPlan, period: str | None, old: Model | None) -> Target:
     """The fitted chain, with all that says how far to trust it."""
-    study, trial = fit.study, fit.trial
-    evidence, rows, outputs, doubts = _across_periods(fit, str(recipe.method), recipe.period)
+    study, trial, unit = fit.study, fit.trial, planned.unit
+    evidence, rows, outputs, doubts = _across_periods(fit, planned.method, period)
     if trial.chain.final_step.blends:
         plain_pls = evaluate(study, PLAIN_PLS).evidence
         evidence = replace(
@@ -199,7 +118,7 @@ def _target(
             repeatability=fit_repeatability(
                 trial.scans_out_of_fold, study.calibration.measurements
             ),
-            specification=limit,
+            specification=planned.limit,
             **own,
         )
 

@@ -38,7 +38,7 @@ class Refitter:
                 f"`--calibration` must hold the same kinds of {target.name} as the model."
             )
         self.data = study.data
-        method = preceded(pairs.crop, model.recipe.method)
+        method = preceded(pairs.crop, model.method(target))
         self.chain = build(method, classes=bool(target.classes), seed=study.seed)
         bases = pairs.first if target.classes else study.data.X.mean(axis=0, keepdims=True)
         outputs, self.shifts = target.operation(bases), bases - pairs.first

@@ -14,17 +14,18 @@ from overtone.assessment.folds import make_folds
 from overtone.data.columns import batch_labels
 from overtone.data.kin import FEWEST_SAMPLES, note_kinship
 from overtone.data.lab_values import OTHER, LabValues
-from overtone.data.labelled import Labelled, measured_values, with_values, without_samples
+from overtone.data.labelled import Labelled, measured_values, with_values
 from overtone.data.spectra import Spectra, as_text, check_spectra, numbered
 from overtone.data.training import Training, linked, spectrum_prints
-from overtone.errors import OvertoneError, counted, each_once, listed, suggestion
+from overtone.errors import OvertoneError, TooLittleError, counted, each_once, listed, suggestion
 from overtone.files import PathLike
 from overtone.io.reading import read
 from overtone.notes import note
 from overtone.options.base import NOTHING
-from overtone.options.recipe import Design, SpectraLike
+from overtone.options.recipe import Design, Recipe, SpectraLike
 from overtone.runtime.intake import check_signal
 from overtone.runtime.provenance import Provenance
+from overtone.workflows.exclusions import Roster
 
 FEWEST_GROUPS = 3
 GIVEN_IN_PYTHON = "given in Python"
@@ -42,6 +43,7 @@ class Study:
     prints: Indices  # of the calibration spectra
     without_value: tuple[str, ...]  # the samples left out for lack of a lab value
     design: Design  # with its test set as text, and names and labels as the data spell them
+    excluded: dict[str, str]  # the samples left out of this target, each with any reason
 
     @property
     def seed(self) -> int:
@@ -91,7 +93,9 @@ def plan(spectra: Spectra, target: str, design: Design) -> Study:
     test = None if design.test == NOTHING else design.test
     group = None if design.group == NOTHING else design.group
     authentic, seed = design.authentic, design.seed or 0
-    spectra, excluded = without_samples(spectra, design.exclude)
+    roster = Roster(spectra, (design.target if isinstance(design, Recipe) else ()) or [target])
+    exclusions = [one.text for one in roster.exclusions(design.exclude)]
+    spectra, excluded = roster.without(design.exclude, target)
     lab, measured = measured_values(spectra, target, True if authentic else design.classes)
     if authentic:
         authentic = _authentic_label(spectra, lab, authentic)
@@ -109,11 +113,13 @@ def plan(spectra: Spectra, target: str, design: Design) -> Study:
     if isinstance(test, Spectra):
         test = listed(test.paths or test.sources) or GIVEN_IN_PYTHON
     design = replace(
-        design.part(Design), test=test, group=group, authentic=authentic, exclude=excluded
+        design.part(Design), test=test, group=group, authentic=authentic, exclude=exclusions
     )
     _check_enough(lab.name, data, design)
     folds = make_folds(data, design.cv, seed)
-    return Study(lab.name, calibration, held_out, data, folds, prints, without_value, design)
+    return Study(
+        lab.name, calibration, held_out, data, folds, prints, without_value, design, excluded
+    )
 
 
 def no_target(spectra: Spectra) -> OvertoneError:
@@ -238,17 +244,17 @@ def _separate_test(
 def _check_enough(target: str, data: Training, design: Design) -> None:
     group, authentic = design.group, design.authentic
     if not len(data.y) or (authentic and data.y.min() > 0):
-        raise OvertoneError(f"No sample with a value for {target} is left to calibrate on.")
+        raise TooLittleError(f"No sample with a value for {target} is left to calibrate on.")
     if authentic:  # it alone is learned
         data = replace(data.rows(data.y == 0), classes=data.classes[:1])
     if data.sample_count < FEWEST_SAMPLES:
-        raise OvertoneError(
+        raise TooLittleError(
             f"Too few samples: {data.sample_count} with a value for {target} are left to calibrate "
             f"on. At least {FEWEST_SAMPLES} are needed, and 50 or more are usual."
         )
     if np.ptp(data.y) == 0 and not authentic:
         only = data.classes[0] if data.is_classes else f"{data.y[0]:g}"
-        raise OvertoneError(
+        raise TooLittleError(
             f"{target} is constant: it is {only} for every calibration sample. "
             "Add samples that differ in it."
         )
@@ -258,14 +264,14 @@ def _check_enough(target: str, data: Training, design: Design) -> None:
             if group
             else "Identical spectra, and likely scans of one sample,"
         )
-        raise OvertoneError(
+        raise TooLittleError(
             f"{cause} stay in one fold, which leaves {counted(data.groups.max() + 1, 'fold')}. "
             f"At least {FEWEST_GROUPS} are needed. If each row is a sample, give `--samples "
             "by-row`."
         )
     scarce = [c for i, c in enumerate(data.classes) if len(set(data.groups[data.y == i])) < 2]
     if scarce:
-        raise OvertoneError(
+        raise TooLittleError(
             f"These classes of {target} have only one {group or 'sample'} each: {listed(scarce)}. "
             "They cannot be both learned and checked. Add more, or empty those cells."
         )

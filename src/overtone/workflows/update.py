@@ -21,9 +21,11 @@ from overtone.runtime.fitting import decided
 from overtone.runtime.limits import Specification
 from overtone.runtime.memory import Memory
 from overtone.runtime.model import Model
+from overtone.runtime.scopes import narrowed, scope_of, with_methods
 from overtone.runtime.target import Target
 from overtone.spelling import spelled
 from overtone.workflows.evaluation import Trial
+from overtone.workflows.exclusions import Roster
 from overtone.workflows.study import Study
 
 _FEWEST_TO_COMPARE = 3
@@ -34,14 +36,14 @@ def inherited(old: Model, given: Recipe, spectra: Spectra) -> Recipe:
 
     Units and limits belong to their targets, so only the given ones are in it.
     """
-    earlier = _for_targets(old, applicable(old.recipe, spectra), given, spectra)
+    earlier = narrowed(applicable(old.recipe, spectra), given.target or old.recipe.target)
+    earlier = _for_targets(old, earlier, given, spectra)
     if earlier.test != old.recipe.test and given.test is None:
         note(
             f"The old model's test set, {old.recipe.test}, is not part of these data, so there "
             "is none."
         )
-    excluded = standing_exclusions(old, given, spectra)
-    if absent := [name for name in excluded if name not in earlier.exclude]:
+    if absent := absent_exclusions(old, given, spectra):
         note(
             f"The old model's excluded samples {listed(absent)} are not in these data. They stay "
             "on the record."
@@ -50,17 +52,28 @@ def inherited(old: Model, given: Recipe, spectra: Spectra) -> Recipe:
     _note_what_is_not_repeated(old, recipe, spectra)
     return replace(
         recipe,
-        exclude=[*(earlier.exclude if excluded else ()), *given.exclude],
+        method=with_methods(earlier, given),
+        exclude=[*(e for e in _standing(old, given, spectra) if e not in absent), *given.exclude],
         target_unit=given.target_unit,
         spec=given.spec,
         derive=given.derive,
     )
 
 
-def standing_exclusions(old: Model, given: Recipe, spectra: Spectra) -> Sequence[str]:
-    """The old model's, unless "none" is given, and is no sample's name."""
-    is_cleared = any(map(is_nothing, given.exclude)) and not any(map(is_nothing, spectra.names))
-    return () if is_cleared else old.recipe.exclude
+def _standing(old: Model, given: Recipe, spectra: Spectra) -> list[str]:
+    """The old model's exclusions, less those that "none" or "fat:none" takes back."""
+    targets, cleared = old.recipe.target, set()
+    if not any(map(is_nothing, spectra.names)):
+        scoped = (scope_of(text, targets) for text in given.exclude)
+        cleared = {target for target, rest in scoped if is_nothing(rest)}
+    texts = () if None in cleared else narrowed(old.recipe, given.target or targets).exclude
+    return [text for text in texts if scope_of(text, targets)[0] not in cleared]
+
+
+def absent_exclusions(old: Model, given: Recipe, spectra: Spectra) -> list[str]:
+    """Those that stand, though these data lack their samples."""
+    roster = Roster(spectra, old.recipe.target)
+    return [text for text in _standing(old, given, spectra) if not roster.holds(text)]
 
 
 def namesake(old: Model | None, name: str) -> Target | None:
@@ -145,13 +158,13 @@ def limits_after(
 
 def applicable(recipe: Recipe, spectra: Spectra) -> Recipe:
     """The recipe, less the exclusions and the test set that these spectra do not hold."""
-    names, test = set(spectra.names), recipe.test
+    roster, test = Roster(spectra, recipe.target), recipe.test
     try:
         if isinstance(test, str) and not splits.RULE.match(test):
             spectra.matching(test)
     except OvertoneError:  # a file, or a column that these data lack
         test = None
-    return replace(recipe, test=test, exclude=[name for name in recipe.exclude if name in names])
+    return replace(recipe, test=test, exclude=list(filter(roster.holds, recipe.exclude)))
 
 
 def what_changed(old: Model, recipe: Recipe, reading: Reading | None) -> str:

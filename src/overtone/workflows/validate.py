@@ -9,7 +9,7 @@ import pandas as pd
 from overtone.assessment.acceptance import ClassTests, QuantityTests, class_tests, quantity_tests
 from overtone.assessment.suspects import gross_errors
 from overtone.data.kin import note_kinship
-from overtone.data.labelled import with_values, without_samples
+from overtone.data.labelled import with_values
 from overtone.data.spectra import Spectra, first_rows, numbered
 from overtone.data.training import linked, spectrum_prints
 from overtone.errors import OvertoneError, suggestion
@@ -22,6 +22,7 @@ from overtone.runtime.model import Model
 from overtone.runtime.provenance import Provenance
 from overtone.runtime.target import QuantityTarget, Target
 from overtone.workflows.correction import corrected_model, fit_correction, is_worth_saving
+from overtone.workflows.exclusions import Roster
 from overtone.workflows.scoring import ModelUse, scored, target_and_column
 
 ENOUGH_SAMPLES = 20
@@ -117,7 +118,9 @@ def run_validation(model: Model, spectra: Spectra, options: ValidateOptions) -> 
             f"{suggestion('', map(str, spectra.table.columns[1:]))}"
         )
     with collected_notes() as notes:
-        spectra = without_samples(spectra, options.exclude)[0]
+        spectra = Roster(spectra, [t.name for t in model.targets]).without(
+            options.exclude, target.name
+        )[0]
         table, is_unsettled = _with_lab_values(model, target, spectra, column)
     made, suspects = Provenance.now([spectra], notes), _suspects(table, target)
     trusted = table[~table["sample"].isin([one.sample for one in suspects])]

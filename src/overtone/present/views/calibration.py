@@ -13,9 +13,8 @@ from overtone.options.recipe import Recipe
 from overtone.present.blocks import Block, Detail, Section, Table, View
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
-from overtone.present.verdicts import target_verdict
 from overtone.present.views import parts
-from overtone.present.views.constituents import derived_section
+from overtone.present.views.constituents import derived_section, model_summary, model_verdicts
 from overtone.present.views.model import SET_TITLES, findings, making, merit, suspects, titled
 from overtone.runtime.fitting import Stage, composed
 from overtone.runtime.target import Target
@@ -42,11 +41,12 @@ def calibration_view(result: Calibrated) -> View:
         sections += titled(model, target, own)
     return View(
         f"Calibration for {listed(target.name for target in model.targets)}",
-        list(map(target_verdict, model.targets)),
+        model_verdicts(model),
         [*sections, derived_section(model), making(model)],
         model.made.notes,
         parts.subtitle_of(model.made, model),
         _command(result),
+        model_summary(model),
     )
 
 
@@ -154,7 +154,8 @@ def _command(result: Calibrated) -> str | None:
         return None
     if not is_all_text(result.model.recipe.method):
         return None
-    recipe = replace(result.model.recipe, exclude=study.design.exclude)
+    recipe = result.model.recipe
+    recipe = replace(recipe, exclude=[one for one in study.design.exclude if one in recipe.exclude])
     like, remark = result.options.like, ""
     settings = recipe.words()
     if isinstance(like, str):  # only what was given, since the rest is inherited again

@@ -6,8 +6,9 @@ from typing import cast
 import numpy as np
 
 from overtone.errors import listed
-from overtone.present.blocks import Block, Section, Table, detail
+from overtone.present.blocks import Block, Section, Table, Verdict, detail
 from overtone.present.numbers import number
+from overtone.present.verdicts import grade_name, target_verdict
 from overtone.runtime.derived import Derived
 from overtone.runtime.model import Model
 from overtone.runtime.record import Json, plain
@@ -26,6 +27,36 @@ def _typical(model: Model, one: Derived) -> tuple[float, float]:
     halves = np.array([[target.typical_interval for target in inputs]])
     found = one.answers(means, halves, one.known_shares(inputs))
     return found[""][0], (found["upper"] - found["lower"])[0] / 2
+
+
+def model_summary(model: Model) -> Table | None:
+    """One row for each constituent, if there are several."""
+    rows = [["Constituent", "Unit", "Samples", "Range", "Held out", "95% interval", "Verdict"]]
+    for target in model.targets:
+        evidence = target.evidence
+        if isinstance(target, QuantityTarget):
+            span = " to ".join(map(number, target.evidence.span))
+            error = f"RMSE {number(target.evidence.typical_error)}"
+            cells = [span, error, f"± {number(target.typical_interval)}"]
+        else:
+            right = evidence.checks[evidence.worst_check].score_text
+            cells = [f"{len(target.classes)} classes", f"{right} right", ""]
+        samples = f"{evidence.samples:,}"
+        rows.append([target.name, target.unit or "", samples, *cells, grade_name(target.grade)])
+    for one in model.derived:
+        worst = max((t.grade for t in model.inputs_of(one)), key=lambda grade: grade.value)
+        interval = f"± {number(_typical(model, one)[1])}"
+        rows.append([one.name, one.unit or "", "", "", "derived", interval, grade_name(worst)])
+    rows += [[name, *[""] * 5, "Not calibrated"] for name in model.uncalibrated]
+    return Table(rows, "Summary") if len(rows) > 2 else None
+
+
+def model_verdicts(model: Model) -> list[Verdict]:
+    absent = model.uncalibrated.items()
+    return [
+        *map(target_verdict, model.targets),
+        *(Verdict(f"Not calibrated: {name}. {reason}", "failed") for name, reason in absent),
+    ]
 
 
 def derived_section(model: Model) -> Section:

@@ -9,9 +9,9 @@ from overtone.errors import counted, listed
 from overtone.present.blocks import Block, Rows, Section, Table, Verdict, View, detail
 from overtone.present.numbers import number, percent
 from overtone.present.page import MOST_LISTED
-from overtone.present.verdicts import check_name, moves_by_cause, swelling_text, target_verdict
+from overtone.present.verdicts import check_name, moves_by_cause, swelling_text
 from overtone.present.views import parts
-from overtone.present.views.constituents import derived_section
+from overtone.present.views.constituents import derived_section, model_summary, model_verdicts
 from overtone.runtime.evidence import Evidence, QuantityEvidence, Robustness, SampleSet, Update
 from overtone.runtime.figures import Figures
 from overtone.runtime.model import Model
@@ -53,8 +53,9 @@ def model_view(model: Model) -> View:
     ]
     return View(
         f"Model of {listed(t.name for t in model.targets)}",
-        list(map(target_verdict, model.targets)),
+        model_verdicts(model),
         sections,
+        summary=model_summary(model),
     )
 
 
@@ -185,7 +186,11 @@ def _fit_rows(model: Model, target: Target) -> Rows:
         chose = f": {step.chose}" if step.chose else ""
         rows.append(["" if place else "Fitted", f"{step.step}{chose} {step.caveat}"])
     spectra = counted(len(evidence.memory.spectra), "spectrum", "spectra")
-    reasons = {"excluded": evidence.excluded, "with no lab value": evidence.without_value}
+    excluded = [
+        f"{name} ({evidence.reasons[name]})" if name in evidence.reasons else name
+        for name in evidence.excluded
+    ]
+    reasons = {"excluded": excluded, "with no lab value": evidence.without_value}
     left_out = [  # an auditor wants every name
         f"{len(names):,} {reason}: {listed(names, MOST_LISTED)}"
         for reason, names in reasons.items()

@@ -1,5 +1,6 @@
 """A model as the data that `--json` prints. Programs rely on these keys."""
 
+from overtone.options.base import values_of
 from overtone.options.recipe import Design
 from overtone.present.blocks import Verdict
 from overtone.present.verdicts import calibration_verdict
@@ -17,22 +18,31 @@ from overtone.workflows.scoring import ModelUse
 
 def calibration_json(model: Model) -> Json:
     """Several targets are listed under `targets`."""
-    targets = [_target(model, target) for target in model.targets]
-    found = targets[0] if len(targets) == 1 else {"method": model.recipe.method, "targets": targets}
-    return found | {"derived": derived_json(model)}
+    found = _constituents(model)
+    if len(model.targets) == 1 and not model.uncalibrated:
+        return found["targets"][0] | {"derived": found["derived"]}
+    method = "; ".join(values_of(model.recipe.method))
+    return {"method": method, "verdict": {"usable": model.is_all_usable}, **found}
 
 
 def model_json(model: Model) -> Json:
-    targets = [_target(model, target) for target in model.targets]
-    found = {"targets": targets, "derived": derived_json(model)}
-    return found | {"made": plain(model.made), "fingerprint": model.fingerprint}
+    return _constituents(model) | {"made": plain(model.made), "fingerprint": model.fingerprint}
+
+
+def _constituents(model: Model) -> Json:
+    return {
+        "targets": [_target(model, target) for target in model.targets],
+        "derived": derived_json(model),
+        "uncalibrated": model.uncalibrated,
+    }
 
 
 def _target(model: Model, target: Target) -> Json:
     evidence = target.evidence
     found = trial_json(target.name, target.unit, model.recipe, target.account, evidence)
     found |= {
-        "method": model.recipe.method,
+        "method": model.method(target),
+        "exclusion_reasons": evidence.reasons,
         "target_unit": target.unit,
         "lab_error": evidence.lab_error,
         "typical_distance": target.typical_distance,
