@@ -51,6 +51,24 @@ def mixtures(samples=60, points=80, scans=1, noise=0.002, seed=0):
     return Spectra(values, axis, table.loc[table.index.repeat(scans)], "nm", "absorbance")
 
 
+def assert_exported_alike(model, values, path):
+    """ONNX Runtime gives every column of `predict` to 1e-6, for all rows at once and for one."""
+    import onnxruntime
+
+    overtone.export(model, path, overwrite=True)
+    session = onnxruntime.InferenceSession(path)
+    names = [output.name for output in session.get_outputs()]
+    expected = model.predict(Spectra(values, model.axis), per_scan=True, probabilities=True)
+    assert names == list(expected.loc[:, :"scans"])[1:-1]
+    for rows in (slice(None), slice(1)):
+        for name, found in zip(names, session.run(None, {"spectra": values[rows]}), strict=True):
+            if found.dtype == object:
+                assert found.tolist() == expected[name][rows].fillna("").tolist(), name
+            else:
+                np.testing.assert_allclose(found, expected[name][rows], 1e-9, 1e-6, err_msg=name)
+    return expected
+
+
 def changed(spectra, **columns):
     """The same spectra, with other lab values."""
     table = spectra.table.assign(**columns)

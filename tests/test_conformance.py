@@ -7,7 +7,7 @@ import pytest
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import estimator_checks_generator
-from support import mixtures
+from support import assert_exported_alike, mixtures
 
 import overtone
 from overtone.methods import NAMED_CHAINS, STEPS, build
@@ -27,6 +27,7 @@ SMALL = {
     "svm": "width=1,cost=[1,10],cv=2",
     "ls-svm": "width=[1,2],cv=3",
 }
+NOT_EXPORTED = {"baseline"}
 # Checks that a step cannot pass: {step: (reason, pattern of the error, names of the checks)}.
 EXPECTED_FAILURES = {
     "noise-filter": (
@@ -120,7 +121,7 @@ def test_chains_pass_scikit_learns_checks(chain, classes):
 
 
 @pytest.mark.parametrize(("name", "classes"), FORMS + CHAINS)
-def test_saved_model_predicts_as_the_fitted_steps_did(name, classes, tmp_path):
+def test_saved_and_exported_models_predict_as_the_fitted_steps_did(name, classes, tmp_path):
     spectra = mixtures(24, 30, scans=2, noise=0.004)
     spectra = overtone.Spectra(spectra.values, spectra.axis, spectra.table, "nm")
     target = "kind" if classes else "fat"
@@ -133,6 +134,14 @@ def test_saved_model_predicts_as_the_fitted_steps_did(name, classes, tmp_path):
     loaded = overtone.load(tmp_path / "m.overtone").predict(new)
     assert loaded.equals(calibration.predict(new))
     assert loaded[target].tolist() == calibration.estimator.predict(new.values).tolist()
+
+    if name in NOT_EXPORTED:
+        with pytest.raises(overtone.OvertoneError, match=f"Step {name}.* cannot be exported"):
+            overtone.export(calibration, tmp_path / "m.onnx")
+        return
+    odd = [new.values[0] + 0.01 * np.sin(np.arange(30)), new.values[0, ::-1], np.zeros(30)]
+    table = assert_exported_alike(calibration.model, np.r_[new.values, odd], tmp_path / "m.onnx")
+    assert table[target][:9].notna().all()
 
 
 @pytest.mark.parametrize(("name", "classes"), FORMS + CHAINS)

@@ -19,6 +19,7 @@ from .options.recipe import Recipe as Recipe
 from .runtime.loading import load as load
 from .runtime.model import Model as Model
 from .workflows.example import example as example
+from .workflows.export import export as export
 from .workflows.predict import predict_pieces as predict_pieces
 from .workflows.reading_traces import read_traces as read_traces
 

@@ -45,7 +45,7 @@ def test_calibrate_predict_and_inspect(command, data):
 
     described = command("inspect", "fat.overtone", "-o", "coefficients.csv").out
     assert all(word in described for word in ("RMSECV", "data.csv", "1100–1890 nm", "numpy"))
-    assert len(pd.read_csv("coefficients.csv")) == 81
+    assert (pd.read_csv("coefficients.csv")["term"] == "coefficient").sum() == 80
 
 
 def test_a_calibration_with_no_skill_is_saved_and_called_unusable(command):

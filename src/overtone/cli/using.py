@@ -121,25 +121,21 @@ def _pieces(
 def inspect(
     model: ModelPath,
     output: Annotated[
-        Path | None, output_flag("Export a linear model's preprocessing and coefficients.")
+        Path | None, output_flag("Export it as NAME.onnx, or its coefficients as a table.")
     ] = None,
     overwrite: Overwrite = False,
     json: AsJson = False,
 ) -> None:
     """Say how a model was made, and how good it is."""
-    from overtone.io.earlier import check_table_output
-    from overtone.io.writing import write_table
     from overtone.present.text import as_plain_text
     from overtone.present.views.model import model_view
     from overtone.present.views.model_json import model_json
-    from overtone.workflows.coefficients import coefficients
 
     loaded = overtone.load(model)
     if output:
-        table = coefficients(loaded)
-        check_table_output(output, [model], overwrite, lambda headers: headers == list(table))
-        write_table(table, output)
-        tell_saved("the preprocessing and coefficients", output)
+        check_output(output, [model])
+        overtone.export(loaded, output, overwrite=overwrite)
+        tell_saved("the exported model", output)
     if json:
         show_json(model_json(loaded))
     else:

@@ -19,6 +19,7 @@ from overtone.files import PathLike, replacing
 from overtone.io.earlier import check_table_output
 from overtone.io.jcamp_writing import JCAMP_SUFFIXES, write_jcamp
 
+TABLE_SUFFIXES = (".csv", ".xlsx", ".json")
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
 
 
@@ -45,7 +46,7 @@ def write(spectra: Spectra, path: PathLike, *, overwrite: bool = True) -> None:
 def check_table_name(path: PathLike, *, of_spectra: bool = False) -> None:
     """Refuses, before any long work, a kind of file that cannot be written."""
     others = JCAMP_SUFFIXES if of_spectra else ()
-    if Path(path).suffix.lower() not in (".csv", ".xlsx", ".json", *others):
+    if Path(path).suffix.lower() not in (*TABLE_SUFFIXES, *others):
         endings = ".csv, .xlsx, .json or .jdx" if of_spectra else ".csv, .xlsx or .json"
         raise OvertoneError(f"{path}: give the output a name that ends in {endings}.")
 

@@ -32,14 +32,27 @@ class ShrinkWavelets(Operation):
         packets, lengths = X[None], []
         for level in range(levels):
             lengths.append(packets.shape[2])
-            packets = np.concatenate(pywt.dwt(packets, self.wavelet))
+            packets = self._split(packets)
             if level == 0:
-                noise = np.median(abs(packets[1]), axis=1, keepdims=True) / _MAD_OF_A_NORMAL
+                noise = np.median(abs(packets[1]), axis=1)[:, None] / _MAD_OF_A_NORMAL
         threshold = noise * np.sqrt(2 * np.log(X.shape[1]))
-        packets[1:] -= packets[1:].clip(-threshold, threshold)
+        details = packets[1:]
+        details -= np.minimum(np.maximum(details, -threshold), threshold)
+        packets = np.concatenate([packets[:1], details])
         for length in reversed(lengths):
-            packets = pywt.idwt(*np.split(packets, 2), self.wavelet)[:, :, :length]
+            packets = self._merged(packets)[:, :, :length]
         return packets[0]
+
+    def _split(self, packets: Floats) -> Floats:
+        """The smooth halves of all the packets, and then their details."""
+        import pywt
+
+        return np.concatenate(pywt.dwt(packets, self.wavelet))
+
+    def _merged(self, packets: Floats) -> Floats:
+        import pywt
+
+        return pywt.idwt(*np.split(packets, 2), self.wavelet)
 
 
 @dataclass(frozen=True, eq=False)

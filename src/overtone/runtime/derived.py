@@ -2,17 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import ClassVar
 
 import numpy as np
 
-from overtone.arrays import Columns, Floats, Mask
+from overtone.arrays import Columns, Floats, Mask, Values
+from overtone.runtime.cases import by_cases
 from overtone.runtime.formula import Program
 from overtone.runtime.limits import Specification
 from overtone.runtime.record import Record
 from overtone.runtime.target import Target, are_trusted, with_reason, worst_flags
 
 _UNDEFINED = "the formula has no value, as its divisor may be zero"
+
+
+@by_cases
+def _marked_undefined(flags: Values, rows: Mask) -> Values:
+    flags[rows] = [with_reason(flag, _UNDEFINED) for flag in flags[rows]]
+    return flags
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -54,13 +62,13 @@ class Derived(Record):
         columns = self.answers(values, (upper - lower) / 2, self.known_shares(inputs))
         flags = worst_flags([one["flag"] for one in results])
         undefined = np.isnan(columns[""]) & ~np.isnan(values).any(axis=1)
-        flags[undefined] = [with_reason(flag, _UNDEFINED) for flag in flags[undefined]]
+        flags = _marked_undefined(flags, undefined)
         if self.specification:
-            is_trusted = np.logical_and.reduce([are_trusted(one["flag"]) for one in results])
+            is_trusted = reduce(np.bitwise_and, (are_trusted(one["flag"]) for one in results))
             columns["specification"] = self.specification.marks(
                 columns["lower"], columns["upper"], is_trusted
             )
-        distances = np.max([one["distance"] for one in results], axis=0)
+        distances = np.stack([one["distance"] for one in results]).max(axis=0)
         return columns | {"flag": flags, "distance": distances}
 
     @np.errstate(all="ignore")  # what overflows gets no value
@@ -74,8 +82,9 @@ class Derived(Record):
         pulls, half = self._spread(moves, shares)
         step = halves * pulls / np.maximum(half, 1e-300)[:, None]
         ends = [self._run(values + sign * step, halves, shares)[0] for sign in (-1, 1)]
-        found = np.array([value, np.min([value, *ends], axis=0), np.max([value, *ends], axis=0)])
-        found[:, ~(is_defined & np.isfinite(found).all(axis=0) & np.isfinite(half))] = np.nan
+        points = np.stack([value, *ends])
+        is_defined &= np.isfinite(points).all(axis=0) & np.isfinite(half)
+        found = np.where(is_defined, np.stack([value, points.min(0), points.max(0)]), np.nan)
         return dict(zip(("", "lower", "upper"), found, strict=True))
 
     def _run(self, values: Floats, halves: Floats, shares: Floats) -> tuple[Floats, Floats, Mask]:

@@ -24,12 +24,11 @@ class Subspace(Record):
 
     def terms(self, X: Floats) -> Floats:
         """Hotelling's T² within the components, the squared residual Q, and the mean's share."""
-        centred, terms = self.view(X) - self.mean, np.empty((len(X), 3))
+        centred = self.view(X) - self.mean
         scores = centred @ self._directions
-        terms[:, 2] = scores[:, -1] + 1
-        terms[:, :2] = np.square(scores) @ self._sums
-        terms[:, 1] = np.maximum(terms[:, 1] + np.vecdot(centred, centred), 0)
-        return terms
+        within, taken = (np.square(scores) @ self._sums).T
+        residual = np.maximum(taken + np.vecdot(centred, centred), 0)
+        return np.column_stack([within, residual, scores[:, -1] + 1])
 
     @cached_property
     def _directions(self) -> Floats:

@@ -95,13 +95,15 @@ class Sum(Operation):
         return all(branch.linear for branch in self.branches)
 
     def __call__(self, X: Floats) -> Floats:
-        return np.add.reduce([s * b(X) for s, b in zip(self.shares, self.branches, strict=True)])
+        return self._weighted([branch(X) for branch in self.branches])
 
     def doubted(self, X: Floats) -> tuple[Floats, Floats]:
         """The doubt is the first branch's."""
         first, doubt = self.branches[0].doubted(X)
-        outputs = [first, *(branch(X) for branch in self.branches[1:])]
-        return np.add.reduce([s * o for s, o in zip(self.shares, outputs, strict=True)]), doubt
+        return self._weighted([first, *(branch(X) for branch in self.branches[1:])]), doubt
+
+    def _weighted(self, outputs: list[Floats]) -> Floats:
+        return np.stack([s * own for s, own in zip(self.shares, outputs, strict=True)]).sum(axis=0)
 
     def needs(self, wanted: Mask, example: Floats) -> Mask:
         return np.logical_or.reduce([branch.needs(wanted, example) for branch in self.branches])
@@ -159,7 +161,7 @@ class Committee(Operation):
         for view, predictor, doubt in self.members:
             seen = view(X)
             answers.append((predictor(seen), doubt(seen)))
-        outputs, doubts = (np.array(part) for part in zip(*answers, strict=True))
+        outputs, doubts = (np.stack(part) for part in zip(*answers, strict=True))
         says = np.reshape(self.shares, (-1, 1, 1)) * doubts**-self.power
         total = says.sum(axis=0)
         mean = (says * outputs).sum(axis=0) / total

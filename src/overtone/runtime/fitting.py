@@ -59,7 +59,9 @@ def line_stage(step: str, slope: float, intercept: float) -> Stage:
 
 def decided(outputs: Floats, classes: Sequence[str]) -> Values:
     """Values, or the labels with the highest scores."""
-    return np.array(classes, dtype=object)[outputs.argmax(axis=1)] if classes else outputs[:, 0]
+    if not classes:
+        return outputs[:, 0]
+    return np.take_along_axis(np.array(classes, dtype=object), outputs.argmax(axis=1), axis=0)
 
 
 def output_error(reference: Floats, outputs: Floats) -> float:

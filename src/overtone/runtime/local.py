@@ -11,7 +11,7 @@ from overtone.runtime.operations import Operation
 
 _CELLS = 2**18  # of the local problems that are solved together, which then stay in the cache
 # A score with less variance, relative to the scale of its rounding error, is no direction.
-_NEGLIGIBLE = 1e-15
+NEGLIGIBLE = 1e-15
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,15 +41,17 @@ class LocalRegression(Operation):
         """Of shape (new rows, ranks), from the `count` rows with the least squared distances."""
         # The last is the nearest row that is left out or, if none is, the farthest.
         nearest = np.argpartition(squares, min(count, len(self.rows) - 1), axis=1)[:, : count + 1]
-        weights = np.ones((len(X), count))
-        if self.tapered:
-            near = np.take_along_axis(squares, nearest, axis=1)
-            shares = near[:, :count] / np.where(near[:, -1:] > 0, near[:, -1:], 1)
-            weights = (1 - shares**1.5) ** 3 + 1e-12  # for neighbours that are all equally far
-        weights /= weights.sum(axis=1, keepdims=True)
+        weights = self._weights(np.take_along_axis(squares, nearest, axis=1), count)
         step = max(1, _CELLS // (X.shape[1] * max(count, X.shape[1])))
         chunks = [slice(at, at + step) for at in range(0, len(X), step)]
         return np.vstack([self._regress(X[c], nearest[c, :count], weights[c]) for c in chunks])
+
+    def _weights(self, near: Floats, count: int) -> Floats:
+        if not self.tapered:
+            return np.zeros_like(near[:, :count]) + 1 / count
+        shares = near[:, :count] / np.where(near[:, -1:] > 0, near[:, -1:], 1)
+        weights = (1 - shares**1.5) ** 3 + 1e-12  # for neighbours that are all equally far
+        return weights / weights.sum(axis=1, keepdims=True)
 
     def _regress(self, X: Floats, nearest: Indices, weights: Floats) -> Floats:
         """PLS on each neighbourhood's covariances (Dayal and MacGregor 1997), all at once."""
@@ -59,7 +61,7 @@ class LocalRegression(Operation):
         local *= np.sqrt(weights)[..., None]
         covariances = local.mT @ local
         unexplained = (np.sqrt(weights) * (values - mean))[:, None] @ local  # Xᵀ times residuals
-        floor = _NEGLIGIBLE * np.trace(covariances, axis1=1, axis2=2)[:, None]
+        floor = NEGLIGIBLE * np.trace(covariances, axis1=1, axis2=2)[:, None]
         # Each rotation is scaled to give a score of unit variance.
         rotations, loadings = np.zeros((2, len(X), self.rank, X.shape[1]))
         slopes = np.empty((len(X), self.rank))

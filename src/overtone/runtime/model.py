@@ -271,7 +271,7 @@ class Model(Record):
         del columns["scans"]  # to come last
         return columns | {
             "flag": worst_flags([results[one.name]["flag"] for one in usable]),
-            "distance": np.max([results[one.name]["distance"] for one in usable], axis=0),
+            "distance": np.stack([results[one.name]["distance"] for one in usable]).max(axis=0),
             "scans": np.min([results[target.name]["scans"] for target in self.targets], axis=0),
         }
 

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import ClassVar
 
 import numpy as np
@@ -14,6 +14,7 @@ from overtone.arrays import Columns, Floats, Indices, Mask, Values
 from overtone.data.samples import ranges_within
 from overtone.data.spectra import sample_means
 from overtone.errors import OvertoneError
+from overtone.runtime.cases import by_cases
 from overtone.runtime.domain import FOREIGN, Domain
 from overtone.runtime.evidence import ClassEvidence, Evidence, QuantityEvidence
 from overtone.runtime.expansions import softmax
@@ -92,9 +93,10 @@ class Target(Record, ABC):
     ) -> Columns:
         """One entry a sample, from what was measured of its scans. The value's key is ""."""
         outputs, strains, distances = measured[:, :-2], measured[:, -2], measured[:, -1]
-        used, scans = scans_to_use(distances, samples), np.ones(len(samples), dtype=int)
+        used, scans = np.ones(len(samples), dtype=bool), np.ones(len(samples), dtype=int)
         disagree = np.zeros(len(samples), dtype=bool)
         if samples[-1] != len(samples) - 1:  # they are numbered as they appear, so some repeat
+            used = scans_to_use(distances, samples)
             scans = np.bincount(samples[used])
             disagree = self._disagreeing(outputs[used], samples[used], scans)
             outputs = sample_means(outputs[used], samples[used])
@@ -104,11 +106,11 @@ class Target(Record, ABC):
             shares = self._probabilities(outputs, strains, distances)
             columns |= {f"probability_{label}": own for label, own in shares.items()}
         doubts = self._doubts(outputs, strains)
-        flags = _flags({_SCANS_DISAGREE: disagree, _AT_THE_EDGE: distances > 1, **doubts})
-        flags[foreign] = _FOREIGN
+        reasons = {_SCANS_DISAGREE: disagree, _AT_THE_EDGE: distances > 1, **doubts}
+        flags = _flags(list(reasons), foreign, *reasons.values())
         for sample, number in _numbers_within(samples, ~used):
             flags[sample] = with_reason(flags[sample], f"scan {number} is foreign and was left out")
-        if not (force or self.answers_foreign) and foreign.any():
+        if not (force or self.answers_foreign):
             for column in columns.values():
                 column[foreign] = None if column.dtype == object else np.nan
         if self.specification:
@@ -116,6 +118,7 @@ class Target(Record, ABC):
             columns["specification"] = self._marks(columns, outputs, strains, is_trusted)
         return columns | {"flag": flags, "distance": distances, "scans": scans}
 
+    @by_cases
     def warned(self, flags: Values) -> Values:
         """The flags, each of which also says so if the calibration is not to be used."""
         if (warning := _NOT_TO_BE_USED.get(self.grade)) is None:
@@ -232,7 +235,7 @@ class ClassTarget(Target):
         self, outputs: Floats, strains: Floats, distances: Floats, scans: Indices
     ) -> Columns:
         shares = list(self._probabilities(outputs, strains, distances).values())
-        return {"": decided(outputs, self.classes), "probability": np.max(shares, axis=0)}
+        return {"": decided(outputs, self.classes), "probability": np.stack(shares).max(axis=0)}
 
     def _marks(self, answers: Columns, outputs: Floats, strains: Floats, trusted: Mask) -> Values:
         passes = np.isin(self.classes, self.specification.classes)
@@ -277,23 +280,27 @@ def scans_to_use(distances: Floats, samples: Indices) -> Mask:
     return good if good.all() else good | (np.bincount(samples, good) == 0)[samples]
 
 
-def _flags(reasons: dict[str, Mask]) -> Values:
-    flags = np.full(len(next(iter(reasons.values()))), "", dtype=object)
-    for reason, rows in reasons.items():
+@by_cases
+def _flags(reasons: list[str], foreign: Mask, *masks: Mask) -> Values:
+    flags = np.full(len(foreign), "", dtype=object)
+    for reason, rows in zip(reasons, masks, strict=True):
         if rows.any():
             flags[rows] = [with_reason(flag, reason) for flag in flags[rows]]
+    flags[foreign] = _FOREIGN
     return flags
 
 
 def worst_flags(flags: Sequence[Values]) -> Values:
     """Each sample's, from those of several targets. `foreign` sorts first, and `unusual` last."""
-    worst = flags[0].copy()
-    for own in flags[1:]:
-        is_worse = (own != "") & ((worst == "") | (own < worst))
-        worst[is_worse] = own[is_worse]
-    return worst
+    return reduce(_worse, flags[1:], flags[0].copy())
 
 
+@by_cases
+def _worse(first: Values, second: Values) -> Values:
+    return np.where((second != "") & ((first == "") | (second < first)), second, first)
+
+
+@by_cases
 def are_trusted(flags: Values) -> Mask:
     """Whether a result with such a flag may be marked `in`."""
     trusted = flags == ""

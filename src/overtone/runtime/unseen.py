@@ -27,7 +27,7 @@ class ClassSpread(Record):
 
     def squares(self, X: Floats, named: Indices) -> Floats:
         """Each row's squared Mahalanobis distance from the mean of the class that it is named."""
-        centred = self.view(X) - self.means[named]
+        centred = self.view(X) - np.take_along_axis(self.means, named[:, None], axis=0)
         usual = centred @ self.axes
         return np.maximum(np.vecdot(centred, centred) - np.vecdot(usual, usual), 0) / self.noise
 
@@ -42,7 +42,7 @@ class ClassCheck(Record):
     def distances(self, X: Floats, scores: Floats) -> Floats:
         """One for each scan, which is 1 at its limit."""
         named = scores.argmax(axis=1)
-        squares = np.array([spread.squares(X, named) for spread in self.spreads])
+        squares = np.stack([spread.squares(X, named) for spread in self.spreads])
         return np.fmin(class_distances(squares, scores) / self.limit, 1e300)  # also in place of NaN
 
 

@@ -1,0 +1,1 @@
+"""A model as an ONNX graph, which its own NumPy code writes by running on a `Traced` array."""
