@@ -108,7 +108,8 @@ def test_a_few_bad_scans_do_not_widen_one_scans_interval():
     assert bad < 1.15 * clean
 
 
-def test_weeks_days_and_instruments_reach_the_method():
+def test_days_get_offsets_and_instruments_do_not():
+    """An offset is left out in predicting, which would bias the very instruments that gave it."""
     spectra = mixtures(12, 20)
     table = spectra.table[["sample", "fat"]].assign(
         date=[f"2026-03-0{1 + row // 4} 10:{row:02d}" for row in range(12)],
@@ -116,4 +117,4 @@ def test_weeks_days_and_instruments_reach_the_method():
     )
     design = Design()
     batches = plan(Spectra(spectra.values, spectra.axis, table), "fat", design).data.batches
-    assert [own.tolist() for own in batches] == [[0] * 4 + [1] * 4 + [2] * 4, [0, 1] * 6]
+    assert [own.tolist() for own in batches] == [[0] * 4 + [1] * 4 + [2] * 4]

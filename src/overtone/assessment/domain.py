@@ -23,6 +23,7 @@ MOST_ROWS = 2000  # more would not change 20 components
 _WIDEST_LIMIT = 5  # median distances; in a small set a gross outlier would else set the limit
 _BANDS = 100
 _LEAST_LIKENESS = 0.15
+_USUAL_AT_MOST = 0.75  # the median distance of an update's new samples
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,20 @@ class FittedDomain:
 
 def fit_domain(data: Training, seed: int) -> FittedDomain:
     """On whole spectra, whatever the chain keeps of them, and without the lab values."""
+    if data.recent is None:
+        return _without_strays(data, seed)
+    # Ten new samples would be strays among hundreds, so some old ones are moved beside them.
+    rows, moved = np.arange(len(data.X)), np.flatnonzero(~data.recent)[::3]
+    both = replace(data, recent=None).rows(np.append(rows, moved))
+    both.X[len(rows) :] += np.median(data.X[data.recent], axis=0) - np.median(data.X[moved], axis=0)
+    fitted = _without_strays(both, seed)
+    # What is left of the change, such as more noise, is the usual from now on.
+    wider = max(1.0, float(np.median(fitted.distances[rows][data.recent])) / _USUAL_AT_MOST)
+    domain = replace(fitted.domain, weights=fitted.domain.weights / wider**2)
+    return FittedDomain(domain, fitted.distances[rows] / wider, fitted.terms[rows] / wider**2)
+
+
+def _without_strays(data: Training, seed: int) -> FittedDomain:
     fitted = _fit(data, seed)
     sound = fitted.distances <= FOREIGN
     if sound.all() or len(set(data.groups[sound])) < 3:

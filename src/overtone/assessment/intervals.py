@@ -57,6 +57,16 @@ def rescaled(interval: Interval, errors: Floats, half_widths: Floats) -> Interva
     return replace(interval, base=interval.base * _bound(abs(errors) / half_widths))
 
 
+def widened(
+    interval: Interval, errors: Floats, distances: Floats, samples: Indices, doubts: Floats
+) -> Interval:
+    """As wide as it was, or as these scans call for."""
+    strains = (doubts / interval.usual_doubt) ** interval.doubt_power
+    means, strains, distances = (sample_means(own, samples) for own in (errors, strains, distances))
+    half_widths = interval.half_widths(strains, distances, np.bincount(samples))
+    return max(interval, rescaled(interval, means, half_widths + 1e-300), key=lambda one: one.base)
+
+
 def _bound(sizes: Floats) -> float:
     """What 95% of new errors stay under."""
     bound = upper_quantile(sizes, 0.95)

@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from overtone import resources
 from overtone.arrays import Floats, Indices, Mask
+from overtone.assessment.levelling import recent_offset
 from overtone.data.training import Training
 from overtone.parallel import spread
 from overtone.runtime.expansions import WithDoubt
@@ -85,8 +86,12 @@ def _fit(method: Fittable, folds: Indices, data: Training, fold: int) -> Floats 
     if fold < 0:
         return clone(method).fit_to(data)
     held_out = folds == fold
-    operation = clone(method).fit_to(data.rows(~held_out)).operation_
-    return WithDoubt(operation).in_chunks(data.X[held_out])
+    known = data.rows(~held_out)
+    operation = clone(method).fit_to(known).operation_
+    outputs = WithDoubt(operation).in_chunks(data.X[held_out])
+    if data.recent is not None:
+        outputs[data.recent[held_out], 0] += recent_offset(operation, known)
+    return outputs
 
 
 def in_row_order(by_fold: list[Floats], folds: Indices) -> Floats:

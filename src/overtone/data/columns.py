@@ -90,10 +90,15 @@ def period_columns(table: pd.DataFrame) -> list[str]:
     return [name for name in headers if _holds_periods(table[name])]
 
 
+def instrument_columns(table: pd.DataFrame) -> list[str]:
+    """`Instrument temperature` names none."""
+    others = _INSTRUMENTS | _FILLERS | {"name", "serial", "nir"}
+    return [str(n) for n in table if words_of(n) & _INSTRUMENTS and words_of(n) <= others]
+
+
 def batch_labels(table: pd.DataFrame) -> list[pd.Series]:
-    """Each row's season, batch, day or instrument, for every column that names one."""
-    instruments = [str(name) for name in table if words_of(name) & _INSTRUMENTS]
-    columns = (as_text(table[name]) for name in each_once([*period_columns(table), *instruments]))
+    """Each row's season, batch or day, for every column that names one."""
+    columns = (as_text(table[name]) for name in period_columns(table))
     return [texts.str.replace(CLOCK, "", regex=True).str.casefold() for texts in columns]
 
 

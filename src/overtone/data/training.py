@@ -23,8 +23,8 @@ class Training:
     groups: Indices  # numbered from 0; rows that share one must share a fold
     classes: Values = field(default_factory=lambda: np.empty(0))  # none for a quantity
     unit: str | None = None
-    batches: tuple[Indices, ...] = ()  # each row's week, lot or instrument, numbered from 0
-    present: Mask | None = None  # in an update, the new rows: later spectra will be like them
+    batches: tuple[Indices, ...] = ()  # each row's season, week or lot, numbered from 0
+    recent: Mask | None = None  # in an update, the new rows: later spectra will be like them
 
     @property
     def is_classes(self) -> bool:
@@ -47,9 +47,9 @@ class Training:
 
     def _facts_of(self, chosen: Mask | Indices) -> "Training":
         batches = tuple(numbered(labels[chosen]) for labels in self.batches)
-        present = None if self.present is None else self.present[chosen]
-        is_mixed = present is not None and present.any() and not present.all()
-        return replace(self, batches=batches, present=present if is_mixed else None)
+        recent = None if self.recent is None else self.recent[chosen]
+        is_mixed = recent is not None and recent.any() and not recent.all()
+        return replace(self, batches=batches, recent=recent if is_mixed else None)
 
     def with_columns(self, X: Floats, axis: Floats) -> "Training":
         """The same rows after a step."""

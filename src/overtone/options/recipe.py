@@ -6,7 +6,7 @@ from typing import Protocol
 
 from overtone.files import PathLike
 from overtone.options.base import Options, option
-from overtone.options.rules import FOLDS, JOBS, whole
+from overtone.options.rules import FOLDS, JOBS, positive, whole
 from overtone.options.supplied import EstimatorLike, as_method
 
 PAPER_NAMES = ("cocoa", "bayberry", "olive-oil", "wheat-flour", "grape-seed-oil")
@@ -65,6 +65,18 @@ class Recipe(Design):
     )
     period: str | None = option(
         None, "Seasons or batches to hold out too: or none. By default a header tells.", "COLUMN"
+    )
+    instrument: str | None = option(
+        None,
+        "Instruments, to judge the model on each: or none. By default a header tells.",
+        "COLUMN",
+    )
+    lab_error: float | str | Collection[str] | None = option(
+        None,
+        "The lab's own standard error: by default from replicates.",
+        "NUMBER",
+        rule=positive(),
+        per_target=True,
     )
     target_unit: Sequence[str] = option(
         (),

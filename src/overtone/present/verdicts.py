@@ -148,6 +148,10 @@ def check_name(evidence: Evidence, part: str) -> str:
     """Such as "in cross-validation"."""
     if part == "periods" and evidence.periods:
         return f"with each {evidence.periods.column} held out"
+    if part == "recent":
+        return "on the new samples, held out"
+    if part == "instrument" and (each := evidence.instruments):
+        return f"on {each.names[each.weakest or 0]}, its weakest {each.column}"
     return "on the test set" if part == "test" else "in cross-validation"
 
 

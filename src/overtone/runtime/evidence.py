@@ -16,7 +16,7 @@ from overtone.runtime.memory import Memory
 from overtone.runtime.record import Record
 
 FiguresKind = TypeVar("FiguresKind", bound=Figures, covariant=True)
-SampleSet = Literal["calibration", "cv", "periods", "test"]
+SampleSet = Literal["calibration", "cv", "periods", "recent", "instrument", "test"]
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,35 @@ class Update(Record):
     absent: int = 0  # of the old model's samples, from the new one's data
 
 
+@dataclass(frozen=True, eq=False)
+class Recent(Record, Generic[FiguresKind]):
+    """The new samples of an update, to which the model is levelled."""
+
+    spectra: Indices  # their prints
+    samples: int
+    offset: float  # that was added to every prediction
+    figures: FiguresKind | None  # held out, if they are enough to judge by
+
+
+@dataclass(frozen=True, eq=False)
+class ByInstrument(Record, Generic[FiguresKind]):
+    """The cross-validated figures of each instrument that the data name."""
+
+    column: str
+    names: tuple[str, ...]
+    figures: tuple[FiguresKind, ...]
+    weakest: int | None  # if one is significantly worse than all together
+
+
+@dataclass(frozen=True)
+class LearningCurve(Record):
+    """The held-out error by the number of samples learned from: RMSE, or the share wrong."""
+
+    samples: tuple[int, ...]
+    errors: tuple[float, ...]
+    forecast: float  # with twice the calibration's samples
+
+
 @dataclass(frozen=True)
 class LoneBatch(Record):
     """A class that is all of one batch, season or day, in which there is no other class."""
@@ -108,6 +137,10 @@ class Evidence(Record, Generic[FiguresKind]):
     periods: AcrossPeriods[FiguresKind] | None = None
     yardstick: Yardstick | None = None
     update: Update | None = None
+    recent: Recent[FiguresKind] | None = None
+    instruments: ByInstrument[FiguresKind] | None = None
+    learning: LearningCurve | None = None
+    tested: Memory = field(default_factory=Memory)  # the test set's spectra
     suspects: tuple[Suspect, ...] = ()
     lab_error: float | None = None
     class_samples: tuple[int, ...] = ()  # each class's independent ones, where they were counted
@@ -128,6 +161,10 @@ class Evidence(Record, Generic[FiguresKind]):
         checks: dict[SampleSet, FiguresKind] = {"cv": self.cv}
         if self.periods:
             checks["periods"] = self.periods.figures
+        if self.recent and self.recent.figures:
+            checks["recent"] = self.recent.figures
+        if self.instruments and self.instruments.weakest is not None:
+            checks["instrument"] = self.instruments.figures[self.instruments.weakest]
         if self.test:
             checks["test"] = self.test
         return checks
@@ -139,9 +176,8 @@ class Evidence(Record, Generic[FiguresKind]):
     @property
     def basis(self) -> FiguresKind:
         """The figures on which intervals and probabilities were first set."""
-        if self.periods and self.periods.figures.loss > self.cv.loss:
-            return self.periods.figures
-        return self.cv
+        held_out = (figures for part, figures in self.checks.items() if part != "test")
+        return max(held_out, key=lambda figures: figures.loss)
 
     @property
     def expected(self) -> FiguresKind | ErrorLevel:

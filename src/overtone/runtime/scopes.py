@@ -53,14 +53,19 @@ def by_target(option: Option, value: object, targets: Collection[str]) -> dict[s
 
 
 def narrowed(recipe: Recipe, names: Collection[str]) -> Recipe:
-    """Less the methods and exclusions that are only for other targets than these."""
+    """Less the settings that are only for other targets than these."""
     kept = {"", *(name.strip().casefold() for name in names)}
 
     def of_these(value: object) -> list[str]:
         scopes = ((text, scope_of(text, recipe.target)[0] or "") for text in values_of(value))
         return [text for text, name in scopes if name.strip().casefold() in kept]
 
-    return replace(recipe, method=of_these(recipe.method), exclude=of_these(recipe.exclude))
+    return replace(
+        recipe,
+        method=of_these(recipe.method),
+        exclude=of_these(recipe.exclude),
+        lab_error=of_these(recipe.lab_error),
+    )
 
 
 def with_methods(earlier: Recipe, given: Recipe) -> list[str]:

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from overtone import resources
-from overtone.arrays import Floats, Mask
 from overtone.assessment import suspects
 from overtone.assessment.domain import FittedDomain, fit_domain
-from overtone.assessment.figures import figures_of, quantity_figures
-from overtone.assessment.intervals import fit_interval, fit_repeatability, fit_sharpness
+from overtone.assessment.figures import quantity_figures
+from overtone.assessment.intervals import fit_repeatability, fit_sharpness
 from overtone.assessment.robustness import fit_roughness, robustness_of
 from overtone.assessment.unseen import fit_class_check
 from overtone.data.spectra import Spectra, check_spectra, first_rows, sample_means
@@ -19,20 +18,19 @@ from overtone.methods.table import PLAIN_PLS
 from overtone.notes import collected_notes, note
 from overtone.options.recipe import CalibrateOptions, Recipe
 from overtone.runtime.evidence import (
-    AcrossPeriods,
     Evidence,
     SampleSet,
     Suspect,
     Swelling,
     Yardstick,
 )
-from overtone.runtime.fitting import Account, decided
+from overtone.runtime.fitting import Account
 from overtone.runtime.loading import opened
 from overtone.runtime.model import Model, recipe_for
 from overtone.runtime.target import ClassTarget, OneClassTarget, QuantityTarget, Target
+from overtone.workflows.checks import checked, interval_of
 from overtone.workflows.deriving import with_correlation
-from overtone.workflows.evaluation import Trial, evaluate, prepare
-from overtone.workflows.periods import hold_out_periods
+from overtone.workflows.evaluation import Trial, evaluate
 from overtone.workflows.planning import TargetPlan, plan_calibration
 from overtone.workflows.study import Study, made_from
 from overtone.workflows.update import (
@@ -73,7 +71,7 @@ def run_calibration(spectra: Spectra, options: CalibrateOptions) -> Calibrated:
             study, key = own.study, own.study.prints.tobytes()
             domains[key] = domains.get(key) or fit_domain(study.data, study.seed)
             fits.append(TargetFit(study, evaluate(study, own.method, recipe.period), domains[key]))
-            targets.append(_target(fits[-1], own, recipe.period, old))
+            targets.append(_target(fits[-1], own, recipe, old))
         predictions = {fit.study.target: fit.trial.predictions for fit in fits}
         derived = tuple(with_correlation(one, predictions) for one in planned.derived)
     recipe, made = planned.recipe, made_from([fit.study for fit in fits], notes)
@@ -89,10 +87,11 @@ def run_calibration(spectra: Spectra, options: CalibrateOptions) -> Calibrated:
     return Calibrated(model, tuple(fits), options)
 
 
-def _target(fit: TargetFit, planned: TargetPlan, period: str | None, old: Model | None) -> Target:
+def _target(fit: TargetFit, planned: TargetPlan, recipe: Recipe, old: Model | None) -> Target:
     """The fitted chain, with all that says how far to trust it."""
     study, trial, unit = fit.study, fit.trial, planned.unit
-    evidence, rows, outputs, doubts = _across_periods(fit, planned.method, period)
+    found = checked(study, trial, planned.method, recipe)
+    evidence, distances = found.evidence, fit.domain.distances
     if trial.chain.final_step.blends:
         plain_pls = evaluate(study, PLAIN_PLS).evidence
         evidence = replace(
@@ -103,17 +102,17 @@ def _target(fit: TargetFit, planned: TargetPlan, period: str | None, old: Model 
         evidence = replace(evidence, update=on_new_samples(old, study, trial, unit))
     if not study.classes:
         evidence = replace(evidence, robustness=robustness_of(trial.chain.operation_, study.data))
-    account = trial.chain.account()
+    account, recent = trial.chain.account(), study.data.recent
     _note_caveats(account, evidence)
 
     def complete(kind: type[Target], **own: Any) -> Target:
         return kind(
             name=study.target,
             unit=unit,
-            stages=trial.chain.stages(),
+            stages=trial.stages,
             account=account,
             domain=fit.domain.domain,
-            typical_distance=float(np.median(fit.domain.distances)),
+            typical_distance=float(np.median(distances if recent is None else distances[recent])),
             evidence=_with_suspects(fit, evidence, own.get("sharpness", 1.0)),
             repeatability=fit_repeatability(
                 trial.scans_out_of_fold, study.calibration.measurements
@@ -122,39 +121,18 @@ def _target(fit: TargetFit, planned: TargetPlan, period: str | None, old: Model 
             **own,
         )
 
-    basis = study.by_measurement.rows(rows)
     if not study.classes:
-        errors = outputs[rows, 0] - basis.y
-        interval = fit_interval(errors, fit.domain.distances[rows], basis.samples, doubts[rows])
+        interval = interval_of(study, found, distances)
         roughness = fit_roughness(trial.chain.operation_, study.data)
         return complete(QuantityTarget, interval=replace(interval, roughness=roughness))
+    rows, outputs, _ = found.worse
+    basis = study.by_measurement.rows(rows)
     scores = sample_means(outputs[rows], basis.samples)
     sharpness = fit_sharpness(scores, basis.y[first_rows(basis.samples)])
     if study.design.authentic:
         return complete(OneClassTarget, sharpness=sharpness)
     check = fit_class_check(study.data, study.folds, trial.scans_out_of_fold)
     return complete(ClassTarget, sharpness=sharpness, check=check)
-
-
-def _across_periods(
-    fit: TargetFit, method: str, period: str | None
-) -> tuple[Evidence, Mask, Floats, Floats]:
-    """The evidence with any periods, and the rows, outputs and doubts of the worse check."""
-    study, evidence = fit.study, fit.trial.evidence
-    if found := hold_out_periods(study, prepare(study, method), period):
-        samples = study.by_measurement.rows(found.scored).samples
-        predicted = decided(sample_means(found.outputs[found.scored], samples), study.classes)
-        reference = study.calibration.values[found.scored][first_rows(samples)]
-        figures = figures_of(reference, predicted, study.classes)
-        evidence = replace(evidence, periods=AcrossPeriods(found.column, found.count, figures))
-        if evidence.basis is figures:
-            return evidence, found.scored, found.outputs, found.doubts
-    return (
-        evidence,
-        np.ones(len(study.data.X), dtype=bool),
-        fit.trial.scans_out_of_fold,
-        fit.trial.doubts,
-    )
 
 
 def _with_suspects(fit: TargetFit, evidence: Evidence, sharpness: float) -> Evidence:

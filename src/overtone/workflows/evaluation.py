@@ -8,6 +8,7 @@ import pandas as pd
 from overtone import resources
 from overtone.arrays import Floats
 from overtone.assessment.figures import figures_of
+from overtone.assessment.levelling import recent_offset
 from overtone.assessment.validator import cross_validate
 from overtone.data.labelled import Labelled
 from overtone.data.spectra import first_rows, sample_means
@@ -17,7 +18,7 @@ from overtone.methods.building import build
 from overtone.methods.chain import Chain
 from overtone.runtime.evidence import ClassEvidence, Evidence, OneClassEvidence, QuantityEvidence
 from overtone.runtime.figures import Figures
-from overtone.runtime.fitting import decided, output_error
+from overtone.runtime.fitting import Stage, decided, line_stage, output_error
 from overtone.runtime.intake import Intake, Predictor
 from overtone.runtime.memory import Memory
 from overtone.workflows.periods import lone_batch
@@ -29,11 +30,17 @@ class Trial:
     """A fitted chain, and its errors."""
 
     chain: Chain
+    offset: float  # which levels it on an update's new samples
     intake: Intake
     evidence: Evidence
     scans_out_of_fold: Floats
     doubts: Floats  # of each scan, out of fold
     predictions: pd.DataFrame  # `sample`, `set` (calibration, cv or test), `reference`, `predicted`
+
+    @property
+    def stages(self) -> tuple[Stage, ...]:
+        level = [line_stage("level on the new samples", 1, self.offset)] if self.offset else []
+        return (*self.chain.stages(), *level)
 
 
 def prepare(study: Study, method: str) -> Chain:
@@ -68,7 +75,8 @@ def evaluate(study: Study, method: str, period: str | None = None) -> Trial:
     )
     intake = Intake(spectra.axis, spectra.unit, spectra.signal, data.X.mean(axis=0), (predictor,))
     likely = first_rows(study.likely_samples)
-    predictions = _predictions(study, intake, held_out)
+    offset = recent_offset(chain.operation_, data)
+    predictions = _predictions(study, intake, held_out, offset)
     rows = dict(list(predictions.groupby("set", sort=False)))
     figures = {
         part: figures_of(own["reference"], own["predicted"], study.classes)
@@ -78,6 +86,7 @@ def evaluate(study: Study, method: str, period: str | None = None) -> Trial:
         reference=reference,
         out_of_fold=held_out,
         memory=Memory.of(study.prints, labelled.names, labelled.reference),
+        tested=Memory(spectrum_prints(study.test.spectra.values)) if study.test else Memory(),
         samples=data.sample_count,
         independent=len(likely),
         class_samples=tuple(np.bincount(data.y[likely], minlength=len(data.classes)).tolist())
@@ -98,7 +107,9 @@ def evaluate(study: Study, method: str, period: str | None = None) -> Trial:
         else None,
         lab_error=study.calibration.spectra.lab_errors.get(study.target),
     )
-    return Trial(chain, intake, evidence, validated.out_of_fold, validated.doubts, predictions)
+    return Trial(
+        chain, offset, intake, evidence, validated.out_of_fold, validated.doubts, predictions
+    )
 
 
 def _kind_of_evidence(study: Study) -> type[Evidence]:
@@ -107,7 +118,7 @@ def _kind_of_evidence(study: Study) -> type[Evidence]:
     return ClassEvidence if study.classes else QuantityEvidence
 
 
-def _predictions(study: Study, intake: Intake, held_out: Floats) -> pd.DataFrame:
+def _predictions(study: Study, intake: Intake, held_out: Floats, offset: float) -> pd.DataFrame:
     operation, tables = intake.predictors[0].operation, []
     for part, labelled in (
         ("calibration", study.calibration),
@@ -119,6 +130,9 @@ def _predictions(study: Study, intake: Intake, held_out: Floats) -> pd.DataFrame
         outputs = held_out
         if part != "cv":
             by_scan = operation.in_chunks(intake.aligned(labelled.spectra)[0])
+            if offset:
+                is_recent = study.data.recent if part == "calibration" else study.recent_in_test
+                by_scan[is_recent] += offset
             outputs = sample_means(by_scan, labelled.measurements)
         columns = {"sample": labelled.names, "set": part, "reference": labelled.reference}
         tables.append(pd.DataFrame(columns | {"predicted": decided(outputs, study.classes)}))

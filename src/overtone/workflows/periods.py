@@ -46,7 +46,8 @@ def hold_out_periods(study: Study, chain: Chain, column: str | None) -> PeriodOu
         blocks = min(count, _MOST_BLOCKS)
         folds = numbered(periods * blocks // count if in_order else periods % blocks)
         scored = _scorable(study, data, folds)
-        if count > 1 and scored.any():
+        least = 1 if data.recent is None else FEWEST_SAMPLES
+        if count > 1 and len(set(data.samples[scored])) >= least:
             try:
                 outputs = doubted_out_of_fold(
                     chain, data, folds, f"Holding out each {name}", scored
@@ -59,7 +60,8 @@ def hold_out_periods(study: Study, chain: Chain, column: str | None) -> PeriodOu
             places = (is_stated.cumsum() - 1).clip(0)
             scored, outputs = scored[places] & is_stated, outputs[places]
             return PeriodOutputs(str(values.name), count, scored, outputs[:, :-1], outputs[:, -1])
-    if column and column.casefold() != NOTHING and not lone_batch(study, column):
+    is_insisted_on = column and column.casefold() != NOTHING and study.data.recent is None
+    if is_insisted_on and not lone_batch(study, column):
         raise OvertoneError(
             f"`--period {column}`: no period can be predicted from the others, which need at least "
             f"{FEWEST_SAMPLES} samples and its classes. Choose another column."
@@ -121,6 +123,9 @@ def _scorable(study: Study, data: Training, folds: Indices) -> Mask:
     for fold in range(folds.max() + 1):
         held_out = folds == fold
         known = data.y[~held_out]
+        # Without its new samples an update is the old model, and without the old it has too few.
+        if data.recent is not None and len(set(data.recent[~held_out])) < 2:
+            continue
         if study.design.authentic:
             scored |= held_out & (len(set(data.samples[~held_out][known == 0])) >= FEWEST_SAMPLES)
         elif len(set(data.samples[~held_out])) >= FEWEST_SAMPLES and np.ptp(known) > 0:

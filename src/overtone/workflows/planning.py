@@ -9,16 +9,17 @@ from overtone.data.spectra import Spectra, as_text
 from overtone.errors import OvertoneError, TooLittleError, each_once, listed
 from overtone.methods.building import expanded, with_mean_scans
 from overtone.notes import note
-from overtone.options.base import NOTHING, apart, is_nothing
+from overtone.options.base import apart, is_nothing
 from overtone.options.recipe import Recipe
 from overtone.options.supplied import reworded
 from overtone.runtime.derived import Derived
 from overtone.runtime.limits import Specification, specifications
 from overtone.runtime.model import Model
-from overtone.runtime.scopes import method_of
+from overtone.runtime.scopes import for_target, method_of
 from overtone.runtime.target import Target
 from overtone.workflows.deriving import derived_values, with_limits
 from overtone.workflows.evaluation import prepare
+from overtone.workflows.recent import with_old_values, with_recent
 from overtone.workflows.study import Study, no_target, plan
 from overtone.workflows.update import limits_after, namesake
 
@@ -46,11 +47,18 @@ def plan_calibration(spectra: Spectra, recipe: Recipe, old: Model | None) -> Cal
         raise no_target(spectra)
     if len(set(names)) < len(names):
         raise OvertoneError("A target is named twice. Name each once.")
-    if recipe.period and recipe.period.casefold() != NOTHING:
-        spectra.column(recipe.period)
+    for column in (recipe.period, recipe.instrument):
+        if column and not is_nothing(column):
+            spectra.column(column)
     recipe = replace(recipe, target=names)
     methods = {name: _method(recipe, name) for name in names}
-    studies, uncalibrated = _studies(spectra, recipe)
+    given_errors = {name: for_target(recipe, name, names).lab_error for name in names}
+    lab_errors = {name: float(str(error)) for name, error in given_errors.items() if error}
+    spectra = with_old_values(old, spectra) if old else spectra
+    studies, uncalibrated = _studies(
+        replace(spectra, lab_errors=spectra.lab_errors | lab_errors), recipe
+    )
+    studies = [with_recent(one, namesake(old, one.target), recipe.instrument) for one in studies]
     for study in studies:
         prepare(study, methods[study.target])
     labels = dict(zip(names, _labels(recipe.target_unit, len(names)), strict=True))

@@ -8,14 +8,22 @@ from pathlib import Path
 
 import numpy as np
 
-from overtone.arrays import Indices, Mask
+from overtone.arrays import Floats, Indices, Mask
 from overtone.assessment import splits
+from overtone.assessment.figures import figures_of
 from overtone.assessment.folds import make_folds
 from overtone.data.columns import batch_labels
 from overtone.data.kin import FEWEST_SAMPLES, note_kinship
 from overtone.data.lab_values import OTHER, LabValues
 from overtone.data.labelled import Labelled, measured_values, with_values
-from overtone.data.spectra import Spectra, as_text, check_spectra, numbered
+from overtone.data.spectra import (
+    Spectra,
+    as_text,
+    check_spectra,
+    first_rows,
+    numbered,
+    sample_means,
+)
 from overtone.data.training import Training, linked, spectrum_prints
 from overtone.errors import OvertoneError, TooLittleError, counted, each_once, listed, suggestion
 from overtone.files import PathLike
@@ -23,6 +31,8 @@ from overtone.io.reading import read
 from overtone.notes import note
 from overtone.options.base import NOTHING
 from overtone.options.recipe import Design, Recipe, SpectraLike
+from overtone.runtime.figures import Figures
+from overtone.runtime.fitting import decided
 from overtone.runtime.intake import check_signal
 from overtone.runtime.provenance import Provenance
 from overtone.workflows.exclusions import Roster
@@ -44,6 +54,7 @@ class Study:
     without_value: tuple[str, ...]  # the samples left out for lack of a lab value
     design: Design  # with its test set as text, and names and labels as the data spell them
     excluded: dict[str, str]  # the samples left out of this target, each with any reason
+    recent_in_test: Mask | None = None  # as `data.recent` is for the calibration
 
     @property
     def seed(self) -> int:
@@ -66,6 +77,13 @@ class Study:
     @property
     def inputs(self) -> list[Spectra]:
         return [part.spectra for part in (self.calibration, self.test) if part]
+
+    def figures_on(self, rows: Mask, outputs: Floats) -> Figures:
+        """Of some calibration scans, from the outputs for all of them."""
+        measurements = numbered(self.calibration.measurements[rows])
+        predicted = decided(sample_means(outputs[rows], measurements), self.classes)
+        reference = self.calibration.values[rows][first_rows(measurements)]
+        return figures_of(reference, predicted, self.classes)
 
     def only(self, pick: Callable[[Spectra], Mask]) -> "Study":
         """The study on some of its scans, each in the fold that it had."""

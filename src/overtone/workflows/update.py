@@ -86,6 +86,8 @@ def _for_targets(old: Model, earlier: Recipe, given: Recipe, spectra: Spectra) -
     """The recipe, less what suits only the old targets or their kind."""
     names = given.target or earlier.target
     others = [name for name in names if not namesake(old, name)]
+    if others and not isinstance(earlier.lab_error, str | tuple):
+        earlier = replace(earlier, lab_error=None)
     flag = "--authentic" if earlier.authentic else "--classes"
     if others and (earlier.authentic or earlier.classes is not None):
         if len(others) == len(names):
@@ -203,7 +205,11 @@ def on_new_samples(old: Model, study: Study, trial: Trial, unit: str | None) -> 
     if is_in_new_unit(before, unit):
         return None
     reference, olds, news = [], [], []
-    for part, labelled in (("cv", study.calibration), ("test", study.test)):
+    parts = (
+        ("cv", study.calibration, study.data.recent),
+        ("test", study.test, study.recent_in_test),
+    )
+    for part, labelled, recent in parts:
         if labelled is not None:
             spectra = labelled.spectra
             by_scan = before.operation(old.intake.aligned(spectra)[0])
@@ -211,6 +217,8 @@ def on_new_samples(old: Model, study: Study, trial: Trial, unit: str | None) -> 
             new = ~before.evidence.knows(
                 spectra.values, labelled.measurements, labelled.names, labelled.reference, said
             )
+            if recent is not None:
+                new &= sample_means(recent * 1.0, labelled.measurements) == 1
             reference += labelled.reference[new].tolist()
             olds += said[new].tolist()
             news += trial.predictions["predicted"][trial.predictions["set"] == part][new].tolist()

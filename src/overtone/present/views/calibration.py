@@ -15,6 +15,7 @@ from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
 from overtone.present.views import parts
 from overtone.present.views.constituents import derived_section, model_summary, model_verdicts
+from overtone.present.views.learning import more_samples
 from overtone.present.views.model import SET_TITLES, findings, making, merit, suspects, titled
 from overtone.runtime.fitting import Stage, composed
 from overtone.runtime.target import Target
@@ -33,6 +34,7 @@ def calibration_view(result: Calibrated) -> View:
         predictions = _classes if target.classes else _quantities
         own = [
             merit(target),
+            more_samples(target),
             Section("Spectra", [Detail(partial(_spectra, target, fit, drawn))]),
             Section("Predictions", [Detail(partial(predictions, target, fit))]),
             findings(target, Detail(partial(_found, target, fit))),

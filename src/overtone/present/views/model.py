@@ -12,13 +12,27 @@ from overtone.present.page import MOST_LISTED
 from overtone.present.verdicts import check_name, moves_by_cause, swelling_text
 from overtone.present.views import parts
 from overtone.present.views.constituents import derived_section, model_summary, model_verdicts
-from overtone.runtime.evidence import Evidence, QuantityEvidence, Robustness, SampleSet, Update
+from overtone.present.views.learning import more_samples
+from overtone.runtime.evidence import (
+    ByInstrument,
+    Evidence,
+    QuantityEvidence,
+    Robustness,
+    SampleSet,
+    Update,
+)
 from overtone.runtime.figures import Figures
 from overtone.runtime.model import Model
 from overtone.runtime.target import QuantityTarget, Target
 from overtone.workflows.scoring import ModelUse
 
-SET_TITLES = {"calibration": "Calibration", "cv": "Cross-validation", "test": "Test"}
+SET_TITLES = {
+    "calibration": "Calibration",
+    "cv": "Cross-validation",
+    "recent": "New samples",
+    "instrument": "Weakest instrument",
+    "test": "Test",
+}
 _SET_LETTERS = {"calibration": "C", "cv": "CV", "test": "P"}
 _FIGURES = {"bias": "Bias", "slope": "Slope", "r2": "R²", "r": "r", "rpd": "RPD", "rer": "RER"}
 _HELD_OUT = (
@@ -44,7 +58,9 @@ def model_view(model: Model) -> View:
     sections = [
         one
         for target in model.targets
-        for one in titled(model, target, [merit(target), findings(target), suspects(target)])
+        for one in titled(
+            model, target, [merit(target), more_samples(target), findings(target), suspects(target)]
+        )
     ]
     sections += [
         derived_section(model),
@@ -92,9 +108,18 @@ def merit(target: Target) -> Section:
     title = f"Figures of merit, with errors in {target.unit}" if target.unit else "Figures of merit"
     terms, remarks = _CLASS_TERMS if target.classes else _QUANTITY_TERMS, " ".join(_remarks(target))
     blocks: list[Block] = [detail(_HELD_OUT), Table(rows, title), *confusions, detail(terms)]
+    if evidence.instruments:
+        blocks.append(_instrument_table(evidence.instruments))
     if evidence.robustness:
         blocks.append(detail(_robustness_table(evidence.robustness), _ROBUSTNESS_TERMS))
     return Section("What it measures, and how well", [*blocks, remarks] if remarks else blocks)
+
+
+def _instrument_table(each: ByInstrument) -> Table:
+    rows = [[each.column, "Samples", each.figures[0].score_name, "Bias"]]
+    for name, one in zip(each.names, each.figures, strict=True):
+        rows.append([name, f"{one.samples:,}", one.score_text, number(one.get("bias"))])
+    return Table(rows, "Each instrument, in cross-validation")
 
 
 def _robustness_table(robustness: Robustness) -> Table:
@@ -118,10 +143,11 @@ def _remarks(target: Target) -> Iterator[str]:
                 "deviation)."
             )
         yield from (swelling_text(evidence, one) for one in evidence.swellings)
-        if evidence.lab_error:
-            yield f"The lab's own error, from its replicates, is {number(evidence.lab_error)}."
         if target.account.single_band:
             yield detection_text(target.evidence)
+    if recent := evidence.recent:
+        level = f", and levelled on them by {recent.offset:+.3g}" if recent.offset else ""
+        yield f"The model is for samples like the {recent.samples:,} new ones{level}."
     if evidence.update:
         yield update_text(evidence, evidence.update)
     if pls := evidence.yardstick:

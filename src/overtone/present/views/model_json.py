@@ -45,6 +45,7 @@ def _target(model: Model, target: Target) -> Json:
         "exclusion_reasons": evidence.reasons,
         "target_unit": target.unit,
         "lab_error": evidence.lab_error,
+        "learning_curve": evidence.learning,
         "typical_distance": target.typical_distance,
         "repeatability": target.repeatability or None,
         "needs": needed_text(model, target),
@@ -59,6 +60,10 @@ def _target(model: Model, target: Target) -> Json:
     if evidence.yardstick:
         pls = evidence.yardstick
         found["plain_pls"] = {"cv": pls.cv} | ({"test": _test(pls)} if pls.test else {})
+    if each := evidence.instruments:
+        found["instruments"] = dict(zip(each.names, each.figures, strict=True))
+    if evidence.recent:
+        found["levelled"] = {"samples": evidence.recent.samples, "offset": evidence.recent.offset}
     if evidence.update:
         found["update"] = _known(evidence.update) | {
             "text": spelled(update_text(evidence, evidence.update))
