@@ -57,7 +57,7 @@ def rescaled(interval: Interval, errors: Floats, half_widths: Floats) -> Interva
     return replace(interval, base=interval.base * _bound(abs(errors) / half_widths))
 
 
-def widened(
+def wide_enough(
     interval: Interval, errors: Floats, distances: Floats, samples: Indices, doubts: Floats
 ) -> Interval:
     """As wide as it was, or as these scans call for."""

@@ -68,7 +68,7 @@ class Recipe(Design):
     )
     instrument: str | None = option(
         None,
-        "Instruments, to judge the model on each: or none. By default a header tells.",
+        "Instruments, to judge the model on each: or none. By default found by header.",
         "COLUMN",
     )
     lab_error: float | str | Collection[str] | None = option(

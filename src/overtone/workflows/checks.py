@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from overtone.arrays import Floats, Mask
-from overtone.assessment.intervals import fit_interval, widened
+from overtone.assessment.intervals import fit_interval, wide_enough
 from overtone.assessment.learning import learning_curve
 from overtone.options.recipe import Recipe
 from overtone.runtime.evidence import AcrossPeriods, Evidence, Recent
@@ -67,5 +67,5 @@ def interval_of(study: Study, found: Checked, distances: Floats) -> Interval:
 
     interval = fit_interval(*scans(found.worse))
     for subset in found.subsets:
-        interval = widened(interval, *scans(subset))
+        interval = wide_enough(interval, *scans(subset))
     return interval

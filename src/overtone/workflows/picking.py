@@ -27,7 +27,7 @@ _MOST_ROWS = 500  # to find components in
 
 
 @dataclass(frozen=True)
-class Pick:
+class PickedSample:
     sample: str
     removes: float  # its share of the doubt about all the samples that earlier picks leave
     stands_for: float  # the share of the samples that it is nearer to than any earlier pick
@@ -36,7 +36,7 @@ class Pick:
 
 @dataclass(frozen=True)
 class Picks:
-    chosen: list[Pick]
+    chosen: list[PickedSample]
     bad: tuple[str, ...]  # the samples that were passed over for a bad scan
     unlike: float | None  # the share of the others beyond the model's limit, if there is a model
 
@@ -72,7 +72,7 @@ def pick_samples(
     found = most_informative(np.hstack([features, offset]) / np.sqrt(_NOISE), count)
     names = spectra.names[sound][first_rows(members)]
     chosen = [
-        Pick(names[row], removed, served / len(means), far[row] if target else None)
+        PickedSample(names[row], removed, served / len(means), far[row] if target else None)
         for row, removed, served in zip(found.rows, found.removed, found.served, strict=True)
     ]
     unlike = float(np.mean(far > 1)) if target else None

@@ -3,10 +3,10 @@
 from overtone.errors import listed
 from overtone.present.blocks import Block, Table, detail
 from overtone.present.page import MOST_LISTED
-from overtone.workflows.picking import Pick, Picks
+from overtone.workflows.picking import PickedSample, Picks
 
 
-def reason_for(pick: Pick, is_first: bool) -> str:
+def reason_for(pick: PickedSample, is_first: bool) -> str:
     if is_first:
         place = "Tells most about the whole set"
     elif pick.stands_for >= 0.05:
