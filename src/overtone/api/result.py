@@ -5,9 +5,11 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from pathlib import Path
 
-from overtone.files import PathLike, check_output, holds_anything, replacing
+import pandas as pd
+
+from overtone.files import PathLike, check_output, file_stem, holds_anything, replacing
 from overtone.present.blocks import View
-from overtone.present.figure import Figure
+from overtone.present.figure import Figure, check_picture_format
 from overtone.present.page import GENERATOR, as_page
 from overtone.present.text import as_plain_text
 from overtone.runtime.record import Json
@@ -34,15 +36,58 @@ class Result(ABC):
 
     @property
     def figures(self) -> dict[str, Figure]:
-        """The report's figures by title. Each has `to_plotly()`."""
+        """The report's figures by title. Each has `save`, `to_matplotlib` and `to_plotly`."""
         return self.view().figures
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The report's tables by title, with every row. Percentages are shares of 1."""
+        return {title: table.to_frame() for title, table in self.view().tables.items()}
+
+    def save_figures(
+        self, folder: PathLike, format: str = "svg", *, overwrite: bool = False
+    ) -> list[Path]:
+        """Writes each of `figures` as a file, named by its number and title.
+
+        Parameters
+        ----------
+        folder : str or path
+            It is made if it is missing.
+        format : {"svg", "pdf", "png"}, default="svg"
+            The first two are vector files.
+        overwrite : bool, default=False
+            Whether to replace existing files. If not, one in the way stops all.
+
+        Returns
+        -------
+        list of Path
+            The files, in the report's order.
+        """
+        check_picture_format(format)
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        files = {
+            Path(folder, f"{number:02}-{file_stem(title).strip('_')}.{format.lstrip('.')}"): figure
+            for number, (title, figure) in enumerate(self.figures.items(), start=1)
+        }
+        for path in files:
+            check_output(path, overwrite=overwrite)
+        for path, figure in files.items():
+            figure.save(path)
+        return list(files)
 
     def save_report(
         self, path: PathLike, command: str | None = None, *, overwrite: bool = False
     ) -> None:
-        """Writes the report as one HTML file. `command` is shown as the way to repeat it.
+        """Writes the report as one HTML file, which opens offline.
 
-        It replaces an earlier report, and another file only with `overwrite`.
+        Parameters
+        ----------
+        path : str or path
+            An earlier report there is replaced.
+        command : str, optional
+            It is shown as the way to repeat the run.
+        overwrite : bool, default=False
+            Whether to replace a file that is no report.
         """
         check_output(path, overwrite=overwrite or is_report(path))
         view = self.view()

@@ -3,9 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, TypeVar
+
+import pandas as pd
 
 from overtone.present.figure import Figure
+from overtone.present.numbers import value_of
 
 Rows = Sequence[Sequence[str]]
 Outcome = Literal["passed", "failed", "inconclusive", ""]  # empty where there is nothing to pass
@@ -28,6 +31,18 @@ class Table:
         last = [f"and {more:,} more", *[""] * (len(self.rows[0]) - 1)]
         return replace(self, rows=[*self.rows[: most + 1], last])
 
+    def to_frame(self) -> pd.DataFrame:
+        """The first column names the rows and stays text. Columns of numbers become numbers."""
+        if not self.headed:
+            facts = pd.DataFrame([list(map(str, row)) for row in self.rows])
+            return facts.rename(columns={0: "fact", 1: "value"})
+        columns = []
+        for place, (heading, *cells) in enumerate(zip(*self.rows, strict=True)):
+            values = [value_of(cell) for cell in cells]
+            is_text = not place or None in values or not any(cells)
+            columns.append(pd.Series(list(map(str, cells)) if is_text else values, name=heading))
+        return pd.concat(columns, axis=1)
+
 
 @dataclass(frozen=True)
 class Detail:
@@ -37,6 +52,7 @@ class Detail:
 
 
 Block = str | Table | Figure | Detail  # text is a paragraph
+Titled = TypeVar("Titled", Table, Figure)
 
 
 def detail(*blocks: Block) -> Detail:
@@ -80,11 +96,18 @@ class View:
 
     @property
     def figures(self) -> dict[str, Figure]:
-        """By title. Titles that are used twice are numbered from the second."""
-        figures, seen = {}, Counter[str]()
-        for block in (block for section in self.sections for block in section.in_full().blocks):
-            if isinstance(block, Figure):
-                seen[block.title] += 1
-                suffix = f" ({seen[block.title]})" if seen[block.title] > 1 else ""
-                figures[block.title + suffix] = block
-        return figures
+        return self._by_title(Figure)
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        return self._by_title(Table)
+
+    def _by_title(self, kind: type[Titled]) -> dict[str, Titled]:
+        """One with no title takes its section's. A title's second use is numbered, and so on."""
+        found, seen = {}, Counter[str]()
+        for section in self.sections:
+            for block in (one for one in section.in_full().blocks if isinstance(one, kind)):
+                title = block.title or section.title
+                seen[title] += 1
+                found[f"{title} ({seen[title]})" if seen[title] > 1 else title] = block
+        return found

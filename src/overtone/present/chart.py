@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from overtone.arrays import Floats
 from overtone.data.axis import gaps
+from overtone.present.colours import OKABE_ITO, STYLES
 
+_FEW_LINES = 7
 _AXIS_TITLES = {
     "nm": "Wavelength (nm)",
     "cm-1": "Wavenumber (cm⁻¹)",
@@ -62,6 +65,10 @@ class Series:
     shade: Any = None
     ranges: Any = None
 
+    @property
+    def is_in_legend(self) -> bool:
+        return self.style != "guide" and self.shade is None
+
     @classmethod
     def spectrum(cls, name: str, axis: Floats, values: Floats, **more: Any) -> "Series":
         """A line that is broken at the gaps in the axis."""
@@ -95,3 +102,29 @@ class Chart:
     half: bool = False
     sideways: bool = False
     shade_title: str = ""
+
+    @property
+    def axes(self) -> tuple[Axis, Axis]:
+        """x and y."""
+        x, y = (axis if isinstance(axis, Axis) else Axis(axis) for axis in (self.x, self.y))
+        return x, y
+
+    @cached_property
+    def shade_span(self) -> tuple[float, float] | None:
+        """The lowest and highest shade, if any series has one."""
+        shades = [np.ravel(one.shade) for one in self.series if one.shade is not None]
+        return (np.nanmin(np.hstack(shades)), np.nanmax(np.hstack(shades))) if shades else None
+
+    @cached_property
+    def is_crowded(self) -> bool:
+        """It has so many lines that they are drawn thin."""
+        return sum(one.kind == "line" and one.style != "guide" for one in self.series) > _FEW_LINES
+
+    def place_of(self, series: Series) -> int:
+        """Its turn for a colour and a symbol."""
+        names = list(dict.fromkeys(one.name for one in self.series if one.style == "plain"))
+        return names.index(series.name) if series.name in names else 0
+
+    def colour_of(self, series: Series) -> str:
+        """Unless it is shaded."""
+        return STYLES.get(series.style, OKABE_ITO[self.place_of(series) % len(OKABE_ITO)])

@@ -1,8 +1,10 @@
-"""The viridis scale, which keeps its order for colour-blind readers and in grey."""
+"""Colours that colour-blind readers can tell apart. Viridis keeps its order in grey too."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+OKABE_ITO = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
+STYLES = {"muted": "#9AA3AC", "guide": "#4A535C", "alert": "#D55E00"}
 VIRIDIS = ("#440154", "#414487", "#2A788E", "#22A884", "#7AD151", "#DDD518")
 
 

@@ -1,13 +1,49 @@
 """A figure of a view."""
 
+from pathlib import Path
 from typing import Any
 
+from overtone.errors import OvertoneError
+from overtone.files import PathLike, check_output, replacing
 from overtone.present.chart import Chart
 from overtone.present.plotting import plot
 
+PICTURE_FORMATS = ("svg", "pdf", "png")
+
 
 class Figure(Chart):
-    """Series on two axes, as plain data."""
+    """One figure of a report: series on two axes, as plain data.
+
+    Attributes
+    ----------
+    title, caption : str
+        What the report prints above and below it. A saved file has neither.
+    series : sequence
+        Each has a `name`, and arrays `x` and `y` of one length.
+    """
+
+    def save(self, path: PathLike, *, overwrite: bool = True) -> None:
+        """Writes it as a file, with every point and with text that can still be edited.
+
+        Parameters
+        ----------
+        path : str or path
+            It ends in .svg or .pdf for a vector file, or in .png for 300 dots an inch.
+        overwrite : bool, default=True
+            Whether to replace an existing file.
+        """
+        from overtone.present.drawing import write_drawing
+
+        check_picture_format(Path(path).suffix)
+        check_output(path, overwrite=overwrite)
+        with replacing(path) as draft:
+            write_drawing(self, draft)
+
+    def to_matplotlib(self) -> Any:
+        """A `matplotlib.figure.Figure`, to restyle before it is saved."""
+        from overtone.present.drawing import drawn
+
+        return drawn(self)
 
     def to_plotly(self) -> Any:
         """A `plotly.graph_objects.Figure`, to restyle, show or save."""
@@ -19,3 +55,8 @@ class Figure(Chart):
 
     def __repr__(self) -> str:
         return f"<Figure: {self.title}>"
+
+
+def check_picture_format(suffix: str) -> None:
+    if suffix.lower().removeprefix(".") not in PICTURE_FORMATS:
+        raise OvertoneError(f'A figure is saved as .svg, .pdf or .png, and not as "{suffix}".')

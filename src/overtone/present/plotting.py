@@ -9,35 +9,27 @@ import pandas as pd
 
 from overtone.arrays import Floats, Indices
 from overtone.present.chart import Axis, Chart, Series
-from overtone.present.colours import VIRIDIS, viridis
+from overtone.present.colours import STYLES, VIRIDIS, viridis
 from overtone.runtime.record import Json
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
-_STYLES = {"muted": "#9AA3AC", "guide": "#4A535C", "alert": "#D55E00"}
 _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "triangle-down")
 _MODES = {"points": "markers", "line": "lines", "path": "lines+markers"}
 _FONT = {"family": "Helvetica, Arial, sans-serif", "size": 12, "color": "#1D252C"}
 _WIDTH, _HALF_WIDTH = 700, 340  # fixed, so that paper shows what the screen does
 _MOST_POINTS, _CELLS = 2000, 60
-_FEW_LINES = 7
 
 
 def plot(figure: Chart) -> Json:
     """`data` and `layout`."""
-    x, y = (axis if isinstance(axis, Axis) else Axis(axis) for axis in (figure.x, figure.y))
-    names = list(dict.fromkeys(s.name for s in figure.series if s.style == "plain"))
-    shades = [np.ravel(s.shade) for s in figure.series if s.shade is not None]
-    span = (np.nanmin(np.hstack(shades)), np.nanmax(np.hstack(shades))) if shades else (0, 1)
+    (x, y), span = figure.axes, figure.shade_span or (0, 1)
     traces, listed = [], set()
     for series in figure.series:
-        place = names.index(series.name) if series.name in names else 0
-        trace = _trace(series, figure, x, place, span)
-        keyed = series.style != "guide" and series.shade is None and series.name not in listed
+        trace = _trace(series, figure, x, span)
+        keyed = series.is_in_legend and series.name not in listed
         listed |= {series.name} if keyed else set()
         traces.append(trace | {"showlegend": keyed, "legendgroup": trace["name"]})
     layout = _layout(figure, x, y) | {"showlegend": len(listed) > 1}
-    if shades:
+    if figure.shade_span:
         layout["coloraxis"] = _colour_bar(figure.shade_title, span)
         # Lines cannot ask for a colour bar, so a trace with no points does.
         marker = {"color": _numbers(span), "coloraxis": "coloraxis"}
@@ -60,19 +52,15 @@ def caption(figure: Chart) -> str:
     return " ".join(sentences)
 
 
-def _lines(figure: Chart) -> int:
-    return sum(one.kind == "line" and one.style != "guide" for one in figure.series)
-
-
 def _line_points(figure: Chart) -> int:
-    return 3000 if _lines(figure) <= _FEW_LINES else 600
+    return 600 if figure.is_crowded else 3000
 
 
-def _trace(series: Series, figure: Chart, axis: Axis, place: int, span: Any) -> Json:
+def _trace(series: Series, figure: Chart, axis: Axis, span: Any) -> Json:
     x, y = np.asarray(series.x), np.asarray(series.y)
     if axis.scale == "date":
         x = pd.to_datetime(x).tz_localize(None).to_numpy("datetime64[s]")
-    many = _lines(figure) > _FEW_LINES
+    many, place = figure.is_crowded, figure.place_of(series)
     kept: Indices = np.arange(len(y))
     if series.kind == "line":
         kept = _outline(y.astype(float), _line_points(figure))
@@ -89,7 +77,7 @@ def _trace(series: Series, figure: Chart, axis: Axis, place: int, span: Any) -> 
     trace["hovertext"] = (
         _text(labels) if isinstance(labels, str) else _texts(np.asarray(labels)[kept])
     )
-    colour = _STYLES.get(series.style, _COLOURS[place % len(_COLOURS)])
+    colour = figure.colour_of(series)
     if series.ranges is not None:
         below, above = np.abs(np.asarray(series.ranges, dtype=float)[kept] - y[kept, None]).T
         sizes = {"array": _numbers(above), "arrayminus": _numbers(below)}
@@ -137,7 +125,7 @@ def _layout(figure: Chart, x: Axis, y: Axis) -> Json:
         if np.isfinite(level):
             ends = {f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1}
             ends |= {f"{up}0": float(level), f"{up}1": float(level)}
-            line = {"color": _STYLES["guide"], "width": 1, "dash": "dash"}
+            line = {"color": STYLES["guide"], "width": 1, "dash": "dash"}
             text = {"text": _text(label), "textposition": "end", "font": {"size": 11}}
             # Labels face the middle: outside there may be no room, and neighbours must not meet.
             middle = np.median(list(figure.limits.values()))
@@ -157,7 +145,7 @@ def _axis(axis: Axis, down_the_page: bool) -> Json:
         "showline": True,
         "ticks": "outside",
         "ticklen": 4,
-        "linecolor": _STYLES["muted"],
+        "linecolor": STYLES["muted"],
         "gridcolor": "#ECEFF2",
         "exponentformat": "power",
         "minexponent": 5,
