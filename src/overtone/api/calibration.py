@@ -1,6 +1,7 @@
 import pandas as pd
 
 from overtone.api.result import Result
+from overtone.assessment.permutation import Permutation
 from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError
 from overtone.files import PathLike
@@ -11,9 +12,17 @@ from overtone.present.blocks import View
 from overtone.present.views.calibration import calibration_view
 from overtone.present.views.model_json import calibration_json
 from overtone.runtime.figures import Figures
-from overtone.runtime.record import Json
+from overtone.runtime.record import Json, plain
 from overtone.runtime.target import Target
-from overtone.workflows.calibrate import Calibrated, run_calibration
+from overtone.workflows.calibrate import Calibrated, TargetFit, run_calibration
+from overtone.workflows.diagnostics import (
+    Diagnostics,
+    acceptance_of,
+    diagnostics_of,
+    held_out_scores,
+    roc_curves,
+)
+from overtone.workflows.permuting import with_permutations
 
 
 class Calibration(Calibrated, Result):
@@ -34,6 +43,10 @@ class Calibration(Calibrated, Result):
         return self.model.targets[0]
 
     @property
+    def _fit(self) -> TargetFit:
+        return self.fits[self.model.targets.index(self._only)]
+
+    @property
     def cv(self) -> Figures:
         """The cross-validated figures of merit."""
         return self._only.evidence.cv
@@ -51,12 +64,49 @@ class Calibration(Calibrated, Result):
     @property
     def estimator(self) -> Chain:
         """The fitted steps, with all that they found."""
-        return self[self._only.name].fits[0].trial.chain
+        return self._fit.trial.chain
 
     @property
     def predictions(self) -> pd.DataFrame:
         """`sample`, `set` (calibration, cv or test), `reference` and `predicted`."""
-        return self[self._only.name].fits[0].trial.predictions
+        return self._fit.trial.predictions
+
+    @property
+    def diagnostics(self) -> Diagnostics | None:
+        """Scores, loadings, weights, VIP and the like, or None if no step has components."""
+        return diagnostics_of(self._fit.study, self._fit.trial)
+
+    @property
+    def class_scores(self) -> pd.DataFrame | None:
+        """`sample`, `set` (cv or test), `reference`, and each class's held-out score.
+
+        None for a quantity.
+        """
+        return held_out_scores(self._fit.study, self._fit.trial) if self._only.classes else None
+
+    @property
+    def roc(self) -> pd.DataFrame | None:
+        """The ROC curve of each class against the rest, or None for a quantity.
+
+        The columns are `set` (cv or test), `class`, `threshold`, `false_positive_rate`,
+        `sensitivity` and `auc`. The threshold is on the lead of the class's score over the next.
+        """
+        return roc_curves(self._fit.study, self._fit.trial) if self._only.classes else None
+
+    @property
+    def acceptance(self) -> pd.DataFrame | None:
+        """The points of DD-SIMCA's acceptance plot, or None for another method.
+
+        The columns are `sample`, `set` (calibration or test), `reference`, `score_distance` (h/h₀),
+        `residual_distance` (q/q₀) and `accepted`.
+        """
+        found = acceptance_of(self._fit.study, self._fit.trial)
+        return found[0] if found else None
+
+    @property
+    def permutation(self) -> Permutation | None:
+        """The permutation test, if `permutations` was given."""
+        return self._fit.permutation
 
     @property
     def usable(self) -> bool:
@@ -76,10 +126,14 @@ class Calibration(Calibrated, Result):
         return calibration_view(self)
 
     def to_dict(self) -> Json:
-        return calibration_json(self.model)
+        found = calibration_json(self.model)
+        for own, fit in zip(found.get("targets", [found]), self.fits, strict=True):
+            if test := fit.permutation:
+                own["permutation"] = plain(test) | {"p_value": test.p_value}
+        return found
 
 
 @taking(CalibrateOptions)
 def calibrate(spectra: Spectra, options: CalibrateOptions) -> Calibration:
     """Fits a method, and measures its error on samples that no part of it has seen."""
-    return Calibration(**vars(run_calibration(spectra, options)))
+    return Calibration(**vars(with_permutations(run_calibration(spectra, options))))

@@ -49,7 +49,7 @@ class DDSIMCA(OutlierMixin, Tuned):
         terms = sample_means(by_scan, data.samples)
         means = np.maximum(terms.mean(axis=0), (1e-12, 1e-10 * subspace.variances.sum()))
         self.freedoms_ = (2 * means**2 / np.maximum(terms.var(axis=0, ddof=1), 1e-300)).clip(1, 250)
-        weights = self.freedoms_ / means
+        weights, self.scales_ = self.freedoms_ / means, means
         self.n_components_, self.offset_ = len(subspace.axes), -1.0
         limit = upper_quantile(terms @ weights, 1 - self.alpha)
         if self.alpha * (len(terms) + 1) < 1:  # rarer than the farthest sample can show

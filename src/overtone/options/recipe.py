@@ -111,6 +111,11 @@ class CalibrateOptions(Machines, Recipe):
     like: PathLike | ModelLike | None = option(
         None, "Earlier model: take every setting not given from it, and compare with it.", "MODEL"
     )
+    permutations: int | None = option(
+        None,
+        "Permutation test: validate again on this many shuffles of the lab values, such as 199.",
+        rule=whole(19, 100_000),
+    )
 
 
 @dataclass(frozen=True)

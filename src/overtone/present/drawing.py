@@ -98,20 +98,27 @@ def _draw_limits(panel: Any, figure: Chart) -> None:
         line = (panel.axvline if figure.sideways else panel.axhline)(level)
         line.set(color=STYLES["guide"], linewidth=0.7, linestyle="--")
         side = "top" if level >= np.median(list(limits.values())) else "bottom"
-        panel.annotate(_text(label), (1, 1), xycoords=line, ha="right", va=side, size=7)
+        away = (0, -2 if side == "top" else 2)
+        panel.annotate(
+            _text(label), (1, 1), away, line, "offset points", ha="right", va=side, size=7
+        )
 
 
 def _label(side: Any, axis: Axis, names: list[str], down_the_page: bool) -> None:
     is_upright = side.axis_name == "y"
-    side.set_label_text(textwrap.fill(_text(axis.title), 48 if is_upright else 60))
+    room = side.figure.get_size_inches()[int(is_upright)]
+    side.set_label_text(textwrap.fill(_text(axis.title), max(20, int(room * 15))))
     if axis.scale == "text":
         step = 1 if is_upright else -(-len(names) // _MOST_NAMES)
         labels = [textwrap.fill(_text(name), 60) for name in names[::step]]
         side.set_ticks(range(0, len(names), step), labels)
+        side.axes.set(**{f"{side.axis_name}lim": (-0.5, len(names) - 0.5)})
     elif axis.scale == "log":
         side.axes.set(**{f"{side.axis_name}scale": "log"})
     elif axis.scale == "whole":
-        side.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+        side.set_major_locator(
+            ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+        )
     elif axis.scale == "date":
         side.set_major_locator(locator := dates.AutoDateLocator())
         side.set_major_formatter(dates.ConciseDateFormatter(locator))

@@ -34,6 +34,6 @@ def value_of(cell: str) -> float | None:
     """The number that a cell shows, NaN if it shows nothing, or None if it is text."""
     if isinstance(cell, Rounded):
         return cell.value
-    if plain := _PLAIN.fullmatch(cell):
-        return (float if plain["part"] else int)(cell.replace(",", ""))
+    if plain := _PLAIN.fullmatch(str(cell)):
+        return (float if plain["part"] else int)(plain[0].replace(",", ""))
     return math.nan if cell in ("", "–") else None

@@ -10,6 +10,7 @@ from overtone.assessment import suspects
 from overtone.assessment.domain import FittedDomain, fit_domain
 from overtone.assessment.figures import quantity_figures
 from overtone.assessment.intervals import fit_repeatability, fit_sharpness
+from overtone.assessment.permutation import Permutation
 from overtone.assessment.robustness import fit_roughness, robustness_of
 from overtone.assessment.unseen import fit_class_check
 from overtone.data.spectra import Spectra, check_spectra, first_rows, sample_means
@@ -48,6 +49,7 @@ class TargetFit:
     study: Study
     trial: Trial
     domain: FittedDomain
+    permutation: Permutation | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,12 +8,13 @@ import numpy as np
 
 from overtone.data.spectra import Spectra
 from overtone.errors import listed
+from overtone.estimator.scores import Projecting
 from overtone.methods.objects import is_all_text
-from overtone.options.recipe import Recipe
+from overtone.options.recipe import CalibrateOptions, Recipe
 from overtone.present.blocks import Block, Detail, Section, Table, View
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
-from overtone.present.views import parts
+from overtone.present.views import diagnostics, parts
 from overtone.present.views.constituents import derived_section, model_summary, model_verdicts
 from overtone.present.views.learning import more_samples
 from overtone.present.views.model import SET_TITLES, findings, making, merit, suspects, titled
@@ -38,6 +39,8 @@ def calibration_view(result: Calibrated) -> View:
             Section("Spectra", [Detail(partial(_spectra, target, fit, drawn))]),
             Section("Predictions", [Detail(partial(predictions, target, fit))]),
             findings(target, Detail(partial(_found, target, fit))),
+            Section("Components", [Detail(partial(diagnostics.component_blocks, target, fit))]),
+            Section("Permutation test", diagnostics.permutation_blocks(fit.permutation)),
             suspects(target, Detail(partial(_outliers, target, fit))),
         ]
         sections += titled(model, target, own)
@@ -102,17 +105,22 @@ def _classes(target: Target, fit: TargetFit) -> list[Block]:
         "In cross-validation. A sample below the dashed line was put in another class.",
         limits={"": 0.0},
     )
+    more = [*diagnostics.acceptance_blocks(fit), *diagnostics.roc_blocks(fit)]
     wrong = fit.trial.predictions.query("set != 'calibration' and reference != predicted")
     if wrong.empty:
-        return [figure, "Every held-out sample was put in its own class."]
+        return [figure, "Every held-out sample was put in its own class.", *more]
     wrong = wrong.assign(set=wrong["set"].map(SET_TITLES))
     rows = wrong[["sample", "set", "reference", "predicted"]].to_numpy().tolist()
     headings = ["Sample", "Held out in", "Reference", "Predicted"]
-    return [figure, Table([headings, *rows], "Samples put in another class", is_list=True)]
+    return [figure, Table([headings, *rows], "Samples put in another class", is_list=True), *more]
 
 
 def _found(target: Target, fit: TargetFit) -> list[Block]:
     found, unit = fit.trial.chain.findings(), fit.study.calibration.spectra.unit
+    if isinstance(model := fit.trial.chain.fitted_steps()[-1][1], Projecting):
+        own = [one.title for one in model.findings()]  # of which one stands with the components
+        if diagnostics.BY_RANK in own:
+            del found[len(found) - len(own) + own.index(diagnostics.BY_RANK)]
     blocks: list[Block] = [_bands(target, fit)]
     if any("Inner RMSECV" in finding.table for finding in found):
         blocks.append(parts.INNER_ERRORS)
@@ -167,6 +175,7 @@ def _command(result: Calibrated) -> str | None:
     elif like is not None:
         remark = "# To compare with the earlier model too, save it and add --like with its file.\n"
     words = [*study.calibration.spectra.paths, *reading.words(), *settings]
+    words += CalibrateOptions(permutations=result.options.permutations).words()
     return remark + (
         "# Changes made to the spectra in Python are not recorded. Check that the data\n"
         f"# fingerprint is the same.\novertone calibrate {as_typed(words)}"
