@@ -23,7 +23,7 @@ PELLET = {"blank_thickness": 0.2, "blank_index": 1.1}
 def flour(tmp_path_factory):
     folder = tmp_path_factory.mktemp("flour")
     write_pellets(folder / "old", 30)
-    write_pellets(folder / "new", 8, seed=1)
+    write_pellets(folder / "new", 12, seed=1)
     return folder
 
 
@@ -57,6 +57,17 @@ def test_two_commands_go_from_traces_to_predictions_on_new_traces(flour, command
     assert table[TARGET].to_numpy() == pytest.approx(truth[TARGET], abs=0.6)
     assert table["file"][0] == "P001.csv"
     assert "absorption, against the empty beam" in command("inspect", "m.overtone").out
+
+
+def test_a_model_is_updated_and_validated_on_traces(flour, command):
+    model_of(flour / "old", quantity="index").save("m.overtone")
+    assert overtone.load("m.overtone").made.reading.blank == str(flour / "old/blank.csv")
+    new = [*words(flour / "new"), f"--reference={flour / 'new/lab.csv'}"]
+    assert command("validate", "m.overtone", *new).status == 0
+    assert command("calibrate", *new, "--like=m.overtone", "-o", "new.overtone").status == 0
+    made = overtone.load("new.overtone").made
+    assert made.extraction.quantity == "index"
+    assert "quantity" not in made.history[-1].done
 
 
 @pytest.mark.parametrize("settings", [{"quantity": "index"}, PELLET])

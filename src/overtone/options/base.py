@@ -62,7 +62,7 @@ class Option:
 
     @property
     def is_path(self) -> bool:
-        return self.metavar in ("FILE", "MODEL")
+        return self.metavar in ("FILE", "MM|FILE", "MODEL")
 
     def shown(self, value: object) -> str:
         """A value, in a record or a report."""

@@ -35,7 +35,7 @@ class Graph:
         key = (operator, inputs, tuple(attributes.items()))
         if key not in self._nodes:
             names = [f"value/{len(self._nodes)}" + SECOND * extra for extra in range(outputs)]
-            node = helper.make_node(operator, inputs, names)
+            node = helper.make_node(operator, inputs, names, name=names[0])
             node.attribute.extend(helper.make_attribute(*pair) for pair in attributes.items())
             self._nodes[key] = node
         return self._nodes[key].output[0]

@@ -8,6 +8,7 @@ precision are used.
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import partial, partialmethod, reduce
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -102,8 +103,8 @@ class Traced(NDArrayOperatorsMixin):
 
     @property
     def mT(self) -> "Traced":
-        order = (*range(self.ndim - 2), self.ndim - 1, self.ndim - 2)
-        return self.then("Transpose", self.example.mT, perm=order)
+        # Older runtimes would fuse a Transpose into a product that they lack in double precision.
+        return self.then("Einsum", self.example.mT, equation="...ij->...ji")
 
     T = mT
 
@@ -116,7 +117,9 @@ class Traced(NDArrayOperatorsMixin):
 
     sum, mean = partialmethod(_reduced, "sum"), partialmethod(_reduced, "mean")
     min, max = partialmethod(_reduced, "min"), partialmethod(_reduced, "max")
-    prod = partialmethod(_reduced, "prod")
+
+    def prod(self, axis: int) -> "Traced":
+        return reduce(mul, (self.take(at, axis) for at in range(self.shape[axis])))
 
     def any(self, axis: int) -> "Traced":
         return self.astype(float).sum(axis) > 0

@@ -10,12 +10,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from overtone.arrays import Values
-from overtone.options.reading import Reading
+from overtone.options.reading import Reading, ReadingTraces
 from overtone.options.recipe import Recipe
 
 Json = dict[str, Any]  # an object on its way into or out of a file, a pipe or a page
 
-KINDS: dict[str, type] = {"Recipe": Recipe, "Reading": Reading}
+KINDS: dict[str, type] = {kind.__name__: kind for kind in (Recipe, Reading, ReadingTraces)}
 
 
 class Record:

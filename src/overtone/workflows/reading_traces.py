@@ -12,6 +12,7 @@ from overtone.notes import collected_notes
 from overtone.options.calls import taking
 from overtone.options.jobs import TerahertzOptions
 from overtone.options.reading import Reading, ReadingForModel, ReadingTraces
+from overtone.runtime.extraction import Extraction
 from overtone.runtime.loading import opened
 
 
@@ -43,7 +44,17 @@ def read_traces(paths: Paths, options: ReadingForModel) -> Spectra:
         ]
         spectra = as_read(parts, paths, options.part(Reading))
     sources = tuple(dict.fromkeys(plain.sources + spectra.sources))
-    return replace(spectra.where(options.where), sources=sources, notes=tuple(notes))
+    if model and (used := Extraction.of(plain)):  # so that the record holds what was inherited
+        options = replace(
+            options,
+            quantity=used.quantity,
+            blank_thickness=used.blank_thickness,
+            blank_index=used.blank_index,
+        )
+    # The record can name a blank's file, and cannot hold a trace.
+    reading = options.part(ReadingTraces if isinstance(options.blank, str | None) else Reading)
+    spectra = replace(spectra, sources=sources, reading=reading, notes=tuple(notes))
+    return spectra.where(options.where)
 
 
 def are_traces(paths: list[Path], options: ReadingTraces) -> bool:

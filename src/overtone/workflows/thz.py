@@ -74,7 +74,7 @@ def run_conversion(
         shared = _shared_band(found, constants)
         if required != NO_BAND:  # so that no result depends on the other traces
             shared &= (constants.frequency >= required[0]) & (constants.frequency <= required[1])
-        for remark in _remarks(found, constants, shared):
+        for remark in _remarks(found, constants, shared, required != NO_BAND):
             note(remark)
     spectra = Spectra(
         getattr(constants, quantity)[:, shared].astype(float).round(6),
@@ -183,7 +183,9 @@ def _narrowest(found: list[Measurement], constants: Constants) -> str:
     return f"{found[row].trace.origin} is usable only over {span_text(own[0], own[-1], 'THz')}"
 
 
-def _remarks(found: list[Measurement], constants: Constants, shared: Mask) -> Iterator[str]:
+def _remarks(
+    found: list[Measurement], constants: Constants, shared: Mask, is_required: bool
+) -> Iterator[str]:
     if pellets := [one.name for one in found if one.blank_thickness]:
         yield f"The absorption of {listed(pellets, 3)} is what exceeds the reference pellet's."
     widths = np.isfinite(constants.index).sum(axis=1)
@@ -192,7 +194,14 @@ def _remarks(found: list[Measurement], constants: Constants, shared: Mask) -> It
         yield f"{limit}, which narrows the band of all. Leave it out to keep more."
     names = np.array([one.name for one in found], dtype=object)
     saturated = constants.saturated & shared
-    if saturated.any():
+    if saturated.any() and is_required:
+        spans = ranges(constants.frequency, np.logical_or.reduce(saturated))
+        yield (
+            f"At {listed((span_text(*span, 'THz') for span in spans), 3)}, in the model's band, "
+            f"the signal of {listed(names[saturated.any(axis=1)])} is lost in the noise. Average "
+            "more scans or use a thinner sample, if it is flagged."
+        )
+    elif saturated.any():
         lines = ranges(constants.frequency, np.logical_or.reduce(saturated))
         yield (
             f"At {listed(span_text(*line, 'THz') for line in lines)}, a saturated line takes the "

@@ -184,7 +184,9 @@ def _differences(old: Options, new: Options) -> list[str]:
     """Another lab sheet is other data, and no other setting."""
     changes = []
     for one in new.options():
-        before, after = (one.shown(getattr(options, one.name)) for options in (old, new))
+        before, after = (
+            one.shown(getattr(options, one.name, one.default)) for options in (old, new)
+        )
         if before != after and not one.is_path:
             changes.append(f'`{one.flag}` from "{before}" to "{after}"')
     return changes
