@@ -17,6 +17,7 @@ SECTIONS = (
     "terahertz",
     "reports",
     "serve",
+    "products",
 )
 
 if __name__ == "__main__":

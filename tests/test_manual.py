@@ -95,6 +95,8 @@ def test_the_examples_run(page, command, monkeypatch):
         )
         if program == "cd":
             os.chdir(*arguments)
+        elif program == "mkdir":
+            Path(*arguments).mkdir()
         elif program == "python":
             subprocess.run([sys.executable, *arguments], check=True)
         elif program == "curl":

@@ -16,6 +16,7 @@ from .errors import OvertoneError as OvertoneError
 from .io.reading import read as read, read_chunks as read_chunks
 from .io.writing import write as write
 from .options.recipe import Recipe as Recipe
+from .runtime.folder import load_products as load_products
 from .runtime.loading import load as load
 from .runtime.model import Model as Model
 from .workflows.example import example as example

@@ -38,7 +38,10 @@ def app(
 
 
 def serve(
-    models: Annotated[list[Path], Argument(metavar="MODEL...", help="Model files.")],
+    models: Annotated[
+        list[Path],
+        Argument(metavar="MODEL...", help="Model files, or a folder with one for each product."),
+    ],
     port: Port = 8351,
     host: Host = "127.0.0.1",
     token: Token = None,

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 import overtone
 from overtone import progress
@@ -16,18 +16,24 @@ from overtone.cli.terminal import show, show_json, tell, tell_saved, working
 from overtone.errors import OvertoneError, listed
 from overtone.files import check_output, holds_anything
 from overtone.methods.table import NAMED_CHAINS, STEPS
-from overtone.options.jobs import PredictOptions
-from overtone.options.reading import Reading, ReadingTraces
+from overtone.options.jobs import PredictOptions, StatedProduct
+from overtone.options.reading import Reading, ReadingInPieces, ReadingTraces
 from overtone.options.recipe import Cores
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from overtone.runtime.model import Model
+    from overtone.runtime.products import Products
+
 
 def predict(
-    model: ModelPath,
+    model: Annotated[
+        Path, Argument(metavar="MODEL", help="A model file, or a folder with one for each product.")
+    ],
     data: DataPaths,
     options: PredictOptions,
+    stated: StatedProduct,
     reading: ReadingTraces,
     cores: Cores,
     output: Annotated[
@@ -42,17 +48,21 @@ def predict(
     from overtone import parallel
     from overtone.io.envi import cube_shape
     from overtone.io.writing import csv_text
+    from overtone.runtime.folder import model_files, pointing_to_neighbours
+    from overtone.runtime.products import Products
 
+    inputs = [*(model_files(model) if model.is_dir() else [model]), *data]
     if output:
-        check_output(output, [model, *data])
-    loaded = overtone.load(model)
-    for warning in loaded.warnings:
-        tell(f"{model}: {warning}")
+        check_output(output, inputs)
     # Ctrl-C is how a watch ends, and by then it has written its rows.
     with (
         parallel.limited(cores.jobs) if cores.jobs else nullcontext(),
         nullcontext() if watch else working(),
     ):
+        loaded = _opened(model, stated)
+        for_traces = loaded.for_traces if isinstance(loaded, Products) else loaded
+        checked = pointing_to_neighbours(model, loaded)
+        pieces = partial(_pieces, data, reading, for_traces, by_axis=model.is_dir())
         if watch:
             from overtone.line.watch import watch_folder
 
@@ -60,27 +70,34 @@ def predict(
                 raise OvertoneError(
                     "--watch takes one folder, and a CSV file to append to with -o."
                 )
-            read = partial(read_data, reading=reading, model=loaded)
-            watch_folder(loaded, data[0], output, read, options)
+            read = partial(read_data, reading=reading, model=for_traces)
+            watch_folder(loaded, data[0], output, lambda paths: checked(read(paths)), options)
         elif len(data) == 1 and cube_shape(data[0]):
             from overtone.api.cube import map_files
 
+            if isinstance(loaded, Products):
+                raise OvertoneError(f"A cube is mapped by one model. Name its file in {model}.")
             output = output or Path(f"{data[0].stem}-{model.stem}.hdr")
-            map_files(loaded, output, [model, *data], overwrite)
-            cube = overtone.predict_cube(
-                loaded, data[0], _pieces(data, reading, loaded), force=options.force
-            )
+            map_files(loaded, output, inputs, overwrite)
+            cube = overtone.predict_cube(loaded, data[0], pieces(), force=options.force)
             files = cube.save(output, overwrite=overwrite)
             tell_saved("the map and its picture", listed(files, 100))
-        elif output:
-            pieces = _pieces(data, reading, loaded, output)
-            _save(overtone.predict_pieces(loaded, pieces, **vars(options)), output, data, overwrite)
         else:
-            tables = overtone.predict_pieces(
-                loaded, _pieces(data, reading, loaded), **vars(options)
-            )
-            for number, table in enumerate(tables):
-                show(csv_text(table, header=number == 0).rstrip("\n"))
+            tables = overtone.predict_pieces(loaded, map(checked, pieces(output)), **vars(options))
+            if output:
+                _save(tables, output, data, overwrite)
+            else:
+                for number, table in enumerate(tables):
+                    show(csv_text(table, header=number == 0).rstrip("\n"))
+
+
+def _opened(path: Path, stated: StatedProduct) -> "Model | Products":
+    if stated.given() and not path.is_dir():
+        raise OvertoneError(f"A product is chosen from a folder of models, and {path} is none.")
+    loaded = overtone.load_products(path, **vars(stated)) if path.is_dir() else overtone.load(path)
+    for warning in loaded.warnings:
+        tell(f"{path}: {warning}")
+    return loaded
 
 
 def _save(tables: Iterator["DataFrame"], output: Path, data: list[Path], overwrite: bool) -> None:
@@ -100,17 +117,19 @@ def _save(tables: Iterator["DataFrame"], output: Path, data: list[Path], overwri
 def _pieces(
     paths: list[Path],
     reading: ReadingTraces,
-    model: "overtone.Model | None",
+    model: "Model | None",
     output: Path | None = None,
+    by_axis: bool = False,
 ) -> Iterator["overtone.Spectra"]:
     """The spectra in pieces, none of whose files may be the output."""
+    from overtone.io.reading import chunks_of
     from overtone.workflows.reading_traces import are_traces
 
     with progress.task("Reading and predicting", 0) as advance:
         for spectra in (
             [read_data(paths, reading, model)]
             if are_traces(paths, reading)
-            else overtone.read_chunks(paths, **vars(reading.part(Reading)))
+            else chunks_of(paths, ReadingInPieces(**vars(reading.part(Reading))), by_axis)
         ):
             if output:
                 check_output(output, spectra.sources)

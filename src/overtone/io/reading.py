@@ -48,9 +48,15 @@ def read_chunks(paths: Paths, options: ReadingInPieces) -> Iterator[Spectra]:
     Pieces keep the input's order, and the files between large ones form one piece. A sample's
     scans may fall in different pieces.
     """
+    return chunks_of(paths, options, by_axis=False)
+
+
+def chunks_of(paths: Paths, options: ReadingInPieces, by_axis: bool) -> Iterator[Spectra]:
+    """`read_chunks`. If `by_axis`, files of other axes or signals are parted, and not refused."""
     any_kept = False
     with _Reader(each_path(paths), options) as reader:
-        for parts, is_whole in _pieces(reader.files(options.rows)):
+        pieces = _pieces(reader.files(options.rows))
+        for parts, is_whole in _parted_by_axis(pieces) if by_axis else pieces:
             spectra = reader.spectra(parts, is_whole)
             if (kept := spectra.meeting(options.where)).any():
                 any_kept = True
@@ -86,6 +92,17 @@ def _pieces(files: Iterator[Iterator[Part]]) -> Iterator[tuple[list[Part], bool]
         yield from (([part], False) for part in file)
     if small:
         yield small, is_whole
+
+
+def _parted_by_axis(pieces: Iterable[tuple[list[Part], bool]]) -> Iterator[tuple[list[Part], bool]]:
+    for parts, is_whole in pieces:
+        kinds: dict[object, list[Part]] = {}
+        for part in parts:
+            # Some instruments move their axis a little at every scan.
+            ends = f"{part.axis.min():.3g} {part.axis.max():.3g}"
+            key = (len(part.axis), ends, part.unit, part.signal, part.is_percent)
+            kinds.setdefault(key, []).append(part)
+        yield from ((own, is_whole and len(kinds) == 1) for own in kinds.values())
 
 
 class _Reader(ExitStack):

@@ -1,13 +1,14 @@
 """The endpoint for a production line: spectra in; values, intervals and flags out."""
 
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from fastapi import FastAPI, HTTPException, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
@@ -16,7 +17,7 @@ from starlette.routing import Route
 
 from overtone.arrays import Columns
 from overtone.data.axis import ascending, unit_named
-from overtone.data.spectra import nameless, signal_named
+from overtone.data.spectra import Spectra, nameless, signal_named
 from overtone.errors import OvertoneError, counted, suggestion
 from overtone.line.reader import ReadingProcess, check_shapes
 from overtone.line.scans import SentSpectra, check_size, scans_in
@@ -24,8 +25,10 @@ from overtone.notes import collected_notes, note
 from overtone.options.jobs import PredictOptions
 from overtone.present.verdicts import target_verdict
 from overtone.present.views.constituents import derived_json
+from overtone.runtime.folder import products_of, sound_models
 from overtone.runtime.loading import load
 from overtone.runtime.model import Model, Scans
+from overtone.runtime.products import Products
 from overtone.runtime.record import Json, plain
 from overtone.spelling import as_option, spelled_by
 from overtone.web import uploads
@@ -43,7 +46,7 @@ class Switches(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    model: str = Field("", description="The model file's name, if several are served.")
+    model: str = Field("", description="The model file's name. A folder's products need none.")
     per_scan: bool = False
     force: bool = False
     probabilities: bool = False
@@ -62,31 +65,63 @@ class Answer(BaseModel):
     notes: list[str]
 
 
-def line_app(paths: Iterable[Path], access: Access) -> FastAPI:
-    """Serves each model under its file's name, without the extension."""
-    models: dict[str, Model] = {}
+class Serving(NamedTuple):
+    """What answers one request."""
+
+    products: Products
+    name: str  # of the model; empty to identify
+    options: PredictOptions
+
+    @property
+    def points(self) -> int:
+        """The most that a spectrum can have, once it is on a model's axis."""
+        models = self.products.models
+        return max(len(models[name].axis) for name in ([self.name] if self.name else models))
+
+    def columns(self, spectra: Callable[[], Spectra], scans: Callable[[Model], Scans]) -> Columns:
+        """The other products are asked about a named model's spectra only if some lie far out."""
+        products, options = self.products, self.options
+        if not self.name:
+            return products.tabulate(products.scans_of(spectra()), options)
+        model, has_others = products.models[self.name], len(products.names) > 1
+        try:
+            columns = model.tabulate(scans(model), options)
+        except OvertoneError as error:
+            advice = products.advice(products.finder.nearest(spectra())) if has_others else ""
+            raise OvertoneError(f"{error}{advice}") from None
+        if has_others and columns["distance"].max() > 1:
+            products = products.stated(self.name)
+            columns["flag"] = products.tabulate(products.scans_of(spectra()), options)["flag"]
+        return columns
+
+
+def line_app(paths: Sequence[Path], access: Access) -> FastAPI:
+    """Serves each model under its file's name, without the extension.
+
+    If a folder is given, a request that names no model has its products identified.
+    """
+    found: list[tuple[Path, Model]] = []
     for path in paths:
-        if path.stem in models:
-            raise OvertoneError(f"Two models are named {path.stem}. Rename one of the files.")
-        models[path.stem] = load(path)
-        for warning in models[path.stem].warnings:
-            note(f"{path}: {warning}")
+        found += sound_models(path).items() if path.is_dir() else [(path, load(path))]
+    products, identifies = products_of(found), any(path.is_dir() for path in paths)
+    models = products.models
+    for warning in products.warnings:
+        note(warning)
     app = guarded_app("Overtone line endpoint", access, MOST_BYTES, lifespan=_with_reader)
 
-    def answer(request: Request, predict: Callable[[Model, PredictOptions], Columns]) -> Response:
+    def answer(request: Request, predict: Callable[[Serving], Columns]) -> Response:
         switches = _switches(request.scope["query_string"])
-        name = switches.model or (next(iter(models)) if len(models) == 1 else "")
-        if name not in models:
+        name = switches.model or ("" if identifies or len(models) > 1 else products.names[0])
+        if name not in models and (name or not identifies):
             raise HTTPException(404, f"Name a model with ?model=NAME. {suggestion(name, models)}")
-        model = models[name]
         with collected_notes(quiet=True) as notes, spelled_by(as_option):
-            columns = predict(model, switches.options)
+            columns = predict(Serving(products, name, switches.options))
         rows = zip(*(cells.tolist() for cells in columns.values()), strict=True)
         body = {
             "model": name,
-            "fingerprint": model.fingerprint,
+            "fingerprint": models[name].fingerprint if name else "",
             "predictions": [dict(zip(columns, row, strict=True)) for row in rows],
-            "notes": model.warnings + notes,
+            "notes": (models[name] if name else products).warnings + notes,
         }
         return Response(to_json(body, inf_nan_mode="null"), media_type="application/json")
 
@@ -143,8 +178,8 @@ def _switches(query: bytes) -> Switches:
     return Switches.model_validate(dict(QueryParams(query)))
 
 
-def _from_json(body: bytes, model: Model, options: PredictOptions) -> Columns:
-    scans, X = scans_in(body, len(model.axis))
+def _from_json(body: bytes, serving: Serving) -> Columns:
+    scans, X = scans_in(body, serving.points)
     names = [name.strip() for name in scans.samples or map(str, range(1, len(X) + 1))]
     if len(names) != len(X):
         raise OvertoneError(
@@ -155,13 +190,15 @@ def _from_json(body: bytes, model: Model, options: PredictOptions) -> Columns:
         raise nameless(names.index(""))
     X, axis = ascending(X, np.array(scans.axis))
     unit = scans.unit and unit_named(scans.unit)
-    aligned = model.intake.aligned_values(X, axis, unit, signal_named(scans.signal))
-    return model.tabulate(
-        Scans({"sample": np.array(names, dtype=object)}, model.measure(*aligned)), options
-    )
+    facts, signal = {"sample": np.array(names, dtype=object)}, signal_named(scans.signal)
+
+    def scans_of(model: Model) -> Scans:
+        return Scans(facts, model.measure(*model.intake.aligned_values(X, axis, unit, signal)))
+
+    return serving.columns(lambda: Spectra(X, axis, pd.DataFrame(facts), unit, signal), scans_of)
 
 
-def _from_files(files: list[UploadFile], model: Model, options: PredictOptions) -> Columns:
+def _from_files(files: list[UploadFile], serving: Serving) -> Columns:
     if not files:
         raise OvertoneError('No files came. Send them as multipart form data, named "files".')
     check_shapes(files)
@@ -172,8 +209,8 @@ def _from_files(files: list[UploadFile], model: Model, options: PredictOptions) 
             path = uploads.keep(files, Path(scratch))
             files.clear()  # the reader needs their memory
             spectra = _reader.read(path)
-            check_size(len(spectra), len(model.axis))
-            columns = model.tabulate(model.scans_of(spectra), options)
+            check_size(len(spectra), serving.points)
+            columns = serving.columns(lambda: spectra, lambda model: model.scans_of(spectra))
         except OvertoneError as error:
             raise OvertoneError(uploads.as_sent(str(error), [Path(scratch)])) from None
     for text in notes:

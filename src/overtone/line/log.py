@@ -144,7 +144,7 @@ class Log:
         needed = [name for name in self.columns if name in headers or name not in OPTIONAL_COLUMNS]
         if lacking := [name for name in needed if name not in headers]:
             raise OvertoneError(
-                f"{self.path} exists, and has other columns than this model's watch writes: it "
+                f"{self.path} exists, and has other columns than this watch writes: it "
                 f"lacks {listed(lacking)}. {CHOOSE_ANOTHER}"
             )
         places = {name: headers.index(name) for name in needed}

@@ -30,7 +30,8 @@ from overtone.io.formats import is_candidate
 from overtone.line.log import CHECKSUM_LENGTH, OPTIONAL_COLUMNS, Log
 from overtone.notes import collected_notes, note
 from overtone.options.jobs import PredictOptions
-from overtone.runtime.model import Model
+from overtone.runtime.model import SHORT_FINGERPRINT, Model
+from overtone.runtime.products import Products
 
 # In seconds: between looks, for a file to lie still, and for one that seems to be cut short.
 POLL, SETTLE, PATIENCE = 0.25, 1.0, 10.0
@@ -41,7 +42,7 @@ Stamp = tuple[int, int]  # when a file was last written, in nanoseconds, and its
 
 
 def watch_folder(
-    model: Model, folder: Path, output: Path, read: Reader, options: PredictOptions
+    model: Model | Products, folder: Path, output: Path, read: Reader, options: PredictOptions
 ) -> None:
     """Appends predictions for the files in `folder`, old and new, until it is interrupted."""
     if not folder.is_dir():
@@ -66,14 +67,14 @@ def watch_folder(
                 if "row" not in rows:  # another program may only have had it locked
                     file.due = time.monotonic() + RETRY
                 try:
-                    log.add(rows.assign(file=name, written=written, model=model.fingerprint[:12]))
+                    log.add(rows.assign(file=name, written=written))
                 except OvertoneError as error:  # Excel, for one, locks a file while it shows it
                     note(f"{error} Trying again soon.")
                     file.due = time.monotonic() + PATIENCE
 
 
 def _rows(
-    model: Model, file: "_File", read: Reader, options: PredictOptions
+    model: Model | Products, file: "_File", read: Reader, options: PredictOptions
 ) -> tuple[pd.DataFrame, bool]:
     """A file's rows, and whether it seems to be all there."""
     try:
@@ -82,6 +83,7 @@ def _rows(
         table = pd.DataFrame(model.tabulate(scans, options))
     except (OvertoneError, OSError) as error:
         row = {"sample": file.path.stem, "flag": f"unreadable: {error}"}
+        row["model"] = model.fingerprint[:SHORT_FINGERPRINT] if isinstance(model, Model) else ""
         return pd.DataFrame([row | {"checksum": _checksum(b"%d %d" % file.stamp)}]), False
     with collected_notes(quiet=True):  # they have been told
         samples = model.measurements_of(scans, options)
@@ -103,7 +105,9 @@ def _rows(
         "checksum": _checksums(spectra, samples),
         "day checksum": _checksums(spectra, days)[days[first_rows(samples)]],
     }
-    return table.assign(**rows), len(spectra.axis) >= len(model.axis)
+    models = model.models.values() if isinstance(model, Products) else [model]
+    points = [len(one.axis) for one in models]
+    return table.assign(**rows), len(spectra.axis) in points or len(spectra.axis) > max(points)
 
 
 def _checksums(spectra: Spectra, samples: Indices) -> Values:

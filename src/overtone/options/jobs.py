@@ -31,6 +31,16 @@ class PredictOptions(Options):
     probabilities: bool = option(False, "Give each class's probability")
 
 
+@dataclass(frozen=True, kw_only=True)
+class StatedProduct(Options):
+    product: str | None = option(
+        None, "The product of every sample: in a folder of models.", "NAME"
+    )
+    product_column: str | None = option(
+        None, "The column that names each sample's product", "COLUMN"
+    )
+
+
 @dataclass(frozen=True)
 class OneTarget(Options):
     target: str | None = option(None, "Target, if the model has several", "NAME")

@@ -1,5 +1,6 @@
 """How far a spectrum lies from those that a model was calibrated on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -25,13 +26,15 @@ class Subspace(Record):
     def terms(self, X: Floats) -> Floats:
         """Hotelling's T² within the components, the squared residual Q, and the mean's share."""
         centred = self.view(X) - self.mean
-        scores = centred @ self._directions
+        return self.terms_from(centred @ self.directions, np.vecdot(centred, centred))
+
+    def terms_from(self, scores: Floats, squares: Floats) -> Floats:
+        """From the centred rows' products with `directions`, and their squared lengths."""
         within, taken = (np.square(scores) @ self._sums).T
-        residual = np.maximum(taken + np.vecdot(centred, centred), 0)
-        return np.column_stack([within, residual, scores[:, -1] + 1])
+        return np.column_stack([within, np.maximum(taken + squares, 0), scores[:, -1] + 1])
 
     @cached_property
-    def _directions(self) -> Floats:
+    def directions(self) -> Floats:
         return np.column_stack([self.axes.T, self.mean / (self.mean @ self.mean or 1)])
 
     @cached_property
@@ -68,7 +71,10 @@ class Domain(Record):
     def distances(self, X: Floats, covered: Mask | None = None) -> Floats:
         """One for each row. `covered` marks the points that were measured, if not all were."""
         X = self.entered(X, covered)
-        terms = [subspace.terms(X) for subspace in self.subspaces]
+        return self.from_terms([subspace.terms(X) for subspace in self.subspaces])
+
+    def from_terms(self, terms: Sequence[Floats]) -> Floats:
+        """The distances, from each subspace's terms."""
         squares = np.concatenate([own[:, :2] for own in terms], axis=1) @ self.weights
         distances = np.fmin(np.sqrt(squares), 1e300)  # which also takes the place of NaN
         if self.least_likeness is None:

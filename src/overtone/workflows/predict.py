@@ -1,7 +1,9 @@
 """Predicting on more spectra than fit in memory."""
 
+import os
 import pickle
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from tempfile import TemporaryFile
 
 import numpy as np
@@ -13,27 +15,29 @@ from overtone.data.spectra import Spectra
 from overtone.notes import collected_notes, note
 from overtone.options.jobs import PredictOptions
 from overtone.options.reading import BY_NAME
+from overtone.runtime.folder import load_products
 from overtone.runtime.loading import ModelSource, opened
 from overtone.runtime.model import Scans
+from overtone.runtime.products import Products
 
 
 def predict_pieces(
-    model: ModelSource,
+    model: ModelSource | Products,
     pieces: Iterable[Spectra],
     *,
     per_scan: bool = False,
     force: bool = False,
     probabilities: bool = False,
 ) -> Iterator[pd.DataFrame]:
-    """`Model.predict` in pieces, from those of `overtone.read_chunks`.
+    """`Model.predict` in pieces, from those of `overtone.read_chunks`. It takes products too.
 
     All are read before the first result comes, so a fault in the input leaves no partial output.
     What is kept of a spectrum meanwhile is eight bytes, to find the other scans of its sample.
     """
-    model, options = (
-        opened(model),
-        PredictOptions(per_scan=per_scan, force=force, probabilities=probabilities),
-    )
+    if isinstance(model, str | os.PathLike) and Path(model).is_dir():
+        model = load_products(model)
+    model = model if isinstance(model, Products) else opened(model)
+    options = PredictOptions(per_scan=per_scan, force=force, probabilities=probabilities)
     keys, headers, rule = [], dict[str, None](), None
     with TemporaryFile() as waiting:  # nameless, and written by this function alone
         for spectra in pieces:
