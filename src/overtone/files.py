@@ -8,6 +8,7 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, count
 from pathlib import Path
 
 from overtone import windows
@@ -37,6 +38,13 @@ def file_stem(name: str) -> str:
 
 def model_file_name(targets: Iterable[str]) -> str:
     return f"{file_stem('-'.join(targets))}.overtone"
+
+
+def free_name(path: PathLike) -> Path:
+    """The path, with a number if that is needed to keep what is there."""
+    first = Path(path)
+    numbered = (first.with_stem(f"{first.stem}-{number}") for number in count(2))
+    return next(one for one in chain([first], numbered) if not holds_anything(one))
 
 
 def holds_anything(path: PathLike) -> bool:

@@ -41,6 +41,11 @@ def spelled_by(speller: Speller) -> AbstractContextManager[None]:
     return holding(_speller, speller)
 
 
+def is_python() -> bool:
+    """Whether the reader is at a Python prompt, and not at a command line or in the app."""
+    return _speller.get() is as_argument
+
+
 def spelled(message: str) -> str:
     """A message with its settings named as the present surface does."""
     return _MENTION.sub(lambda mention: _speller.get()(*mention.groups()), message)

@@ -1,12 +1,13 @@
 """A product's constituents, each with its own method, exclusions and verdict."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 from hypothesis import given, strategies as st
-from support import changed, finished, product
+from support import changed, finished, mixtures, product
 
 import overtone
 from overtone import OvertoneError
@@ -140,3 +141,67 @@ def test_the_app_takes_them_and_its_command_repeats_them(tmp_path, command):
     model = overtone.load(theirs)
     assert list(map(model.method, model.targets)) == ["pcr", "ridge", "pls"]
     assert overtone.load(theirs.name).fingerprint == model.fingerprint
+
+
+@pytest.fixture(scope="module")
+def model():
+    return calibrated(product(80, 0), method="pls(3)", derive="x = fat + protein").model
+
+
+def test_one_validation_is_that_of_each_target(model):
+    new = product(40, 1)
+    result = overtone.validate(model, new, exclude=f"fat:{new.names[0]}: typo", max_error="water:1")
+    alone = overtone.validate(model, new[1:], "fat")
+    assert dict(result["fat"].tests) == dict(alone.tests)
+    assert [result[name].samples for name in TARGETS] == [39, 40, 40]
+    assert [result[name].tolerance for name in TARGETS] == [None, 1, None]
+    assert (result.passed, len(result.table), repr(result)[:7]) == (True, 119, "Summary")
+    assert set(result.to_dict()["targets"][0]) == set(alone.to_dict())
+    errors = model.predict(new)["x"] - new.table.eval("fat + protein")
+    assert np.allclose(result.differences(model.derived[0]), errors[1:])
+
+
+def test_one_corrected_model_changes_only_what_gains(model):
+    new = product(40, 1)
+    few = new.table["protein"][:4]
+    new = changed(new, fat=new.table["fat"] + 1, protein=few + 1)
+    result = overtone.validate(model, new, correct="bias")
+    moves = result.corrected.predict(new)[TARGETS] - model.predict(new)[TARGETS]
+    assert moves.mean().tolist() == [pytest.approx(1, abs=0.15), 0, 0]
+    assert (result.to_dict()["corrected"], len(result.corrected.made.history)) == (["fat"], 1)
+    assert result["protein"].samples == 4
+
+
+@pytest.mark.parametrize(("job", "key"), [("validate", "passed"), ("monitor", "in_control")])
+def test_a_part_neither_condemns_the_rest_nor_is_passed_with_them(model, command, job, key):
+    def verdicts(spectra, *more):
+        overtone.write(spectra, "new.csv")
+        done = command(job, "m.overtone", "new.csv", "--json", "--report", "none", *more)
+        assert done.status == 0, done.err
+        found = json.loads(done.out)
+        passed = [one["target"] for one in found["targets"] if one["verdict"][key]]
+        return found["verdict"][key], passed, list(found["untested"]), found["derived"][0][key]
+
+    model.save("m.overtone")
+    new, rest = product(30, 2), ["water", "protein"]
+    assert verdicts(new) == (True, TARGETS, [], True)
+    assert verdicts(changed(new, fat=new.table["fat"] + 2)) == (False, rest, [], False)
+    assert verdicts(changed(new, fat=np.nan)) == (None, rest, ["fat"], None)
+    renamed = replace(new, table=new.table.rename(columns={"fat": "Fat %"}))
+    assert verdicts(renamed) == (None, rest, ["fat"], None)
+    assert verdicts(renamed, "--lab-column", "fat:Fat %")[0] is True
+    assert "whose lab values" in command(job, "m.overtone", "new.csv", "--lab-column", "Fat %").err
+
+
+def test_options_for_all_pass_over_a_target_of_classes():
+    model = overtone.calibrate(mixtures(), ["kind", "fat"], method="pls").model
+    new = mixtures(30, seed=1)
+    result = overtone.validate(model, new, max_error=1, correct="bias")
+    assert [part.tolerance for part in result.parts.values()] == [None, 1]
+    assert "accuracy" in repr(result).splitlines()[2]
+    for options, message in [
+        ({"max_error": "kind:1"}, "classes"),
+        ({"last": "ash:1"}, "not among"),
+    ]:
+        with pytest.raises(OvertoneError, match=message):
+            overtone.validate(model, new, **options)

@@ -148,19 +148,21 @@ def _predict(bench: Bench) -> summaries.PredictionSummary:
 
 
 def _validate(bench: Bench) -> Reported:
-    (model, path), options = bench.model(), options_from(ValidateOptions, bench.run.form)
+    (_, path), options = bench.model(), options_from(ValidateOptions, bench.run.form)
     name = f"{Path(path).stem}-corrected.overtone" if options.correct else ""
     bench.command(["validate", path, bench.path("data")], options, name)
-    validation = overtone.validate(model, bench.read(), **vars(options))
+    validation = overtone.validate(bench.work.path / path, bench.read(), **vars(options))
     if validation.corrected:
-        bench.save(validation.corrected, name, f"corrected for {options.correct}")
+        bench.save(
+            validation.corrected, name, f"corrected for {listed(values_of(options.correct))}"
+        )
     return bench.report(validation)
 
 
 def _monitor(bench: Bench) -> Reported:
-    (model, path), options = bench.model(), options_from(MonitorOptions, bench.run.form)
+    (_, path), options = bench.model(), options_from(MonitorOptions, bench.run.form)
     bench.command(["monitor", path, bench.path("data")], options)
-    return bench.report(overtone.monitor(model, bench.read(), **vars(options)))
+    return bench.report(overtone.monitor(bench.work.path / path, bench.read(), **vars(options)))
 
 
 def _transfer(bench: Bench) -> Reported:

@@ -5,7 +5,7 @@ from collections import deque
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special, stats
 
 from overtone.arrays import MAD_TO_SD, Floats, Mask, Values
 from overtone.runtime.figures import ClassFigures
@@ -15,6 +15,10 @@ BASELINE_POINTS, _LONGEST_BASELINE = 3, 10  # of a check sample, to set its late
 _ALLOWANCE, _SUM_LIMIT = 0.75, 4.5
 _RUN, _FAR_OF, _FAR_IN = 9, 3, 4
 _MISS_LIMIT = math.log(1000)
+# A change is dated by the best of many points, so it takes more evidence than one test would.
+_CHANGE_LIMIT, _RECENT = 10.0, 10
+_FARTHEST = 4.0  # in SEP: a mistyped lab value counts for no more
+_LEAST_USUAL = 0.1  # share of points that are marked: a sound model may have that many
 
 Alarms = list[tuple[int, str]]
 
@@ -61,6 +65,33 @@ def miss_alarms(misses: Mask, expected: ClassFigures) -> Alarms:
             found.append((place, "misses"))
             total = 0.0
     return found
+
+
+def lasting_change(errors: Floats) -> int | None:
+    """Where errors, in SEP, most likely took on the bias or the scatter that they still have."""
+    latest = errors[::-1].clip(-_FARTHEST, _FARTHEST)
+    counts = np.arange(1, len(latest) + 1)
+    squares, means = np.cumsum(latest**2) / counts, np.cumsum(latest) / counts
+    scatter = np.maximum(squares - means**2, 1)
+    # The log likelihood of the latest errors with their own mean and variance, over none and 1.
+    gains = counts / 2 * (squares - (squares - means**2) / scatter - np.log(scatter))
+    return _start(gains, squares)
+
+
+def lasting_excess(marked: Mask, usual: float = 0) -> int | None:
+    """Where points most likely began to be marked more often than is usual, as they still are."""
+    counts, usual = np.arange(1, len(marked) + 1), min(max(usual, _LEAST_USUAL), 0.9)
+    shares = np.cumsum(marked[::-1]) / counts
+    gains = counts * (special.rel_entr(shares, usual) + special.rel_entr(1 - shares, 1 - usual))
+    return _start(np.where(shares > 2 * usual, gains, 0), shares)
+
+
+def _start(gains: Floats, levels: Floats) -> int | None:
+    """From the evidence for a change, and the level since it, for each count of latest points."""
+    best = int(gains.argmax())
+    has_passed = levels[min(best, _RECENT - 1)] < levels[best] / 2
+    is_lasting = best + 1 >= _FAR_OF and gains[best] > _CHANGE_LIMIT and not has_passed
+    return len(gains) - 1 - best if is_lasting else None
 
 
 def from_baseline(values: Floats, names: Values) -> tuple[Floats, Floats]:

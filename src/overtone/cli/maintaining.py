@@ -1,5 +1,6 @@
 """Commands that keep a saved model right. None changes the model file that it is given."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -20,7 +21,7 @@ from overtone.cli.reporting import write_record, write_report
 from overtone.cli.terminal import show_result, tell_saved, working
 from overtone.errors import OvertoneError
 from overtone.files import check_output
-from overtone.options.jobs import MonitorOptions, TransferOptions, ValidateOptions
+from overtone.options.jobs import MonitorOptions, TerahertzOptions, TransferOptions, ValidateOptions
 from overtone.options.reading import Reading, ReadingTraces
 
 
@@ -38,7 +39,7 @@ def validate(
     if bool(options.correct) != bool(output):
         raise OvertoneError("For a corrected model, give both `--correct` and its file with -o.")
     with working():
-        spectra = read_data(data, reading, model)
+        spectra = _new_spectra(data, reading, model)
         if output:
             check_output(output, [model, *spectra.sources], overwrite)
         result = overtone.validate(model, spectra, **vars(options))
@@ -63,11 +64,17 @@ def monitor(
 ) -> None:
     """Chart a model's errors and distances over time."""
     with working():
-        spectra = read_data(data, reading, model)
+        spectra = _new_spectra(data, reading, model)
         result = overtone.monitor(model, spectra, **vars(options))
     show_result(result, json)
     path = report or f"{model.stem}-monitoring.html"
     write_record(result, path, [model, *spectra.sources], overwrite and bool(report))
+
+
+def _new_spectra(data: list[Path], reading: ReadingTraces, model: Path) -> "overtone.Spectra":
+    """With any blank and thickness on their record, since an advised command repeats them."""
+    spectra = read_data(data, reading, model)
+    return replace(spectra, reading=reading) if reading.part(TerahertzOptions).given() else spectra
 
 
 def transfer(

@@ -2,13 +2,12 @@
 
 import sys
 from collections.abc import Iterable
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from overtone.cli.terminal import tell, tell_saved
 from overtone.errors import OvertoneError, reason_of
-from overtone.files import PathLike, check_output, holds_anything
+from overtone.files import PathLike, check_output, free_name, holds_anything
 from overtone.options.base import NOTHING
 from overtone.windows import as_typed
 
@@ -35,9 +34,7 @@ def write_record(
     """A report that is the only record of its day. Beside an earlier one, it takes a number."""
     first = free = Path(path)
     if not overwrite and str(path).casefold() != NOTHING:
-        numbers = count(2)
-        while holds_anything(free):
-            free = first.with_stem(f"{first.stem}-{next(numbers)}")
+        free = free_name(first)
     if free != first:
         tell(f"{first} exists, and is kept.")
     write_report(result, free, inputs)

@@ -1,6 +1,6 @@
 """The options of the jobs that fit no method."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Protocol
 
@@ -42,27 +42,38 @@ class StatedProduct(Options):
 
 
 @dataclass(frozen=True)
-class OneTarget(Options):
-    target: str | None = option(None, "Target, if the model has several", "NAME")
+class MonitorOptions(Options):
+    target: str | None = option(None, "Only this target: by default all.", "NAME")
     _: KW_ONLY
-    lab_column: str | None = option(
-        None, "The column of its lab values: if it has another name; or none.", "COLUMN"
+    lab_column: str | Iterable[str] | None = option(
+        None,
+        "The column of its lab values: if it has another name; or none.",
+        "COLUMN",
+        per_target=True,
     )
-
-
-@dataclass(frozen=True, kw_only=True)
-class ValidateOptions(OneTarget):
-    exclude: Sequence[str] = option((), "Samples to leave out of the tests", "SAMPLE")
-    max_error: float | None = option(None, "Largest error you accept: as RMSEP.", rule=positive())
-    lab_error: float | None = option(None, "The lab's own standard error", rule=positive())
-    correct: str | None = option(
-        None, "Also make a corrected model: slope mends the bias too.", choices=("bias", "slope")
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class MonitorOptions(OneTarget):
     time: str | None = option(None, "Dates or run numbers: by default found by header.", "COLUMN")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValidateOptions(MonitorOptions):
+    exclude: Collection[str] = option(
+        (), "Samples to leave out of the tests: as for a calibration.", "SAMPLE", joiner=": "
+    )
+    last: int | Iterable[str] | None = option(
+        None, "Test only so many of the latest spectra", rule=whole(1, 10**12), per_target=True
+    )
+    max_error: float | Iterable[str] | None = option(
+        None, "Largest error you accept: as RMSEP.", rule=positive(), per_target=True
+    )
+    lab_error: float | Iterable[str] | None = option(
+        None, "The lab's own standard error", rule=positive(), per_target=True
+    )
+    correct: str | Iterable[str] | None = option(
+        None,
+        "Also make a corrected model: slope mends the bias too.",
+        choices=("bias", "slope"),
+        per_target=True,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,6 +12,7 @@ from overtone.present.numbers import value_of
 
 Rows = Sequence[Sequence[str]]
 Outcome = Literal["passed", "failed", "inconclusive", ""]  # empty where there is nothing to pass
+OUTCOMES: dict[bool | None, Outcome] = {True: "passed", False: "failed", None: "inconclusive"}
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,14 @@ class Detail:
     make: Callable[[], Sequence["Block"]]
 
 
-Block = str | Table | Figure | Detail  # text is a paragraph
+@dataclass(frozen=True)
+class Code:
+    """Lines to be pasted, which are therefore never wrapped."""
+
+    lines: Sequence[str]
+
+
+Block = str | Table | Figure | Code | Detail  # text is a paragraph
 Titled = TypeVar("Titled", Table, Figure)
 
 

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from overtone.present.blocks import Rows, Table, View
+from overtone.present.blocks import Code, Rows, Table, View
 from overtone.spelling import spelled
 
 _WIDTH = 100
@@ -13,12 +13,14 @@ def as_plain_text(view: View) -> str:
     parts = [_block(view.summary)] if view.summary else []
     parts += [_wrapped(verdict.text) for verdict in view.verdicts]
     for section in view.sections:
-        if blocks := [_block(one) for one in section.blocks if isinstance(one, str | Table)]:
+        if blocks := [_block(one) for one in section.blocks if isinstance(one, str | Table | Code)]:
             parts.append(f"{section.title}\n{'-' * len(section.title)}\n" + "\n\n".join(blocks))
     return "\n\n".join(parts)
 
 
-def _block(block: str | Table) -> str:
+def _block(block: str | Table | Code) -> str:
+    if isinstance(block, Code):
+        return "\n".join(block.lines)
     if isinstance(block, str):
         return _wrapped(block)
     lines = _aligned(block.cut_to(_MOST_LISTED).rows)

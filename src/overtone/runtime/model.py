@@ -72,6 +72,11 @@ class Model(Record):
         return digest(tree, arrays)
 
     @property
+    def names(self) -> list[str]:
+        """Of its targets."""
+        return [target.name for target in self.targets]
+
+    @property
     def reported(self) -> tuple[Target | Derived, ...]:
         """All that `predict` gives a value of."""
         return (*self.targets, *self.derived)

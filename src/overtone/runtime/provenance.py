@@ -38,6 +38,7 @@ class Provenance(Keyed):
     history: tuple[Ancestor, ...] = ()
     first_fingerprint: str = ""  # by which a model of format 1 is still known
     extraction: Extraction | None = None  # if the spectra came from terahertz traces
+    paths: tuple[str, ...] = ()  # the files and folders of spectra, as they were given
 
     @classmethod
     def now(cls, inputs: Sequence[Spectra] = (), notes: Iterable[str] = ()) -> Self:
@@ -49,6 +50,7 @@ class Provenance(Keyed):
             inputs[0].reading if inputs else None,
             each_once([*(text for spectra in inputs for text in spectra.notes), *notes]),
             extraction=Extraction.of(inputs[0]) if inputs else None,
+            paths=inputs[0].paths if inputs else (),
         )
 
 

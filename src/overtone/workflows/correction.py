@@ -1,6 +1,8 @@
 """A model with its bias, or its slope and bias, corrected on new samples."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -11,13 +13,13 @@ from overtone.assessment.figures import quantity_figures
 from overtone.assessment.intervals import fit_interval, rescaled
 from overtone.data.spectra import Spectra
 from overtone.data.training import spectrum_prints
-from overtone.errors import OvertoneError
+from overtone.errors import TooLittleError
 from overtone.runtime.changes import Correction
 from overtone.runtime.fitting import line_stage
 from overtone.runtime.memory import Memory
 from overtone.runtime.model import Model
 from overtone.runtime.provenance import Provenance
-from overtone.runtime.target import QuantityTarget
+from overtone.runtime.target import QuantityTarget, Target
 
 _FEWEST_FOR_A_LINE = 5
 _CLEAR_GAIN = 0.9  # of the error before
@@ -28,7 +30,7 @@ def fit_correction(table: pd.DataFrame, kind: str, spectra: Spectra) -> Correcti
     rows = _sound(table)
     reference, predicted = (rows[name].to_numpy(float) for name in ("reference", "predicted"))
     if min(rows["likely_sample"].nunique(), len(np.unique(predicted))) < _FEWEST_FOR_A_LINE:
-        raise OvertoneError(
+        raise TooLittleError(
             f"A correction needs {_FEWEST_FOR_A_LINE} different samples that are neither foreign "
             "nor suspect. For another instrument, use overtone transfer."
         )
@@ -52,13 +54,21 @@ def is_worth_saving(correction: Correction, tests: QuantityTests) -> bool:
     return correction.slope > 0 and share < (1 if p_value < LEVEL else _CLEAR_GAIN)
 
 
-def corrected_model(
-    model: Model,
-    target: QuantityTarget,
-    correction: Correction,
-    table: pd.DataFrame,
-    work: Provenance,
-) -> Model:
+def corrected_model(model: Model, targets: Sequence[Target], work: Provenance) -> Model:
+    """With these targets, each of which was just corrected, in place of their namesakes."""
+    done = []
+    for target in targets:
+        line = cast(Correction, target.evidence.changes[-1])
+        done.append(
+            f"{target.name} to {line.line_text}, on {line.cv.samples} samples, "
+            f"with an RMSECV of {line.cv.rmse:.3g}"
+        )
+    return model.successor(f"Corrected {'; '.join(done)}", targets, work)
+
+
+def corrected_target(
+    target: QuantityTarget, correction: Correction, table: pd.DataFrame
+) -> QuantityTarget:
     rows, slope = _sound(table), correction.slope
     errors = _held_out(rows, correction.kind) - rows["reference"].to_numpy(float)
     interval, roughness = target.interval, target.interval.roughness
@@ -72,7 +82,7 @@ def corrected_model(
         scan_variance=slope**2 * target.interval.scan_variance,
         inverse_scans=float(np.mean(1 / rows["scans"])),
     )
-    new = replace(
+    return replace(
         target,
         stages=(
             *target.stages,
@@ -82,11 +92,6 @@ def corrected_model(
         repeatability=slope * target.repeatability,
         evidence=target.evidence.after(correction),
     )
-    done = (
-        f"Corrected {target.name} to {correction.line_text}, on {correction.cv.samples} samples, "
-        f"with an RMSECV of {correction.cv.rmse:.3g}"
-    )
-    return model.successor(done, [new if t is target else t for t in model.targets], work)
 
 
 def _sound(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Control charts of a model in use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -8,18 +8,19 @@ import pandas as pd
 
 from overtone.arrays import Indices, Values
 from overtone.assessment import control
-from overtone.data.columns import counts_scans, date_columns
-from overtone.data.dates import parse_dates
+from overtone.data.columns import counts_scans
 from overtone.data.kin import stem
-from overtone.data.spectra import Spectra, as_text, first_rows, numbered
+from overtone.data.spectra import Spectra, first_rows, numbered
 from overtone.data.training import spectrum_prints
 from overtone.errors import OvertoneError, each_once, listed
 from overtone.notes import collected_notes, note
-from overtone.options.jobs import MonitorOptions
+from overtone.options.jobs import MonitorOptions, ValidateOptions
 from overtone.runtime.model import Model
 from overtone.runtime.provenance import Provenance
 from overtone.runtime.target import QuantityTarget, Target
-from overtone.workflows.scoring import ModelUse, scored, target_and_column
+from overtone.workflows.remedies import Remedy, update_or_pick
+from overtone.workflows.scoring import in_time_order, scored, target_and_column
+from overtone.workflows.validate import TargetCheck, run_validation
 
 ENOUGH_POINTS = 10
 _MOST_SCANS = 12  # of one point
@@ -43,8 +44,7 @@ class Alarm:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Monitored(ModelUse):
-    target: Target
+class Monitored(TargetCheck):
     table: pd.DataFrame
     sep: float | None
     limits: dict[str, ControlLimits]  # by the column that is charted
@@ -56,6 +56,11 @@ class Monitored(ModelUse):
         table = self.table
         is_checked = table["reference"].notna() | table["drift"].notna()
         return table[is_checked & ~table["seen"] & ~table["repeat"]]
+
+    @property
+    def is_untested(self) -> bool:
+        """It has no alarm, and neither lab values nor a check sample."""
+        return not (self.alarms or self.table[["reference", "drift"]].count().any())
 
     @property
     def in_control(self) -> bool | None:
@@ -72,7 +77,7 @@ class Monitored(ModelUse):
 def run_monitoring(model: Model, spectra: Spectra, options: MonitorOptions) -> Monitored:
     target, column = target_and_column(model, spectra, options)
     with collected_notes() as notes:
-        spectra, days = _in_time_order(spectra, options.time)
+        spectra, days = in_time_order(spectra, options.time)
         found = scored(model, target, spectra, column, partial(_points, spectra, days))
     table = found.table.assign(residual=np.nan, drift=np.nan, miss=np.nan)
     table.insert(0, "date", days[first_rows(found.measurements)])
@@ -104,32 +109,58 @@ def run_monitoring(model: Model, spectra: Spectra, options: MonitorOptions) -> M
         )
     alarms += _distance_alarms(table, target, limits["distance"])
     alarms.sort(key=lambda alarm: alarm.point)
-    return Monitored(
-        model, options, Provenance.now([spectra], notes), target, table, sep, limits, alarms
+    result = Monitored(
+        model=model,
+        options=options,
+        made=Provenance.now([spectra], notes),
+        spectra=spectra,
+        target=target,
+        column=column,
+        measured=table,
+        remedy=None,
+        last=None,
+        table=table,
+        sep=sep,
+        limits=limits,
+        alarms=alarms,
     )
+    start = _start_of_change(result) if target.grade.usable else None
+    if start is None:
+        return result
+    last = len(spectra) - int(first_rows(found.measurements)[start])
+    return replace(result, last=last, remedy=_remedy(result, options, start, last))
 
 
-def _in_time_order(spectra: Spectra, time: str | None) -> tuple[Spectra, Values]:
-    """The rows sorted, and each one's day or run number."""
-    name = time or next(iter(date_columns(spectra.table)), None)
-    if name is None:
-        note(
-            "There are no dates, so the points are in file order. Name their column with `--time`."
-        )
-        return spectra, np.full(len(spectra), None)
-    column = spectra.column(name)
-    texts = as_text(column)
-    if (texts == "").any():
-        raise OvertoneError(
-            f"{spectra.place(int((texts == '').argmax()))} has no {name}. Fill it in."
-        )
-    if pd.api.types.is_numeric_dtype(column):
-        moments, days = column, texts.str.replace(r"(?<=^\d{5})\.\d+$", "", regex=True)
-    else:
-        moments = parse_dates(column)
-        days = moments.dt.strftime("%Y-%m-%d")
-    order = np.argsort(moments.to_numpy(), kind="stable")
-    return spectra[order], days.to_numpy(object)[order]
+def _start_of_change(result: Monitored) -> int | None:
+    """The point from which an alarm's cause has lasted until now, if one has."""
+    table, charts = result.table, {alarm.chart for alarm in result.alarms}
+    for chart in ("residual", "drift"):
+        if chart in charts and result.sep:
+            errors = table[chart].dropna() / result.sep
+            if (start := control.lasting_change(errors.to_numpy())) is not None:
+                return errors.index[start]
+    if "miss" in charts:
+        misses = table["miss"].dropna()
+        start = control.lasting_excess(misses.to_numpy(bool), result.target.evidence.basis.loss)
+        if start is not None:
+            return misses.index[start]
+    if "distance" in charts and not result.target.answers_foreign:
+        return control.lasting_excess(table["distance"].to_numpy() > 1)
+    return None
+
+
+def _remedy(result: Monitored, options: MonitorOptions, start: int, last: int) -> Remedy | None:
+    """That of a validation on the points since the change, which the advised command repeats."""
+    since = result.table[start:]
+    try:
+        with collected_notes(quiet=True):
+            own = ValidateOptions(**vars(options), last=last)
+            validated = run_validation(result.model, result.spectra, own)
+    except OvertoneError:  # those points have too few lab values, or only a check sample's
+        return update_or_pick(since, 0)
+    if validated.remedy is None and validated.samples < ENOUGH_POINTS:
+        return "pick" if update_or_pick(since, 0) else None
+    return validated.remedy
 
 
 def _points(spectra: Spectra, days: Values, groups: Indices) -> Indices:

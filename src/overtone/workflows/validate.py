@@ -1,6 +1,5 @@
 """Proving a model on samples that it has never seen."""
 
-import math
 from dataclasses import dataclass
 from typing import cast
 
@@ -12,7 +11,7 @@ from overtone.data.kin import note_kinship
 from overtone.data.labelled import with_values
 from overtone.data.spectra import Spectra, first_rows, numbered
 from overtone.data.training import linked, spectrum_prints
-from overtone.errors import OvertoneError, suggestion
+from overtone.errors import OvertoneError, TooLittleError, suggestion
 from overtone.notes import collected_notes
 from overtone.options.jobs import ValidateOptions
 from overtone.runtime.changes import Correction
@@ -20,10 +19,17 @@ from overtone.runtime.evidence import Suspect
 from overtone.runtime.grades import Grade
 from overtone.runtime.model import Model
 from overtone.runtime.provenance import Provenance
+from overtone.runtime.scopes import for_target
 from overtone.runtime.target import QuantityTarget, Target
-from overtone.workflows.correction import corrected_model, fit_correction, is_worth_saving
+from overtone.workflows.correction import (
+    corrected_model,
+    corrected_target,
+    fit_correction,
+    is_worth_saving,
+)
 from overtone.workflows.exclusions import Roster
-from overtone.workflows.scoring import ModelUse, scored, target_and_column
+from overtone.workflows.remedies import Remedy, remedy_for
+from overtone.workflows.scoring import ModelCheck, Scored, in_time_order, scored, target_and_column
 
 ENOUGH_SAMPLES = 20
 _FEWEST_TO_TEST = 3
@@ -32,15 +38,31 @@ Tests = QuantityTests | ClassTests
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Validated(ModelUse):
-    options: ValidateOptions
+class TargetCheck(ModelCheck):
+    """What a validation and a monitoring both find of one target."""
+
     target: Target
+    column: str | None  # of its lab values
+    measured: pd.DataFrame  # every measurement, with a lab value or not
+    remedy: Remedy | None
+    last: int | None  # how many of the latest spectra that rests on, if not on all
+
+    @property
+    def advised(self) -> Remedy | None:
+        """The remedy, unless it is carried out already or is not needed."""
+        return self.remedy
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Validated(TargetCheck):
+    options: ValidateOptions
     table: pd.DataFrame
     is_unsettled: bool  # which rows are scans of one sample
     tests: Tests
     without_flagged: Tests | None
     suspects: tuple[Suspect, ...]
     without_suspects: Tests | None
+    tolerance: float | None  # of the RMSEP
     lab_error: float | None
     correction: Correction | None
     corrected: Model | None  # None too if the correction gains nothing
@@ -72,7 +94,7 @@ class Validated(ModelUse):
         failed = self.tests.failed
         if self.target.grade is Grade.UNUSABLE and "skill" not in failed:
             failed.append("skill")
-        if self.options.max_error and self.tests.score > self.options.max_error:
+        if self.tolerance and self.tests.score > self.tolerance:
             failed.append("rmse")
         return failed
 
@@ -80,7 +102,7 @@ class Validated(ModelUse):
     def passed(self) -> bool | None:
         """None if it is inconclusive."""
         # Against a tolerance, a bias that is significant but small does not matter.
-        if {"rmse", "skill"} & set(self.failed) if self.options.max_error else self.failed:
+        if {"rmse", "skill"} & set(self.failed) if self.tolerance else self.failed:
             return False
         tests = self.tests
         is_shown = (
@@ -91,71 +113,72 @@ class Validated(ModelUse):
         return (is_shown and is_independent and is_enough and self.target.grade.usable) or None
 
     @property
-    def remedy(self) -> str | None:
-        """What the samples that are not suspect call for: "bias", "slope", "update" or nothing."""
-        tests = self.without_suspects or self.tests
-        if not tests.failed:
-            return None
-        if isinstance(tests, QuantityTests) and "skill" not in self.failed:
-            about_the_line = tests.spread * math.sqrt(max(1 - tests.r**2, 0))
-            if "slope" in tests.failed and about_the_line / abs(tests.slope) <= tests.sep_limit:
-                return "slope"
-            if "bias" in tests.failed and "sep" not in tests.failed:
-                return "bias"
-        return "update"
+    def advised(self) -> Remedy | None:
+        is_done = self.corrected and self.correction and self.correction.kind == self.remedy
+        is_tolerated = self.passed and self.tolerance and self.remedy in ("update", "pick")
+        return None if is_done or is_tolerated else self.remedy
 
 
 def run_validation(model: Model, spectra: Spectra, options: ValidateOptions) -> Validated:
     target, column = target_and_column(model, spectra, options)
-    if target.classes and (options.correct or options.max_error or options.lab_error):
+    own = for_target(options, target.name, model.names)
+    roster, last = Roster(spectra, model.names), cast(int | None, own.last)
+    roster.exclusions(options.exclude)  # which refuses a mistake, whether or not there are values
+    if target.classes and (own.correct or own.max_error or own.lab_error):
         raise OvertoneError(
             f"{target.name} holds classes, which have no error to limit or correct."
         )
     if column is None:
-        raise OvertoneError(
+        raise TooLittleError(
             f"There are no lab values for {target.name}. Join them with `--reference FILE`, or "
             "name their column with `--lab-column`. "
             f"{suggestion('', map(str, spectra.table.columns[1:]))}"
         )
     with collected_notes() as notes:
-        spectra = Roster(spectra, [t.name for t in model.targets]).without(
-            options.exclude, target.name
-        )[0]
-        table, is_unsettled = _with_lab_values(model, target, spectra, column)
+        spectra = roster.without(options.exclude, target.name)[0]
+        if last:
+            spectra = in_time_order(spectra, options.time)[0][-last:]
+        found = scored(model, target, spectra, column)
+        table, is_unsettled = _with_lab_values(found, target, spectra)
     made, suspects = Provenance.now([spectra], notes), _suspects(table, target)
     trusted = table[~table["sample"].isin([one.sample for one in suspects])]
-    correction, corrected = None, None
-    if options.correct and isinstance(target, QuantityTarget):
-        correction = fit_correction(trusted, options.correct, spectra)
-        if is_worth_saving(correction, cast(QuantityTests, _tests(trusted, target))):
-            corrected = corrected_model(model, target, correction, trusted, made)
 
     def of_some(rows: pd.DataFrame) -> Tests | None:
         is_part = len(rows) < len(table) and rows["likely_sample"].nunique() >= _FEWEST_TO_TEST
         return _tests(rows, target) if is_part else None
 
+    tests, without_suspects = _tests(table, target), of_some(trusted)
+    correction, corrected = None, None
+    if own.correct and isinstance(target, QuantityTarget):
+        correction = fit_correction(trusted, str(own.correct), spectra)
+        if is_worth_saving(correction, cast(QuantityTests, without_suspects or tests)):
+            changed = corrected_target(target, correction, trusted)
+            corrected = corrected_model(model, [changed], made)
     return Validated(
         model=model,
         options=options,
         made=made,
+        spectra=spectra,
         target=target,
+        column=column,
+        measured=found.table,
+        remedy=remedy_for(target, found.table, trusted, without_suspects or tests, spectra),
+        last=last,
         table=table,
         is_unsettled=is_unsettled,
-        tests=_tests(table, target),
+        tests=tests,
         without_flagged=of_some(table[table["flag"] == ""]),
         suspects=suspects,
-        without_suspects=of_some(trusted),
-        lab_error=options.lab_error or spectra.lab_errors.get(column),
+        without_suspects=without_suspects,
+        tolerance=cast(float | None, own.max_error),
+        lab_error=cast(float | None, own.lab_error) or spectra.lab_errors.get(column),
         correction=correction,
         corrected=corrected,
     )
 
 
-def _with_lab_values(
-    model: Model, target: Target, spectra: Spectra, column: str
-) -> tuple[pd.DataFrame, bool]:
+def _with_lab_values(found: Scored, target: Target, spectra: Spectra) -> tuple[pd.DataFrame, bool]:
     """The measurements that have a lab value, and whether their samples are in doubt."""
-    found = scored(model, target, spectra, column)
     assert found.lab is not None
     labelled = with_values(spectra, found.lab, found.measurements)[0]
     families = linked(labelled.kin.families, spectrum_prints(labelled.spectra.values))
@@ -163,7 +186,7 @@ def _with_lab_values(
     table = found.table.dropna(subset="reference").rename(columns={"seen": "in_calibration"})
     table["likely_sample"] = families[first_rows(labelled.measurements)]
     if (count := families.max() + 1) < _FEWEST_TO_TEST:
-        raise OvertoneError(
+        raise TooLittleError(
             f"Too few samples: {count} have a value for {target.name}. The tests need "
             f"{_FEWEST_TO_TEST} to run, and {ENOUGH_SAMPLES} to mean much."
         )

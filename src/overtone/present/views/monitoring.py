@@ -9,6 +9,7 @@ from overtone.present.blocks import Section, Table, Verdict, View
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
 from overtone.present.numbers import number
+from overtone.present.views.advice import REMEDY_NAMES, advice_json, advice_section
 from overtone.present.views.model import use_view
 from overtone.present.views.model_json import use_json, verdict_json
 from overtone.runtime.record import Json, plain
@@ -40,17 +41,20 @@ _TITLES = {
 
 
 def monitoring_view(result: Monitored) -> View:
+    sections = [advice_section(result, [result]), *monitoring_sections(result)]
+    title = f"Monitoring of {result.target.name}"
+    return use_view(title, monitoring_verdict(result), sections, result)
+
+
+def monitoring_sections(result: Monitored) -> list[Section]:
     rows = [
         [one.date or f"point {one.point}", one.sample, number(one.value), rule_text(one)]
         for one in result.alarms
     ]
-    sections = [
+    return [
         Section("Control charts", [_chart(result, chart) for chart in reversed(result.limits)]),
         Section("Alarms", [Table([["When", "Sample", "Value", "Rule"], *rows])] if rows else []),
     ]
-    return use_view(
-        f"Monitoring of {result.target.name}", monitoring_verdict(result), sections, result
-    )
 
 
 def rule_text(alarm: Alarm) -> str:
@@ -79,9 +83,18 @@ def monitoring_verdict(result: Monitored) -> Verdict:
     return Verdict(
         f"{counted(len(result.alarms), 'alarm')} in {charted}. The first was {when}: "
         f"{rule_text(first)}. "
-        f"{advice} By chance alone, expect fewer than one alarm in 150 points.",
+        f"{advice} {_remedy(result)} By chance alone, expect fewer than one alarm in 150 points.",
         "failed",
     )
+
+
+def _remedy(result: Monitored) -> str:
+    if result.last is None:
+        return "No lasting change is shown, so leave the model as it is."
+    since = f"A change has lasted for the last {counted(result.last, 'spectrum', 'spectra')}"
+    if result.remedy:
+        return f"{since}, and its remedy is to {REMEDY_NAMES[result.remedy]}."
+    return f"{since}, but their lab values do not show that the model needs mending."
 
 
 def _missing(result: Monitored) -> str:
@@ -131,6 +144,8 @@ def monitoring_json(result: Monitored) -> Json:
             "limits": result.limits,
             "points": points.to_dict("records"),
             "alarms": [replace(alarm, rule=rule_text(alarm)) for alarm in result.alarms],
+            "remedy": result.remedy,
+            "advice": advice_json(result, [result]),
             "verdict": verdict_json(monitoring_verdict(result), in_control=result.in_control),
             **use_json(result),
         }

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 
 from overtone.assessment.acceptance import FEWEST_OF_A_CLASS, ClassTests, QuantityTests
 from overtone.errors import counted, each_once, listed
-from overtone.present.blocks import Outcome, Section, Table, Verdict, View, detail
+from overtone.present.blocks import OUTCOMES, Section, Table, Verdict, View, detail
 from overtone.present.numbers import number, percent
 from overtone.present.verdicts import UNSETTLED
+from overtone.present.views.advice import REMEDY_REASONS, advice_json, advice_section
 from overtone.present.views.model import use_view
 from overtone.present.views.model_json import figures_json, use_json, verdict_json
 from overtone.present.views.parts import agreement_figures, confusion_table, suspect_table
@@ -19,16 +20,15 @@ _METHOD = (
     "Together, the tests fail a sound model about one time in twenty. They follow common NIR "
     "practice, and no one standard."
 )
-_OUTCOMES: dict[bool | None, Outcome] = {True: "passed", False: "failed", None: "inconclusive"}
-_REMEDIES = {
-    "bias": "Check the instrument and the reference method; `--correct bias` would mend it.",
-    "slope": "`--correct slope` would mend it.",
-    "update": "No correction mends that: calibrate on the old data and these together, with "
-    "`--like`.",
-}
 
 
 def validation_view(result: Validated) -> View:
+    sections = [advice_section(result, [result]), *validation_sections(result)]
+    title = f"Validation of {result.target.name}"
+    return use_view(title, validation_verdict(result), sections, result)
+
+
+def validation_sections(result: Validated) -> list[Section]:
     table, target = result.table, result.target
     flagged = table["flag"] != ""
     parts = {
@@ -37,7 +37,7 @@ def validation_view(result: Validated) -> View:
         if rows.any()
     }
     flags = [["Sample", "Flag"], *table[flagged][["sample", "flag"]].to_numpy().tolist()]
-    sections = [
+    return [
         Section("The tests", [*_tables(result), detail(_METHOD)]),
         Section(
             "The samples",
@@ -46,12 +46,11 @@ def validation_view(result: Validated) -> View:
         Section("Suspect samples", [suspect_table(result.suspects)] if result.suspects else []),
         Section("Flagged samples", [Table(flags, is_list=True)] if flagged.any() else []),
     ]
-    return use_view(f"Validation of {target.name}", validation_verdict(result), sections, result)
 
 
 def _tables(result: Validated) -> list[Table]:
     """The figures beside their limits, with and without the flagged samples."""
-    tests, tolerance = result.tests, result.options.max_error
+    tests, tolerance = result.tests, result.tolerance
     parts = {"All samples": tests}
     if result.without_flagged:
         parts["Without flagged"] = result.without_flagged
@@ -94,9 +93,14 @@ def _tables(result: Validated) -> list[Table]:
     return [Table(rows)]
 
 
-def validation_verdict(result: Validated) -> Verdict:
-    outcome = _OUTCOMES[result.passed]
-    sentences = [*_doubts(result), *_faults(result), *_scope(result), *_correction(result)]
+def validation_verdict(result: Validated, is_alone: bool = True) -> Verdict:
+    outcome = OUTCOMES[result.passed]
+    sentences = [
+        *_doubts(result),
+        *_faults(result),
+        *_scope(result, is_alone),
+        *_correction(result),
+    ]
     return Verdict(" ".join([f"{outcome.capitalize()}.", *sentences]), outcome)
 
 
@@ -166,17 +170,12 @@ def _faults(result: Validated) -> Iterator[str]:
             f"Check the lab values and spectra of {listed(names)}. Without them the RMSEP is "
             f"{rest.score:.3g}, and {verdict}."
         )
-    if (
-        result.remedy
-        and result.target.grade.usable
-        and not (result.passed and result.remedy == "update")  # it is within the tolerance
-        and result.remedy != (result.corrected and result.options.correct)
-    ):
-        yield _REMEDIES[result.remedy]
+    if result.advised:
+        yield REMEDY_REASONS[result.advised]
 
 
 def _of_a_quantity(result: Validated, tests: QuantityTests) -> Iterator[str]:
-    if tolerance := result.options.max_error:
+    if tolerance := result.tolerance:
         yield (
             f"The RMSEP of {tests.rmse:.3g} is "
             f"{'beyond' if 'rmse' in result.failed else 'within'} the "
@@ -199,7 +198,7 @@ def _of_a_quantity(result: Validated, tests: QuantityTests) -> Iterator[str]:
         )
 
 
-def _scope(result: Validated) -> Iterator[str]:
+def _scope(result: Validated, is_alone: bool) -> Iterator[str]:
     """What was tested, and what was not."""
     name, samples = result.target.name, counted(result.samples, "sample")
     if isinstance(result.target, QuantityTarget):
@@ -210,7 +209,7 @@ def _scope(result: Validated) -> Iterator[str]:
         )
     else:
         yield f"The accuracy for {name}, and each class, were tested on {samples}."
-    if others := [one.name for one in result.model.targets if one is not result.target]:
+    if is_alone and (others := [one for one in result.model.names if one != name]):
         yield f"Not tested here: {listed(others)}."
     if result.flagged:
         yield f"The figures include {counted(len(result.flagged), 'flagged sample')}."
@@ -228,8 +227,8 @@ def _correction(result: Validated) -> Iterator[str]:
             yield "That is no real gain, so no corrected model was made."
 
 
-def validation_json(result: Validated) -> Json:
-    evidence, verdict = result.target.evidence, validation_verdict(result)
+def validation_json(result: Validated, is_alone: bool = True) -> Json:
+    evidence, verdict = result.target.evidence, validation_verdict(result, is_alone)
     expected = plain(evidence.expected)
     if evidence.periods and evidence.basis is evidence.periods.figures and not evidence.changes:
         expected = figures_json(evidence, "periods") | expected
@@ -241,11 +240,12 @@ def validation_json(result: Validated) -> Json:
         "measurements": len(result.table),
         "failed": result.failed,
         "remedy": result.remedy,
+        "advice": advice_json(result, [result]),
         "suspects": result.suspects,
         "expected": expected,
         "flagged": result.flagged,
         "in_calibration": result.in_calibration,
-        "max_error": result.options.max_error,
+        "max_error": result.tolerance,
         "lab_error": result.lab_error,
         "verdict": verdict_json(verdict, passed=result.passed),
         **use_json(result),
