@@ -14,7 +14,7 @@ class OvertoneError(ValueError):
 
 
 class TooLittleError(OvertoneError):
-    """One target's lab values are too few, or all alike. Any other targets can go on."""
+    """The data give one target too little to work on. Any other targets can go on."""
 
 
 def reason_of(error: Exception) -> str:

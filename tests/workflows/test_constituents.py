@@ -183,7 +183,7 @@ def test_a_part_neither_condemns_the_rest_nor_is_passed_with_them(model, command
         return found["verdict"][key], passed, list(found["untested"]), found["derived"][0][key]
 
     model.save("m.overtone")
-    new, rest = product(30, 2), ["water", "protein"]
+    new, rest = product(30, 3), ["water", "protein"]
     assert verdicts(new) == (True, TARGETS, [], True)
     assert verdicts(changed(new, fat=new.table["fat"] + 2)) == (False, rest, [], False)
     assert verdicts(changed(new, fat=np.nan)) == (None, rest, ["fat"], None)
@@ -205,3 +205,17 @@ def test_options_for_all_pass_over_a_target_of_classes():
     ]:
         with pytest.raises(OvertoneError, match=message):
             overtone.validate(model, new, **options)
+
+
+def test_a_transfer_judges_each_target_and_refits_those_that_have_lab_values():
+    old, new = product(60, 0), product(15, 1)
+    old = changed(old, water=old.table["water"].to_numpy()[::-1])
+    model = calibrated(old, method=["pls(3)", "fat:pcr(3)"]).model
+    known = replace(old, table=old.table.drop(columns="protein"))
+    result = overtone.transfer(model, new, replace(new, values=new.values + 0.05), known)
+    found = result.to_dict()
+    assert [one["acceptable"] for one in found["targets"]] == [True, False, True]
+    assert ["refit" in one["errors"] for one in found["targets"]] == [True, True, False]
+    assert found["verdict"]["acceptable"] is False
+    assert "Acceptable: fat, protein. Not acceptable: water." in found["verdict"]["text"]
+    assert repr(result).startswith("Summary")

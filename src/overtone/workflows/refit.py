@@ -7,7 +7,7 @@ from sklearn.base import clone
 
 from overtone.arrays import Floats, Mask
 from overtone.data.spectra import Spectra
-from overtone.errors import OvertoneError
+from overtone.errors import OvertoneError, TooLittleError
 from overtone.methods.building import build, preceded
 from overtone.runtime.fitting import Stage
 from overtone.runtime.model import Model
@@ -26,10 +26,14 @@ class Refitter:
 
     def __init__(self, model: Model, target: Target, calibration: Spectra, pairs: Pairs) -> None:
         if target.evidence.changes:
-            raise OvertoneError(
+            raise TooLittleError(
                 "This model was corrected or transferred, which a refit would undo. Transfer its "
                 "original, or leave out `--calibration`."
             )
+        try:
+            calibration.column(target.name)
+        except OvertoneError as error:
+            raise TooLittleError(str(error)) from None
         values = model.intake.aligned(calibration)[0]
         on_axis = replace(calibration, values=values, axis=model.axis, unit=model.unit)
         study = plan(on_axis, target.name, applicable(model.recipe, on_axis))

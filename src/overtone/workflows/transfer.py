@@ -18,8 +18,8 @@ from overtone.data.kin import FEWEST_SAMPLES
 from overtone.data.spectra import Spectra
 from overtone.data.training import name_prints
 from overtone.engines import standardise
-from overtone.errors import OvertoneError
-from overtone.notes import collected_notes
+from overtone.errors import OvertoneError, TooLittleError
+from overtone.notes import collected_notes, note
 from overtone.options.jobs import TransferOptions
 from overtone.parallel import spread
 from overtone.runtime.changes import Relocation
@@ -74,7 +74,11 @@ class Transferred(ModelUse):
     @property
     def is_acceptable(self) -> bool | None:
         """Whether what remains leaves every target usable. None if the pairs are too few to say."""
-        if not all(move.target.grade.usable for move in self.moves):
+        return self.outcome(*self.model.targets)
+
+    def outcome(self, *targets: Target) -> bool | None:
+        """The same, for some of the new model's targets."""
+        if not all(target.grade.usable for target in targets):
             return False
         return bool(self.pairs.families.max() + 1 >= FEWEST_SAMPLES) or None
 
@@ -126,7 +130,12 @@ def _move(
         raise OvertoneError(f"{target.name} holds classes, which have no slope or bias.")
     wanted, refitter = target.operation(pairs.first), None
     if calibration and asked in (None, "refit"):
-        refitter = Refitter(model, target, calibration, pairs)
+        try:
+            refitter = Refitter(model, target, calibration, pairs)
+        except TooLittleError as error:
+            if asked or pairs.lacking or len(model.targets) == 1:
+                raise
+            note(f"No refit was tried for {target.name}. {error}")
 
     def fit(method: str, known: Mask) -> tuple[Stage, ...]:
         first, second = pairs.first[known], pairs.second[known]

@@ -10,6 +10,7 @@ from overtone.errors import listed
 from overtone.present.blocks import OUTCOMES, Section, Table, Verdict, View
 from overtone.present.numbers import number
 from overtone.present.views.advice import REMEDY_NAMES, advice_json, advice_section
+from overtone.present.views.constituents import whole_verdict
 from overtone.present.views.model import titled, use_view
 from overtone.present.views.model_json import use_json, verdict_json
 from overtone.present.views.monitoring import (
@@ -26,15 +27,6 @@ from overtone.runtime.record import Json, plain
 from overtone.workflows.all_targets import MonitoredAll, ValidatedAll
 
 _CONTROL = {True: "in control", False: "out of control", None: "inconclusive"}
-
-
-def _whole_verdict(outcome: bool | None, word: str, states: Mapping[str, str]) -> Verdict:
-    """It names the targets in each state, so that a failure condemns no other."""
-    sentences = [f"{word.capitalize()} as a whole."]
-    for state in dict.fromkeys(states.values()):
-        names = listed((name for name in states if states[name] == state), 100)
-        sentences.append(f"{state.capitalize()}: {names}.")
-    return Verdict(" ".join(sentences), OUTCOMES[outcome])
 
 
 def _view(
@@ -64,7 +56,7 @@ def _states(result: ValidatedAll) -> dict[str, str]:
 
 
 def _validation_verdict(result: ValidatedAll) -> Verdict:
-    verdict = _whole_verdict(result.passed, OUTCOMES[result.passed], _states(result))
+    verdict = whole_verdict(result.passed, OUTCOMES[result.passed], _states(result))
     if changed := [name for name, part in result.parts.items() if part.corrected]:
         return replace(verdict, text=f"{verdict.text} The new model corrects {listed(changed)}.")
     return verdict
@@ -100,7 +92,7 @@ def all_validations_view(result: ValidatedAll) -> View:
 def _monitoring_verdict(result: MonitoredAll) -> Verdict:
     states = {one.name: _CONTROL[result.outcome(one)] for one in result.model.reported}
     states |= {name: "untested" for name, part in result.parts.items() if part.is_untested}
-    return _whole_verdict(result.in_control, _CONTROL[result.in_control], states)
+    return whole_verdict(result.in_control, _CONTROL[result.in_control], states)
 
 
 def all_monitorings_view(result: MonitoredAll) -> View:

@@ -1,12 +1,13 @@
 """What a model of several constituents shows of them together."""
 
+from collections.abc import Mapping
 from itertools import combinations
 from typing import cast
 
 import numpy as np
 
 from overtone.errors import listed
-from overtone.present.blocks import Block, Section, Table, Verdict, detail
+from overtone.present.blocks import OUTCOMES, Block, Section, Table, Verdict, detail
 from overtone.present.numbers import number
 from overtone.present.verdicts import grade_name, target_verdict
 from overtone.runtime.derived import Derived
@@ -57,6 +58,15 @@ def model_verdicts(model: Model) -> list[Verdict]:
         *map(target_verdict, model.targets),
         *(Verdict(f"Not calibrated: {name}. {reason}", "failed") for name, reason in absent),
     ]
+
+
+def whole_verdict(outcome: bool | None, word: str, states: Mapping[str, str]) -> Verdict:
+    """It names the targets in each state, so that a failure condemns no other."""
+    sentences = [f"{word.capitalize()} as a whole."]
+    for state in dict.fromkeys(states.values()):
+        names = listed((name for name in states if states[name] == state), 100)
+        sentences.append(f"{state.capitalize()}: {names}.")
+    return Verdict(" ".join(sentences), OUTCOMES[outcome])
 
 
 def derived_section(model: Model) -> Section:

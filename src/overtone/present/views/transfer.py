@@ -1,13 +1,16 @@
 """The view of a transfer."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from overtone.data.kin import FEWEST_SAMPLES
-from overtone.present.blocks import Section, Table, Verdict, View
+from overtone.present.blocks import OUTCOMES, Section, Table, Verdict, View
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
 from overtone.present.numbers import number
-from overtone.present.verdicts import target_verdict
+from overtone.present.verdicts import grade_name, target_verdict
+from overtone.present.views.constituents import whole_verdict
 from overtone.present.views.model import use_view
 from overtone.present.views.model_json import use_json, verdict_json
 from overtone.runtime.record import Json, plain
@@ -15,6 +18,9 @@ from overtone.workflows.pairs import Pairs
 from overtone.workflows.transfer import TargetMove, Transferred
 
 _MOST_LINES = 30
+_STATES = {True: "acceptable", False: "not acceptable", None: "inconclusive"}
+_FEW = f"it takes {FEWEST_SAMPLES} different samples to judge what remains."
+_UNTESTED = "No lab value was tested: validate the new model on other samples."
 
 
 def transfer_view(result: Transferred) -> View:
@@ -31,24 +37,47 @@ def transfer_view(result: Transferred) -> View:
         Section("Before and after", [Table(rows), *figures]),
         Section("How the instruments differ", [_differences(result.pairs)]),
     ]
-    return use_view("Transfer to a second instrument", transfer_verdict(result), sections, result)
+    view = use_view("Transfer to a second instrument", transfer_verdict(result), sections, result)
+    if len(result.moves) == 1:
+        return view
+    own = [Verdict(_of_target(one), OUTCOMES[result.outcome(one.target)]) for one in result.moves]
+    return replace(view, verdicts=[*view.verdicts, *own], summary=_summary(result))
+
+
+def _states(result: Transferred) -> dict[str, str]:
+    model = result.model
+    return {one.name: _STATES[result.outcome(*model.inputs_of(one))] for one in model.reported}
+
+
+def _summary(result: Transferred) -> Table:
+    states = _states(result)
+    rows = [["Constituent", "Method", "Difference before", "After", "What remains", "Verdict"]]
+    for move in result.moves:
+        name, errors = move.target.name, map(number, (move.before, move.after))
+        rows.append([name, move.method, *errors, states[name], grade_name(move.target.grade)])
+    rows += [[one.name, "derived", "", "", states[one.name], ""] for one in result.model.derived]
+    return Table(rows, "Summary")
+
+
+def _of_target(move: TargetMove) -> str:
+    change = "as before" if move.target.grade is move.parent.grade else "which is a change"
+    return f"The verdict on {move.target.name}, {change}: {target_verdict(move.target).text}"
 
 
 def transfer_verdict(result: Transferred) -> Verdict:
-    sentences = [f"{result.model.made.history[-1].done}, each sample being held out."]
-    for move in result.moves:
-        change = "as before" if move.target.grade is move.parent.grade else "which is a change"
-        sentences.append(
-            f"The verdict on {move.target.name}, {change}: {target_verdict(move.target).text}"
-        )
+    if len(result.moves) > 1:
+        outcome = result.is_acceptable
+        verdict = whole_verdict(outcome, _STATES[outcome], _states(result))
+        doubt = f" {_FEW.capitalize()}" if result.outcome() is None else ""
+        return replace(verdict, text=f"{verdict.text}{doubt} {_UNTESTED}")
+    sentences = [
+        f"{result.model.made.history[-1].done}, each sample being held out.",
+        _of_target(result.moves[0]),
+    ]
     if result.is_acceptable is False:
         return Verdict(" ".join(["What remains is not acceptable.", *sentences]), "failed")
-    start = (
-        "What remains is acceptable."
-        if result.is_acceptable
-        else f"Inconclusive: it takes {FEWEST_SAMPLES} different samples to judge what remains."
-    )
-    sentences.append("No lab value was tested: validate the new model on other samples.")
+    start = "What remains is acceptable." if result.is_acceptable else f"Inconclusive: {_FEW}"
+    sentences.append(_UNTESTED)
     return Verdict(
         " ".join([start, *sentences]), "passed" if result.is_acceptable else "inconclusive"
     )
@@ -80,7 +109,7 @@ def _differences(pairs: Pairs) -> Figure:
 
 def transfer_json(result: Transferred) -> Json:
     targets = [
-        {"target": move.target.name}
+        {"target": move.target.name, "acceptable": result.outcome(move.target)}
         | {key: getattr(move, key) for key in ("method", "errors", "before", "after")}
         for move in result.moves
     ]
