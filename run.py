@@ -30,7 +30,7 @@ def set_up() -> None:
         "--constraint",
         "constraints.txt",
         "--editable",
-        ".[test,lint]",
+        ".[test,lint,docs]",
     ]
     if subprocess.call([PROGRAMS / "python", "-m", "pip", *install], cwd=ROOT):
         sys.exit("The installation failed. See pip's message above.")

@@ -2,10 +2,12 @@
 
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
@@ -115,8 +117,15 @@ def test_the_examples_run(page, command, monkeypatch):
             assert (program, result.status) == ("overtone", 0), result.err
             assert "not written" not in result.err
     Path("fat.overtone").unlink(missing_ok=True)
+    names = {"__name__": "manual"}
     for code in (code for kind, code in blocks if kind == "python"):
-        exec(code, {})
+        exec(code, names)
+    if page.name == "tutorial.md":
+        table = names["table"].set_index("name")
+        assert table["cv.rmse"].notna().sum() == 4
+        assert table["cv.rmse"].idxmin() == "auto"
+        assert "Component 1" in Path("scores.svg").read_text("utf-8")
+        assert names["calibration"].permutation.p_value == 0.05
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -137,3 +146,23 @@ def test_every_command_function_and_step_is_in_the_manual():
     assert [name for name in commands if f"| `{name}" not in reference] == []
     assert [name for name in overtone.__all__ if name not in reference + methods] == []
     assert [name for name in [*STEPS, *NAMED_CHAINS] if f"`{name}`" not in methods] == []
+
+
+def test_the_site_finds_what_a_docstring_lacks():
+    pytest.importorskip("sphinx")
+    gaps_in = runpy.run_path(ROOT / "docs" / "conf.py")["gaps_in"]
+
+    @dataclass
+    class Bare:
+        size: int
+
+    def vague(spectra, seed):
+        """It says nothing of the seed.
+
+        spectra : Spectra
+        """
+
+    assert gaps_in("Bare", Bare) == ["Bare has no docstring"]
+    assert gaps_in("Heir", type("Heir", (overtone.Model,), {})) == ["Heir has no docstring"]
+    assert gaps_in("vague", vague) == ["vague does not describe seed"]
+    assert gaps_in("calibrate", overtone.calibrate) == []

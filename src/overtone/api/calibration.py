@@ -26,7 +26,18 @@ from overtone.workflows.permuting import with_permutations
 
 
 class Calibration(Calibrated, Result):
-    """A `model` with its evidence. With several targets, `calibration["fat"]` is that of one."""
+    """A `model` with its evidence. With several targets, `calibration["fat"]` is that of one.
+
+    Attributes
+    ----------
+    model : Model
+        The method fitted to all calibration samples.
+    fits : tuple
+        For each target, the samples, folds and fitted chain from which the properties are
+        made.
+    options : Options
+        The arguments, as they were given.
+    """
 
     def __getitem__(self, name: str) -> "Calibration":
         target = self.model.target(name)
@@ -48,12 +59,17 @@ class Calibration(Calibrated, Result):
 
     @property
     def cv(self) -> Figures:
-        """The cross-validated figures of merit."""
+        """The cross-validated figures of merit, which read as `cv.rmse` or `cv["rmse"]`.
+
+        A quantity has `samples`, `rmse`, `sep`, `bias`, `slope`, `intercept`, `r2`, `r`, `rpd` and
+        `rer`. Classes have `samples`, `classes`, `accuracy`, `sensitivity` and `specificity` by
+        class, and `confusion`, of shape (reference classes, predicted classes).
+        """
         return self._only.evidence.cv
 
     @property
     def test(self) -> Figures | None:
-        """The test set's figures of merit."""
+        """The same for the test set, or None if there is none."""
         return self._only.evidence.test
 
     @property
@@ -63,12 +79,15 @@ class Calibration(Calibrated, Result):
 
     @property
     def estimator(self) -> Chain:
-        """The fitted steps, with all that they found."""
+        """The fitted `Chain`. A step that holds another's estimator has it as `estimator_`."""
         return self._fit.trial.chain
 
     @property
     def predictions(self) -> pd.DataFrame:
-        """`sample`, `set` (calibration, cv or test), `reference` and `predicted`."""
+        """One row for each sample in each `set` (calibration, cv or test).
+
+        The other columns are `sample`, `reference` and `predicted`.
+        """
         return self._fit.trial.predictions
 
     @property
@@ -110,6 +129,7 @@ class Calibration(Calibrated, Result):
 
     @property
     def usable(self) -> bool:
+        """Whether every target was calibrated, and is fit for some use."""
         return self.model.is_all_usable
 
     def predict(
@@ -135,5 +155,19 @@ class Calibration(Calibrated, Result):
 
 @taking(CalibrateOptions)
 def calibrate(spectra: Spectra, options: CalibrateOptions) -> Calibration:
-    """Fits a method, and measures its error on samples that no part of it has seen."""
+    """Fits a method, and measures its error on samples that no part of it has seen.
+
+    A method is a chain's text, or any scikit-learn estimator. That is copied and refitted in
+    each fold, and is itself left untouched.
+
+    Parameters
+    ----------
+    spectra : Spectra of shape (n_rows, n_points)
+        With the lab values in its table.
+
+    Returns
+    -------
+    Calibration
+        The model, its errors and its report.
+    """
     return Calibration(**vars(with_permutations(run_calibration(spectra, options))))

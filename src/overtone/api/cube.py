@@ -19,9 +19,14 @@ class CubeMap(Mapped):
 
     Attributes
     ----------
-    bands : dict of arrays of shape (lines, columns)
+    bands : dict of ndarray of shape (lines, columns)
+        By the headers of `predict`.
     legends : dict
         For each band of codes, such as `flag`, what 0, 1, 2 and so on stand for.
+    model : Model
+        The one that was applied.
+    sources : tuple of str
+        The cube's files.
     """
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> list[Path]:
@@ -89,5 +94,22 @@ def predict_cube(
     *,
     force: bool = False,
 ) -> CubeMap:
-    """Maps an ENVI cube, a few lines at a time. `pieces` default to `read_chunks(cube)`."""
+    """Maps a hyperspectral cube, a few lines at a time.
+
+    Parameters
+    ----------
+    model : Model, Calibration or path
+        A model, a result that has one, or its file.
+    cube : path
+        The .hdr file of an ENVI cube.
+    pieces : iterable of Spectra, optional
+        Its pixels in order. By default `read_chunks(cube)`.
+    force : bool, default=False
+        Give foreign pixels a value too.
+
+    Returns
+    -------
+    CubeMap
+        An image for each column of `predict`.
+    """
     return CubeMap(**vars(run_mapping(opened(model), cube, pieces, force)))

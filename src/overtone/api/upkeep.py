@@ -11,6 +11,7 @@ from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError
 from overtone.files import PathLike
 from overtone.options.calls import taking_after_two
+from overtone.options.docstrings import describing
 from overtone.options.jobs import MonitorOptions, TransferOptions, ValidateOptions
 from overtone.present.views.all_targets import (
     all_monitorings_json,
@@ -30,9 +31,35 @@ from overtone.workflows.validate import Validated, run_validation
 
 
 class Validation(Validated, Result):
-    """`table` has each sample's `reference`, `predicted`, interval and flag.
+    """A model's predictions for new samples, tested against their lab values.
 
-    `corrected` is the new model, if a correction was asked for.
+    Attributes
+    ----------
+    table : DataFrame with a row for each sample
+        `sample`, `reference`, `predicted`, and the interval, `flag` and `distance` of
+        `predict`.
+    tests : Tests
+        The figures and tests on all samples. `to_dict` has them as plain data.
+    without_flagged, without_suspects : Tests or None
+        The same without such samples, if there are any.
+    suspects : tuple
+        The samples whose lab value deserves a second look: `sample`, `by` and `reason`.
+    is_unsettled : bool
+        There are repeat scans, and no telling which.
+    lab_error : float or None
+        The lab's own standard error.
+    correction : Correction or None
+        The `slope` and `intercept`, if `correct` was given.
+    corrected : Model or None
+        The model with that correction, unless it gains nothing.
+    model : Model
+        The one that was tested.
+    target : Target
+        Its target that was tested.
+    options : Options
+        The arguments, as they were given.
+    made : Provenance
+        The `date`, `files`, `versions` and `notes` of the run.
     """
 
     view = validation_view
@@ -40,7 +67,28 @@ class Validation(Validated, Result):
 
 
 class Monitoring(Monitored, Result):
-    """`table` has the points in time order: `date`, `sample`, `predicted`, `residual` and more."""
+    """Control charts of a model in use.
+
+    Attributes
+    ----------
+    table : DataFrame with a row for each point, in time order
+        `date`, `sample`, `predicted`, `reference`, `residual`, a check sample's `drift`, and
+        the interval, `flag` and `distance` of `predict`.
+    alarms : list
+        Each rule that was broken, and where.
+    limits : dict
+        The control limits, by the column that is charted.
+    sep : float or None
+        The standard error on which they rest. None for classes.
+    model : Model
+        The one that is watched.
+    target : Target
+        Its target that is charted.
+    options : Options
+        The arguments, as they were given.
+    made : Provenance
+        The `date`, `files`, `versions` and `notes` of the run.
+    """
 
     view = monitoring_view
     to_dict = monitoring_json
@@ -83,7 +131,21 @@ class Monitorings(MonitoredAll, Result):
 
 
 class Transfer(Transferred, Result):
-    """The result of `transfer`. Its `model` is for the second instrument."""
+    """A model moved to a second instrument.
+
+    Attributes
+    ----------
+    model : Model
+        The model for the second instrument.
+    pairs : Pairs
+        The samples that were scanned on both.
+    moves : tuple
+        For each target, the method that was used and what it left.
+    options : Options
+        The arguments, as they were given.
+    made : Provenance
+        The `date`, `files`, `versions` and `notes` of the run.
+    """
 
     @property
     def table(self) -> pd.DataFrame:
@@ -102,7 +164,20 @@ class Transfer(Transferred, Result):
 def validate(
     model: ModelSource, spectra: Spectra, options: ValidateOptions
 ) -> Validation | Validations:
-    """Tests a model's bias, error, slope and intervals against new samples' lab values."""
+    """Tests a model's bias, error, slope and intervals against new samples' lab values.
+
+    Parameters
+    ----------
+    model : Model, Calibration or path
+        A model, a result that has one, or its file.
+    spectra : Spectra of shape (n_rows, n_points)
+        New samples, with their lab values in its table.
+
+    Returns
+    -------
+    Validation, or Validations for several targets
+        Its `passed` is the verdict.
+    """
     loaded = opened(model)
     if options.target or len(loaded.targets) == 1:
         return Validation(**_fields(run_validation(loaded, spectra, options), model))
@@ -115,7 +190,20 @@ def validate(
 def monitor(
     model: ModelSource, spectra: Spectra, options: MonitorOptions
 ) -> Monitoring | Monitorings:
-    """Charts predicted minus reference where there are lab values, and distances always."""
+    """Charts predicted minus reference where there are lab values, and distances always.
+
+    Parameters
+    ----------
+    model : Model, Calibration or path
+        A model, a result that has one, or its file.
+    spectra : Spectra of shape (n_rows, n_points)
+        Routine scans, with any dates and lab values in its table.
+
+    Returns
+    -------
+    Monitoring, or Monitorings for several targets
+        Its `in_control` is the verdict.
+    """
     loaded = opened(model)
     if options.target or len(loaded.targets) == 1:
         return Monitoring(**_fields(run_monitoring(loaded, spectra, options), model))
@@ -135,6 +223,7 @@ def _stacked(parts: Mapping[str, Validated | Monitored]) -> pd.DataFrame:
     return pd.concat(tables, names=["target"]).reset_index("target").reset_index(drop=True)
 
 
+@describing(TransferOptions)
 def transfer(
     model: ModelSource,
     source: Spectra,
@@ -149,10 +238,17 @@ def transfer(
 
     Parameters
     ----------
-    calibration : Spectra or None
+    model : Model, Calibration or path
+        A model, a result that has one, or its file.
+    source, destination : Spectra
+        The same samples on the first and the second instrument, paired by name.
+    calibration : Spectra, optional
         The model's calibration data, with lab values. They make a refit possible.
-    method : {"none", "offset", "refit", "slope-bias", "ds", "pds"} or None
-        None chooses among the first three, by leaving out transfer samples.
+
+    Returns
+    -------
+    Transfer
+        Its `model` is for the second instrument.
     """
     options = TransferOptions(method=method)
     return Transfer(

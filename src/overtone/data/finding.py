@@ -23,4 +23,5 @@ class Finding:
 
     @classmethod
     def of(cls, title: str, kind: Kind, columns: Mapping[str, object]) -> "Finding":
+        """From the table's columns, by their headings."""
         return cls(title, kind, pd.DataFrame(columns))

@@ -37,7 +37,7 @@ class Spectra:
         The cells of a file's columns as text, by their headers in lower case.
     sources : tuple of str
         The files that were read, the lab sheet among them.
-    paths, reading, notes
+    paths, reading, notes : tuple of str, Reading, tuple of str
         What `read` was given, its options, and what it had to say.
     lab_places : dict
         For each column of the lab sheet and each sample, where the value stands.
@@ -105,6 +105,7 @@ class Spectra:
 
     @property
     def size_text(self) -> str:
+        """How many spectra, samples and points there are, in words."""
         return (
             f"{counted(len(self), 'spectrum', 'spectra')} of "
             f"{counted(len(set(self.names)), 'sample')}, {len(self.axis)} points, "

@@ -28,10 +28,12 @@ class Training:
 
     @property
     def is_classes(self) -> bool:
+        """Whether the lab values are classes."""
         return len(self.classes) > 0
 
     @property
     def sample_count(self) -> int:
+        """How many samples the rows are scans of."""
         return int(self.samples.max()) + 1
 
     @cached_property

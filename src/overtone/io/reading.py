@@ -33,7 +33,18 @@ _DIGITS = re.compile(r"(\d+)")
 
 @taking(Reading)
 def read(paths: Paths, options: Reading) -> Spectra:
-    """Reads tables, instrument files, and folders and zips of them."""
+    """Reads tables, instrument files, and folders and zips of them.
+
+    Parameters
+    ----------
+    paths : path or list of paths
+        Files, folders or zips.
+
+    Returns
+    -------
+    Spectra of shape (n_rows, n_points)
+        With any lab values in its table.
+    """
     with _Reader(each_path(paths), options) as reader, collected_notes() as notes:
         parts = [part for file in reader.files(None) for part in file]
         spectra = reader.spectra(parts, is_whole=True)
@@ -47,6 +58,16 @@ def read_chunks(paths: Paths, options: ReadingInPieces) -> Iterator[Spectra]:
 
     Pieces keep the input's order, and the files between large ones form one piece. A sample's
     scans may fall in different pieces.
+
+    Parameters
+    ----------
+    paths : path or list of paths
+        Files, folders or zips.
+
+    Returns
+    -------
+    iterator of Spectra
+        Each piece is read when it is asked for.
     """
     return chunks_of(paths, options, by_axis=False)
 

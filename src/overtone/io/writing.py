@@ -26,8 +26,15 @@ _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
 def write(spectra: Spectra, path: PathLike, *, overwrite: bool = True) -> None:
     """Writes a wide table or JCAMP-DX, and `read` gives it back as it was.
 
-    Like pandas, it replaces a file, unless `overwrite` is false. It never replaces one that the
-    spectra came from, or a watch's log.
+    Parameters
+    ----------
+    spectra : Spectra of shape (n_rows, n_points)
+        They are written with their table.
+    path : str or path
+        Its ending, such as .csv, .xlsx or .jdx, decides the format.
+    overwrite : bool, default=True
+        Whether to replace a file, as pandas does. One that the spectra came from, or a
+        watch's log, is never replaced.
     """
     check_table_output(path, spectra.sources, overwrite)
     if Path(path).suffix.lower() in JCAMP_SUFFIXES:

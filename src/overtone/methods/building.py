@@ -22,7 +22,22 @@ MOST_CANDIDATES = 1000
 
 
 def build(chain: str, *, classes: bool = False, seed: int = 0) -> Chain:
-    """The unfitted estimator for a chain such as "snv+savgol(window=7|11,deriv=1)+pls"."""
+    """The unfitted estimator for a chain.
+
+    Parameters
+    ----------
+    chain : str
+        Such as "snv+savgol(window=7|11,deriv=1)+pls".
+    classes : bool, default=False
+        Whether its model predicts classes, and not a quantity.
+    seed : int, default=0
+        For every step that takes a `random_state`.
+
+    Returns
+    -------
+    Chain
+        A scikit-learn estimator.
+    """
     if members := members_in(chain):
         of_objects = _of_members(members, classes, seed)  # which refuses what does not suit
         if not is_all_text(chain):

@@ -10,6 +10,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from overtone.errors import OvertoneError
 from overtone.options.base import Options
+from overtone.options.docstrings import describing
 from overtone.options.reading import Reading
 
 Arguments = ParamSpec("Arguments")
@@ -54,7 +55,5 @@ def _with_fields(kind: Any, function: Callable[..., Any]) -> Any:
         given = signature.bind(*arguments, **keywords).arguments
         return function(*(given.pop(one.name) for one in inputs), kind(**given))
 
-    entries = "".join(f"\n{one.name}\n    {one.description}" for one in kind.options())
-    call.__doc__ = f"{inspect.getdoc(function)}\n\nParameters\n----------{entries}"
     call.__signature__ = signature  # type: ignore[attr-defined]
-    return call
+    return describing(kind)(call)

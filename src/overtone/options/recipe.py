@@ -6,6 +6,7 @@ from typing import Protocol
 
 from overtone.files import PathLike
 from overtone.options.base import Options, option
+from overtone.options.docstrings import describing
 from overtone.options.rules import FOLDS, JOBS, positive, whole
 from overtone.options.supplied import EstimatorLike, as_method
 
@@ -92,6 +93,9 @@ class Recipe(Design):
         example="protein_dm [%] = 100 * protein / (100 - moisture)",
         joiner=" = ",
     )
+
+
+describing(Recipe)(Recipe)
 
 
 @dataclass(frozen=True, kw_only=True)

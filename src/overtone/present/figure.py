@@ -20,6 +20,16 @@ class Figure(Chart):
         What the report prints above and below it. A saved file has neither.
     series : sequence
         Each has a `name`, and arrays `x` and `y` of one length.
+    x, y : Axis or str
+        The axes, or just their titles.
+    limits : dict
+        Dashed horizontal lines, by their labels.
+    half : bool
+        It is one column of a journal wide (3.5 inches), and not two (7 inches).
+    sideways : bool
+        x runs down the page, which suits long names.
+    shade_title : str
+        What the colour bar measures.
     """
 
     def save(self, path: PathLike, *, overwrite: bool = True) -> None:

@@ -22,8 +22,19 @@ def load_products(
 ) -> Products:
     """Opens the models in a folder, each as the product that its file is named after.
 
-    A damaged one is named in a note, and left out. Each sample's product is found from its
-    spectrum, unless `product` gives that of all, or `product_column` that of each.
+    Parameters
+    ----------
+    folder : str or path
+        A damaged model in it is named in a note, and left out.
+    product : str, optional
+        The product of all samples. By default each one's is found from its spectrum.
+    product_column : str, optional
+        The column that gives the product of each.
+
+    Returns
+    -------
+    Products
+        It has `predict`, as a model does, and the `models` by product.
     """
     return products_of(sound_models(Path(folder)).items()).stated(product, product_column)
 

@@ -19,7 +19,18 @@ ModelSource = PathLike | ModelLike
 
 
 def load(path: PathLike) -> Model:
-    """Opens a model file, and checks that it still predicts what it did when it was saved."""
+    """Opens a model file, and checks that it still predicts what it did when it was saved.
+
+    Parameters
+    ----------
+    path : str or path
+        A file that `save` wrote. It holds only data, so opening it runs no code.
+
+    Returns
+    -------
+    Model
+        Ready to predict.
+    """
     if not Path(path).is_file():
         raise OvertoneError(f"{path}: there is no such model file.")
     try:

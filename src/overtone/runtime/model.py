@@ -16,6 +16,7 @@ from overtone.errors import OvertoneError, each_once, listed
 from overtone.files import PathLike, check_output
 from overtone.notes import collected_notes, note
 from overtone.options.base import NOTHING
+from overtone.options.docstrings import describing
 from overtone.options.jobs import PredictOptions
 from overtone.options.reading import BY_ROW
 from overtone.options.recipe import Recipe
@@ -47,7 +48,27 @@ class Scans(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Record):
-    """What `overtone.load` returns."""
+    """All that is needed to predict, and the record of how it was made. `load` returns one.
+
+    Attributes
+    ----------
+    axis : ndarray of shape (n_points,)
+        The calibration's axis, to which new spectra are matched.
+    unit, signal : str or None
+        Such as "nm" and "absorbance", if the spectra stated them.
+    probe : ndarray of shape (n_points,)
+        The mean calibration spectrum.
+    targets : tuple of Target
+        Each has a `name`, `unit`, `classes`, `specification`, `grade` and `evidence`.
+    derived : tuple of Derived
+        The values that are computed from the targets.
+    uncalibrated : dict
+        For each value that was asked for and is absent, the reason.
+    recipe : Recipe
+        The options that shaped it.
+    made : Provenance
+        Its `date`, `files`, `versions`, `notes` and `history`.
+    """
 
     axis: Floats
     unit: str | None
@@ -86,6 +107,7 @@ class Model(Record):
         return list(map(self.target, one.inputs)) if isinstance(one, Derived) else [one]
 
     def is_usable(self, one: Target | Derived) -> bool:
+        """Whether a target, or every target of a derived value, is fit for some use."""
         return all(target.grade.usable for target in self.inputs_of(one))
 
     @property
@@ -105,6 +127,7 @@ class Model(Record):
 
     @cached_property
     def intake(self) -> Intake:
+        """What matches new spectra to its axis."""
         predictors = [
             Predictor(t.name, t.operation, t.error, needs_all=bool(t.domain.entry.operations))
             for t in self.targets
@@ -132,9 +155,17 @@ class Model(Record):
         )
 
     def specified(self, limits: str | Iterable[str]) -> "Model":
-        """A copy with specification limits, such as "ph>=4.5", in place of those targets' own.
+        """A copy with specification limits, in place of those targets' own.
 
-        "none" takes away those of every target.
+        Parameters
+        ----------
+        limits : str or list of str
+            Such as "ph>=4.5". "none" takes away those of every target.
+
+        Returns
+        -------
+        Model
+            It records this one as its parent.
         """
         texts = Recipe(spec=cast(Sequence[str], limits)).spec  # checked as calibrate checks them
         found = specifications(texts, {t.name: t.classes for t in self.reported})
@@ -177,6 +208,7 @@ class Model(Record):
         """The history of a model that is made from this one."""
         return (*self.made.history, Ancestor(self.fingerprint, self.made.date, done))
 
+    @describing(PredictOptions)
     def predict(
         self,
         spectra: Spectra,
@@ -185,17 +217,25 @@ class Model(Record):
         force: bool = False,
         probabilities: bool = False,
     ) -> pd.DataFrame:
-        """One row a sample, in input order, with its scans' predictions averaged.
+        """Predicts each sample, with its scans' predictions averaged.
 
-        The columns are `sample`, the target, `lower` and `upper` (95%) or `probability`, `flag`,
-        `distance` (1 is the limit) and `scans`; then the sample's own facts, its `file`, and the
-        start of the `model`'s fingerprint. A `foreign` sample gets no value, unless `force`.
-        `probabilities` adds a column for each class.
+        Parameters
+        ----------
+        spectra : Spectra of shape (n_rows, n_points)
+            Their axis is matched to the model's.
+
+        Returns
+        -------
+        DataFrame with a row for each sample, in input order
+            `sample`, the target, `lower` and `upper` (95%) or `probability`, `flag`, `distance`
+            (1 is the limit) and `scans`; then the sample's own facts, its `file`, and the start
+            of the `model`'s fingerprint.
         """
         options = PredictOptions(per_scan=per_scan, force=force, probabilities=probabilities)
         return pd.DataFrame(self.tabulate(self.scans_of(spectra), options))
 
     def scans_of(self, spectra: Spectra) -> Scans:
+        """The first half of `predict`, after which the spectra are no longer needed."""
         measured = self.measure(*self.intake.aligned(spectra))
         facts = spectra.facts()
         written = facts | as_written(spectra, without=self.lab_columns(facts))
@@ -281,6 +321,7 @@ class Model(Record):
         }
 
     def assess_probe(self, probabilities: bool = False) -> Columns:
+        """The columns of `predict` for the mean calibration spectrum."""
         measured = self.measure(self.probe[None], None)
         return self.assess(measured, np.zeros(1, np.intp), False, probabilities)
 
@@ -315,7 +356,15 @@ class Model(Record):
             )
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """Writes the model file. An existing file is replaced only with `overwrite`."""
+        """Writes the model file. A model with any `unfrozen` step is refused.
+
+        Parameters
+        ----------
+        path : str or path
+            By custom it ends in .overtone.
+        overwrite : bool, default=False
+            Whether to replace an existing file.
+        """
         self.check_frozen()
         check_output(path, self.made.files, overwrite)
         write_archive(path, self, self.probe_outputs())

@@ -26,25 +26,7 @@ _INVERTED = 0.4  # of a turn
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Constants:
-    """What the traces gave. Each array but `frequency` has one row for each trace.
-
-    Attributes
-    ----------
-    frequency : array of shape (points,)
-        In THz, from zero to well past the usable bands.
-    sample_amplitude, blank_amplitude : arrays of shape (rows, points)
-        Spectra of the windowed traces, in the signal's unit times ps.
-    sample_floor, blank_floor : arrays of shape (rows,)
-        The root mean square of the noise in those spectra.
-    index, absorption : arrays of shape (rows, points)
-        The refractive index, and the absorption coefficient in cm⁻¹. NaN outside the row's band.
-    saturated : array of shape (rows, points)
-        Points inside the band at which the signal is lost in the noise.
-    window : array of shape (rows, 2)
-        The first and last time used of the sample's trace, in ps.
-    echoes : array of shape (rows,)
-        "windowed", "modelled", or "none" where the trace shows none.
-    """
+    """What the traces gave. `overtone.TerahertzResult` describes each array."""
 
     frequency: Floats
     sample_amplitude: Floats

@@ -16,7 +16,17 @@ STEP_RANGE = (0.001, 0.9)  # ps; under a factor of 1,000 apart, so that only one
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """The electric field against time in ps. `origin` says where it came from, for messages."""
+    """The electric field against time.
+
+    Parameters
+    ----------
+    time : array of shape (n_points,)
+        In ps.
+    field : array of shape (n_points,)
+        In any unit.
+    origin : str, optional
+        Where it came from, for messages.
+    """
 
     time: Floats
     field: Floats
@@ -80,10 +90,24 @@ class Trace:
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
-    """A sample's trace, its blank and its thickness in mm.
+    """A sample's trace, with what is needed to interpret it.
 
-    The blank is the empty beam, unless it has a thickness: then it is a reference pellet, whose
-    index is given, or else measured against `empty_beam`.
+    Parameters
+    ----------
+    name : str
+        The sample's.
+    trace : Trace
+        Through the sample.
+    blank : Trace, optional
+        The empty beam or, if it has a thickness, a reference pellet.
+    thickness, blank_thickness : float, optional
+        In mm.
+    blank_index : float, optional
+        The reference pellet's refractive index.
+    empty_beam : Trace, optional
+        That index is measured against it, if it is not given.
+    file : Path, optional
+        Where the trace came from.
     """
 
     name: str

@@ -96,14 +96,17 @@ class Explored:
 
     @property
     def chosen(self) -> list[str]:
+        """The names of the picked samples, in order."""
         return [one.sample for one in self.picks.chosen] if self.picks else []
 
     @property
     def explained(self) -> Floats:
+        """Each principal component's share of the variance, of shape (n_components,)."""
         return self.pca.variances / (self.pca.total_variance or 1)
 
     @cached_property
     def summaries(self) -> dict[str, Spread | Counts]:
+        """For each column of lab values, its spread or the counts of its classes."""
         return {name: _summary(values) for name, values in self.columns.items()}
 
 

@@ -15,6 +15,15 @@ def export(model: ModelSource, path: PathLike, *, overwrite: bool = False) -> No
     """Writes a model as `.onnx`, or a linear one as a table of coefficients.
 
     Without `overwrite`, only an earlier table of coefficients is replaced.
+
+    Parameters
+    ----------
+    model : Model, Calibration or path
+        A model, a result that has one, or its file.
+    path : str or path
+        It ends in .onnx or, for a table, in .csv, .xlsx or .json.
+    overwrite : bool, default=False
+        Whether to replace any other file.
     """
     source = [model] if isinstance(model, str | Path) else []
     model, suffix = opened(model), Path(path).suffix.lower()

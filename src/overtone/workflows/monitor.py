@@ -64,7 +64,7 @@ class Monitored(TargetCheck):
 
     @property
     def in_control(self) -> bool | None:
-        """None if it is inconclusive."""
+        """Whether the results are in control. None if that is inconclusive."""
         if self.alarms:
             return False
         is_recent = len(self.tested) and self.tested.index[-1] + 1 >= len(self.table) / 2

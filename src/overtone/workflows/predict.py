@@ -13,6 +13,7 @@ from overtone.arrays import Columns, Values
 from overtone.data.samples import day_keys
 from overtone.data.spectra import Spectra
 from overtone.notes import collected_notes, note
+from overtone.options.docstrings import describing
 from overtone.options.jobs import PredictOptions
 from overtone.options.reading import BY_NAME
 from overtone.runtime.folder import load_products
@@ -21,6 +22,7 @@ from overtone.runtime.model import Scans
 from overtone.runtime.products import Products
 
 
+@describing(PredictOptions)
 def predict_pieces(
     model: ModelSource | Products,
     pieces: Iterable[Spectra],
@@ -29,10 +31,22 @@ def predict_pieces(
     force: bool = False,
     probabilities: bool = False,
 ) -> Iterator[pd.DataFrame]:
-    """`Model.predict` in pieces, from those of `overtone.read_chunks`. It takes products too.
+    """`Model.predict` in pieces, from those of `overtone.read_chunks`.
 
     All are read before the first result comes, so a fault in the input leaves no partial output.
     What is kept of a spectrum meanwhile is eight bytes, to find the other scans of its sample.
+
+    Parameters
+    ----------
+    model : Model, Calibration, Products or path
+        A model, a result that has one, its file, or a folder of models.
+    pieces : iterable of Spectra
+        Such as those of `read_chunks`.
+
+    Returns
+    -------
+    iterator of DataFrame
+        The rows of `Model.predict`, in order.
     """
     if isinstance(model, str | os.PathLike) and Path(model).is_dir():
         model = load_products(model)

@@ -18,7 +18,18 @@ from overtone.runtime.loading import opened
 
 @taking(ReadingForModel)
 def read_traces(paths: Paths, options: ReadingForModel) -> Spectra:
-    """Reads terahertz traces as the spectra that `thz` gives, with any lab values."""
+    """Reads terahertz traces as the spectra that `thz` gives, with any lab values.
+
+    Parameters
+    ----------
+    paths : path or list of paths
+        dotTHz files, two-column text files, or folders of either.
+
+    Returns
+    -------
+    Spectra of shape (n_traces, n_points)
+        On an axis in THz.
+    """
     from overtone.workflows.thz import run_conversion  # SciPy is slow to import
 
     paths, model = each_path(paths), None if options.model is None else opened(options.model)

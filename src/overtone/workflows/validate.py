@@ -82,10 +82,12 @@ class Validated(TargetCheck):
 
     @property
     def flagged(self) -> list[str]:
+        """The names of the samples that `predict` flags."""
         return self.table["sample"][self.table["flag"] != ""].tolist()
 
     @property
     def in_calibration(self) -> list[str]:
+        """The names of the samples that had a part in the model, and so cannot prove it."""
         return self.table["sample"][self.table["in_calibration"]].tolist()
 
     @property
@@ -100,7 +102,7 @@ class Validated(TargetCheck):
 
     @property
     def passed(self) -> bool | None:
-        """None if it is inconclusive."""
+        """Whether the model passed. None if that is inconclusive."""
         # Against a tolerance, a bias that is significant but small does not matter.
         if {"rmse", "skill"} & set(self.failed) if self.tolerance else self.failed:
             return False

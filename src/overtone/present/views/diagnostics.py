@@ -80,7 +80,7 @@ def _by_rank(found: Diagnostics) -> list[Figure]:
     shares = paths(100 * found.by_rank.cumsum(), x_variance="Spectra", y_variance="Lab values")
     caption = "Summed over the components in use."
     figures = [Figure("Explained variance", ranks, "Explained (%)", shares, caption, half=True)]
-    if errors := paths(found.by_rank, rmsec="RMSEC", rmsecv="Inner RMSECV"):
+    if errors := paths(found.by_rank, rmsecv="Inner RMSECV", rmsec="RMSEC"):
         caption = "Both flatter the model. A widening gap between them means overfitting."
         caption = caption if len(errors) > 1 else "On the samples that were fitted, so it flatters."
         figures.append(Figure(BY_RANK, ranks, "Error", errors, caption, half=True))
