@@ -12,8 +12,10 @@ from .api.exploration import Exploration as Exploration, explore as explore
 from .api.terahertz import TerahertzResult as TerahertzResult, thz as thz
 from .api.upkeep import (
     Monitoring as Monitoring,
+    Monitorings as Monitorings,
     Transfer as Transfer,
     Validation as Validation,
+    Validations as Validations,
     monitor as monitor,
     transfer as transfer,
     validate as validate,

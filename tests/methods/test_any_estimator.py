@@ -23,9 +23,11 @@ from support import changed, mixtures
 
 import overtone
 from overtone import OvertoneError
+from overtone.estimator import Transformer
 from overtone.methods import build
 from overtone.models import PLS, PLSDA
 from overtone.preprocess import SNV, Crop, SavitzkyGolay
+from overtone.runtime.operations import Scale
 
 SPECTRA = mixtures(36, 30)
 
@@ -61,6 +63,7 @@ def held_out(calibration):
         (make_pipeline(SNV(), GridSearchCV(Ridge(), {"alpha": [1e-3, 1]}, cv=2)), "fat"),
         (make_pipeline(StandardScaler(), SVC()), "kind"),
         (LogisticRegression(), "kind"),
+        (make_pipeline(PLS(n_components=2), KNeighborsRegressor(2)), "fat"),
     ],
     ids=lambda value: type(value).__name__,
 )
@@ -112,6 +115,20 @@ def test_overtones_own_steps_are_saved_and_repeated(estimator, text, tmp_path):
     first.save(tmp_path / "a.overtone")
     assert overtone.load(tmp_path / "a.overtone").recipe.method == text
     again = overtone.calibrate(SPECTRA, like=tmp_path / "a.overtone")
+    assert np.array_equal(held_out(again), held_out(first))
+
+
+def test_a_step_of_ones_own_is_saved_and_never_taken_for_its_namesake(tmp_path):
+    class Autoscale(Transformer):
+        def _learn(self, data):
+            return Scale(data.X.mean(axis=0), data.X.std(axis=0) ** -0.5)
+
+    first = overtone.calibrate(SPECTRA, "fat", method=Autoscale(), cv=2)
+    first.save(path := tmp_path / "a.overtone")
+    assert overtone.load(path).predict(SPECTRA).equals(first.predict(SPECTRA))
+    with pytest.raises(OvertoneError, match="was an object in Python"):
+        overtone.calibrate(SPECTRA, like=path)
+    again = overtone.calibrate(SPECTRA, like=path, method={"fat": Autoscale()})
     assert np.array_equal(held_out(again), held_out(first))
 
 

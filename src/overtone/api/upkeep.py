@@ -56,6 +56,20 @@ class Validation(Validated, Result):
         The one that was tested.
     target : Target
         Its target that was tested.
+    tolerance : float or None
+        The largest RMSEP that is accepted.
+    column : str or None
+        That of the target's lab values.
+    measured : DataFrame
+        Like `table`, with the samples that have no lab value too.
+    remedy : {"bias", "slope", "update", "pick"} or None
+        A correction, an update, or picking samples for one.
+    last : int or None
+        How many of the latest spectra the remedy rests on, if not on all.
+    spectra : Spectra
+        Those that were given.
+    model_file : str or None
+        The model's file, if it was given as one.
     options : Options
         The arguments, as they were given.
     made : Provenance
@@ -84,6 +98,18 @@ class Monitoring(Monitored, Result):
         The one that is watched.
     target : Target
         Its target that is charted.
+    column : str or None
+        That of the target's lab values.
+    measured : DataFrame
+        Like `table`, with the samples that have no lab value too.
+    remedy : {"bias", "slope", "update", "pick"} or None
+        A correction, an update, or picking samples for one.
+    last : int or None
+        How many of the latest spectra the remedy rests on, if not on all.
+    spectra : Spectra
+        Those that were given.
+    model_file : str or None
+        The model's file, if it was given as one.
     options : Options
         The arguments, as they were given.
     made : Provenance
@@ -95,9 +121,26 @@ class Monitoring(Monitored, Result):
 
 
 class Validations(ValidatedAll, Result):
-    """Of all a model's targets. `validation["fat"]` is that of one, and `untested` says why not.
+    """The validation of all a model's targets. `validation["fat"]` is that of one.
 
-    `corrected` is the one new model, in which each correction that is worth it was made.
+    Attributes
+    ----------
+    parts : dict of Validation
+        By the targets' names.
+    untested : dict
+        The reason for each target that has none.
+    corrected : Model or None
+        The one new model, in which each correction that is worth it was made.
+    model : Model
+        The one that was tested.
+    spectra : Spectra
+        Those that were given.
+    model_file : str or None
+        The model's file, if it was given as one.
+    options : Options
+        The arguments, as they were given.
+    made : Provenance
+        The `date`, `files`, `versions` and `notes` of the run.
     """
 
     def __getitem__(self, name: str) -> Validation:
@@ -116,7 +159,23 @@ class Validations(ValidatedAll, Result):
 
 
 class Monitorings(MonitoredAll, Result):
-    """Of all a model's targets. `monitoring["fat"]` is that of one."""
+    """Control charts of all a model's targets. `monitoring["fat"]` is that of one.
+
+    Attributes
+    ----------
+    parts : dict of Monitoring
+        By the targets' names.
+    model : Model
+        The one that is watched.
+    spectra : Spectra
+        Those that were given.
+    model_file : str or None
+        The model's file, if it was given as one.
+    options : Options
+        The arguments, as they were given.
+    made : Provenance
+        The `date`, `files`, `versions` and `notes` of the run.
+    """
 
     def __getitem__(self, name: str) -> Monitoring:
         return cast(Monitoring, self.parts[self.model.target(name).name])

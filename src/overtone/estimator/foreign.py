@@ -167,7 +167,8 @@ def as_step(estimator: Any, *, is_model: bool, classes: bool, seed: int) -> Step
             "It predicts classes, and the lab values are a quantity. If the numbers are labels, "
             "give `--classes`."
         )
-    if isinstance(estimator, Step):
+    # Before a model, PLS has to pass on its scores, and its own operation gives predictions.
+    if isinstance(estimator, Step) and (is_model or not hasattr(estimator, "predict")):
         return clone(estimator)
     if not hasattr(estimator, method := "predict" if is_model else "transform"):
         raise OvertoneError(f"It needs a `{method}` method, to stand where it does in the chain.")

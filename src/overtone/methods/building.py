@@ -1,6 +1,7 @@
 """From a chain's text to an estimator."""
 
 import inspect
+import re
 from collections.abc import Mapping
 from dataclasses import is_dataclass
 from importlib import import_module
@@ -138,6 +139,11 @@ def _prepares(call: Call) -> bool:
 
 
 def _expand_chain(chain: str, model: str = "pls") -> Links:
+    if given := re.search(r"<\w+\(.*\)>", chain):
+        raise OvertoneError(
+            f"The step {given[0]} was an object in Python, which text cannot build. Give "
+            "`--method` again."
+        )
     links = _expand(parse(chain), frozenset())
     if not any(step_row(name).predicts for name in _names(links)):
         links += (Call(model),)

@@ -54,7 +54,8 @@ def supplied(members: Iterable[Any]) -> Supplied:
 
 def is_all_text(method: object) -> bool:
     """Whether its text alone builds it again."""
-    return all(map(chain_text, members_in(method)))
+    members = members_in(method)
+    return all(map(chain_text, members)) and not any(hasattr(m, "predict") for m in members[:-1])
 
 
 def chain_text(estimator: Any) -> str | None:
@@ -82,7 +83,9 @@ def member_text(member: Any) -> str:
         return text
     if not hasattr(member, "get_params"):
         return f"{type(member).__name__}()"
-    return re.sub(r" at 0x\w+", "", " ".join(repr(member).split()))
+    text = re.sub(r" at 0x\w+", "", " ".join(repr(member).split()))
+    # Such a step may be saved, and its text must not pass for a step of the same name.
+    return f"<{text}>" if isinstance(member, Step) else text
 
 
 def named_methods(methods: Iterable[object]) -> dict[str, str]:

@@ -62,6 +62,7 @@ class MonitoredAll(ModelCheck):
     parts: dict[str, Monitored]
 
     def outcome(self, one: Target | Derived) -> bool | None:
+        """Whether a target is in control or, for a derived value, all its inputs are."""
         return overall(self.parts[t.name].in_control for t in self.model.inputs_of(one))
 
     @property

@@ -31,6 +31,7 @@ def coefficients(model: Model) -> pd.DataFrame:
     intercept. Filters and other linear steps after those are folded into the coefficients.
     """
     check = check_spectrum(model)
+    model.check_frozen()
     tables = [table for target in model.targets for table in _tables(model.axis, target, check)]
     table = pd.concat(tables, ignore_index=True).reindex(columns=_COLUMNS)
     return table.astype({"step": "Int64"})
