@@ -11,7 +11,7 @@ SECTIONS = (
     "local",
     "cocoa",
     "auto",
-    "transfer",
+    "upkeep",
     "scale",
     "reading",
     "terahertz",

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from overtone.arrays import MAD_TO_SD
+from overtone.arrays import MAD_TO_SD, Floats
 from overtone.data.spectra import sample_means
 from overtone.data.training import Training
 from overtone.runtime.operations import Operation
@@ -19,8 +19,12 @@ def recent_offset(operation: Operation, data: Training) -> float:
     misses = sample_means(new.y - operation.in_chunks(new.X)[:, 0], new.samples)
     if len(misses) < _FEWEST_SAMPLES:
         return 0.0
-    # One mistyped lab value among ten must not move every later result.
-    apart = abs(misses - np.median(misses))
-    misses = misses[apart <= _GROSS * MAD_TO_SD * np.median(apart)]
+    misses = without_gross(misses)
     mean, luck = misses.mean(), misses.var(ddof=1) / len(misses)
     return float(mean**3 / (mean**2 + luck or 1))
+
+
+def without_gross(misses: Floats) -> Floats:
+    """One mistyped lab value or bad scan among ten must not move every later result."""
+    apart = abs(misses - np.median(misses))
+    return misses[apart <= _GROSS * MAD_TO_SD * np.median(apart)]

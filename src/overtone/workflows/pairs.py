@@ -7,10 +7,11 @@ import numpy as np
 
 from overtone.arrays import Floats, Indices, Values
 from overtone.data.axis import ranges, span_text
+from overtone.data.columns import instrument_columns
 from overtone.data.kin import kinship
-from overtone.data.spectra import Spectra, first_rows, numbered, sample_means
+from overtone.data.spectra import Spectra, as_text, first_rows, numbered, sample_means
 from overtone.data.training import spectrum_prints
-from overtone.errors import OvertoneError, listed
+from overtone.errors import OvertoneError, each_once, listed
 from overtone.runtime.intake import check_signal
 from overtone.runtime.matching import Match, match
 from overtone.runtime.model import Model
@@ -43,6 +44,8 @@ class Pairs:
 def pair_up(model: Model, source: Spectra, destination: Spectra) -> Pairs:
     """One side may hold more samples than the other, but each of the smaller's must pair."""
     check_signal(destination.signal, model.signal or source.signal)
+    for flag, side in (("--from", source), ("--to", destination)):
+        _check_one_instrument(flag, side)
     sides = [
         {name.casefold(): place for place, name in enumerate(one.names[first_rows(one.samples)])}
         for one in (source, destination)
@@ -81,6 +84,18 @@ def pair_up(model: Model, source: Spectra, destination: Spectra) -> Pairs:
     return Pairs(
         model.axis, model.unit, names, first, regrid(second), prints, regrid, lacking, crop
     )
+
+
+def _check_one_instrument(flag: str, scans: Spectra) -> None:
+    """The mean of several instruments' scans would give a model for none of them."""
+    for column in instrument_columns(scans.table):
+        names = each_once(filter(None, as_text(scans.table[column])))
+        if len({name.casefold() for name in names}) > 1:
+            raise OvertoneError(
+                f"`{flag}` holds scans from {listed(names)}, by its column {column}. Give those of "
+                "one. For one model that serves them all, give these scans and the calibration's, "
+                "with their lab values, to overtone calibrate with `--like`."
+            )
 
 
 def _regrid(found: Match, filling: Floats) -> Operation:

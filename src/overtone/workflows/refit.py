@@ -1,4 +1,4 @@
-"""Refitting a model's method so that it ignores how two instruments differ."""
+"""Refitting a model's method with the standards' scans from a second instrument."""
 
 from dataclasses import replace
 
@@ -6,10 +6,11 @@ import numpy as np
 from sklearn.base import clone
 
 from overtone.arrays import Floats, Mask
+from overtone.assessment.levelling import without_gross
 from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError, TooLittleError
 from overtone.methods.building import build, preceded
-from overtone.runtime.fitting import Stage
+from overtone.runtime.fitting import Stage, composed, line_stage
 from overtone.runtime.model import Model
 from overtone.runtime.target import Target
 from overtone.workflows.pairs import Pairs
@@ -18,13 +19,11 @@ from overtone.workflows.update import applicable
 
 
 class Refitter:
-    """The calibration gains a row for each pair, labelled with the model's own value.
+    """The calibration gains each pair's second scan, with its lab value or the model's own."""
 
-    For a quantity the row is the mean spectrum plus the pair's difference, which teaches that the
-    difference changes nothing. For classes, which have no mean, it is the second scan itself.
-    """
-
-    def __init__(self, model: Model, target: Target, calibration: Spectra, pairs: Pairs) -> None:
+    def __init__(
+        self, model: Model, target: Target, calibration: Spectra, pairs: Pairs, lab: Floats
+    ) -> None:
         if target.evidence.changes:
             raise TooLittleError(
                 "This model was corrected or transferred, which a refit would undo. Transfer its "
@@ -41,22 +40,26 @@ class Refitter:
             raise OvertoneError(
                 f"`--calibration` must hold the same kinds of {target.name} as the model."
             )
-        self.data = study.data
+        self.data, self.pairs = replace(study.data, batches=()), pairs
         method = preceded(pairs.crop, model.method(target))
         self.chain = build(method, classes=bool(target.classes), seed=study.seed)
-        bases = pairs.first if target.classes else study.data.X.mean(axis=0, keepdims=True)
-        outputs, self.shifts = target.operation(bases), bases - pairs.first
-        values = outputs.argmax(axis=1) if target.classes else outputs[:, 0]
-        self.values = np.broadcast_to(values, len(pairs.first))
+        self.said = target.operation(pairs.first)
+        self.values = np.where(np.isnan(lab), self.said[:, 0], lab)
+        self.values = self.said.argmax(axis=1) if target.classes else self.values
 
     def stages(self, known: Mask, second: Floats) -> tuple[Stage, ...]:
-        """Fitted with the known pairs, given their second scans less the mean difference."""
+        """Fitted with the known pairs, given their second scans."""
         data, added = self.data, np.arange(len(second))
         enlarged = replace(
             data,
-            X=np.vstack([data.X, second + self.shifts[known]]),
+            X=np.vstack([data.X, second]),
             y=np.append(data.y, self.values[known]),
             samples=np.append(data.samples, data.sample_count + added),
             groups=np.append(data.groups, data.groups.max() + 1 + added),
         )
-        return clone(self.chain).fit_to(enlarged).stages()
+        stages = clone(self.chain).fit_to(enlarged).stages()
+        if data.is_classes:
+            return stages
+        # On the first instrument's results, which tell a bias more exactly than lab values do.
+        misses = without_gross((self.said[known] - composed(stages)(second))[:, 0])
+        return (*stages, line_stage("level on the standards", 1, misses.mean()))

@@ -27,24 +27,25 @@ from overtone.runtime.domain import Domain
 from overtone.runtime.fitting import Stage, composed, decided, line_stage
 from overtone.runtime.memory import Memory
 from overtone.runtime.model import Model
-from overtone.runtime.operations import Composition
+from overtone.runtime.operations import Composition, Operation
 from overtone.runtime.provenance import Provenance
 from overtone.runtime.target import ClassTarget, QuantityTarget, Target
 from overtone.workflows.pair_checks import check_pairs
 from overtone.workflows.pairs import FEWEST_PAIRS, Pairs, pair_up
 from overtone.workflows.refit import Refitter
 from overtone.workflows.scoring import ModelUse
+from overtone.workflows.standards import standard_values
 
 REMEDIES = {
     "none": "no correction",
     "offset": "the mean difference removed",
-    "refit": "a refit that learns to ignore the instruments' differences",
+    "refit": "a refit with the second instrument's scans",
     "slope-bias": "a slope and bias correction",
     "ds": "direct standardisation",
     "pds": "piecewise direct standardisation",
 }
-_MAPS = {"ds": standardise.direct, "pds": standardise.piecewise}
-_MOST_FOLDS = 15
+_MOST_FOLDS = 8
+_REFIT_LEEWAY = 1.25  # a refit differs from the first instrument by being another fit, too
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,7 @@ class TargetMove:
     method: str
     errors: dict[str, float]  # each method's RMS difference from the first instrument, held out
     table: pd.DataFrame
+    lab_values: int  # how many standards have one
 
     @property
     def before(self) -> float:
@@ -102,7 +104,17 @@ def run_transfer(
             raise OvertoneError(
                 f"{cause}The model has to be refitted. Give its data with `--calibration`."
             )
-        moves = tuple(_move(model, t, pairs, calibration, options.method) for t in model.targets)
+        moves = tuple(
+            _move(
+                model,
+                t,
+                pairs,
+                calibration,
+                standard_values(t, pairs, scans, calibration),
+                options.method,
+            )
+            for t in model.targets
+        )
     done = "; ".join(
         f"{one.target.name} has {REMEDIES[one.method]}, and differs from the first instrument by "
         f"{one.after:.3g} where it differed by {one.before:.3g}"
@@ -124,14 +136,19 @@ def run_transfer(
 
 
 def _move(
-    model: Model, target: Target, pairs: Pairs, calibration: Spectra | None, asked: str | None
+    model: Model,
+    target: Target,
+    pairs: Pairs,
+    calibration: Spectra | None,
+    lab: Floats,
+    asked: str | None,
 ) -> TargetMove:
     if target.classes and asked == "slope-bias":
         raise OvertoneError(f"{target.name} holds classes, which have no slope or bias.")
     wanted, refitter = target.operation(pairs.first), None
     if calibration and asked in (None, "refit"):
         try:
-            refitter = Refitter(model, target, calibration, pairs)
+            refitter = Refitter(model, target, calibration, pairs, lab)
         except TooLittleError as error:
             if asked or pairs.lacking or len(model.targets) == 1:
                 raise
@@ -144,12 +161,11 @@ def _move(
         if method == "slope-bias":
             line = quantity_figures(wanted[known, 0], target.operation(second)[:, 0])
             return (*target.stages, line_stage("slope and bias", line.slope, line.intercept))
-        entry = _MAPS.get(method, standardise.offset)(first, second)
-        stages = (
-            refitter.stages(known, entry(second))
-            if refitter and method == "refit"
-            else target.stages
-        )
+        is_refit = method == "refit"
+        if refitter and is_refit and not target.classes:
+            return refitter.stages(known, second)
+        entry = _map(method, first, second, target.operation)
+        stages = refitter.stages(known, entry(second)) if refitter and is_refit else target.stages
         return (Stage(f"transfer ({method})", entry, model.axis), *stages)
 
     outputs = {"none": target.operation(pairs.second)}
@@ -157,7 +173,7 @@ def _move(
     for method in _methods_to_try(asked, can_refit=refitter is not None):
         outputs[method] = _held_out(pairs, lambda known: composed(fit(method, known)))  # noqa: B023
         errors[method] = _rms(outputs[method] - wanted)
-    chosen = asked or min(errors, key=errors.__getitem__)
+    chosen = asked or _best(errors)
     new = replace(target, stages=fit(chosen, np.ones(len(pairs.names), dtype=bool)))
     agreement = np.mean(wanted.argmax(axis=1) == outputs[chosen].argmax(axis=1))
     memory = Memory(pairs.prints, names=name_prints(pairs.names))
@@ -173,7 +189,21 @@ def _move(
     columns = {"first": wanted, "before": outputs["none"], "after": outputs[chosen]}
     table = pd.DataFrame({"target": target.name, "sample": pairs.names})
     table = table.assign(**{name: decided(own, target.classes) for name, own in columns.items()})
-    return TargetMove(target, new, chosen, errors, table)
+    return TargetMove(
+        target, new, chosen, errors, table.assign(reference=lab), int(np.isfinite(lab).sum())
+    )
+
+
+def _map(method: str, first: Floats, second: Floats, predict: Operation) -> Operation:
+    if method == "pds":
+        return standardise.piecewise_for(predict, first, second)
+    return (standardise.direct if method == "ds" else standardise.offset)(first, second)
+
+
+def _best(errors: dict[str, float]) -> str:
+    nearest = min(errors, key=errors.__getitem__)
+    is_refit_near = errors.get("refit", np.inf) <= _REFIT_LEEWAY * errors[nearest]
+    return "refit" if is_refit_near and nearest != "none" else nearest
 
 
 def _methods_to_try(asked: str | None, can_refit: bool) -> list[str]:

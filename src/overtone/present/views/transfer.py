@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from overtone.data.kin import FEWEST_SAMPLES
+from overtone.errors import counted
 from overtone.present.blocks import OUTCOMES, Section, Table, Verdict, View
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
@@ -20,7 +21,7 @@ from overtone.workflows.transfer import TargetMove, Transferred
 _MOST_LINES = 30
 _STATES = {True: "acceptable", False: "not acceptable", None: "inconclusive"}
 _FEW = f"it takes {FEWEST_SAMPLES} different samples to judge what remains."
-_UNTESTED = "No lab value was tested: validate the new model on other samples."
+_UNTESTED = "Validate the new model on other samples, with lab values."
 
 
 def transfer_view(result: Transferred) -> View:
@@ -33,8 +34,9 @@ def transfer_view(result: Transferred) -> View:
             )
         if not move.target.classes:
             figures += [_agreement(move, "before"), _agreement(move, "after")]
+    remarks = [_lab_text(move) for move in result.moves if move.lab_values]
     sections = [
-        Section("Before and after", [Table(rows), *figures]),
+        Section("Before and after", [Table(rows), *remarks, *figures]),
         Section("How the instruments differ", [_differences(result.pairs)]),
     ]
     view = use_view("Transfer to a second instrument", transfer_verdict(result), sections, result)
@@ -62,6 +64,24 @@ def _summary(result: Transferred) -> Table:
 def _of_target(move: TargetMove) -> str:
     change = "as before" if move.target.grade is move.parent.grade else "which is a change"
     return f"The verdict on {move.target.name}, {change}: {target_verdict(move.target).text}"
+
+
+def _lab_text(move: TargetMove) -> str:
+    rows = move.table.dropna(subset="reference")
+    first, before, after = (
+        number(np.sqrt(np.mean((rows[when] - rows["reference"]) ** 2)))
+        for when in ("first", "before", "after")
+    )
+    use = (
+        "The refit learns from them."
+        if move.method == "refit"
+        else "Only a refit learns from them."
+    )
+    return (
+        f"{move.target.name} has lab values for {counted(move.lab_values, 'standard')}. {use} "
+        f"Against them, the second instrument's RMSE goes from {before} to {after}, and the "
+        f"first's is {first}. That is no validation, since they may be calibration samples."
+    )
 
 
 def transfer_verdict(result: Transferred) -> Verdict:
@@ -110,7 +130,7 @@ def _differences(pairs: Pairs) -> Figure:
 def transfer_json(result: Transferred) -> Json:
     targets = [
         {"target": move.target.name, "acceptable": result.outcome(move.target)}
-        | {key: getattr(move, key) for key in ("method", "errors", "before", "after")}
+        | {key: getattr(move, key) for key in ("method", "errors", "before", "after", "lab_values")}
         for move in result.moves
     ]
     found = {
