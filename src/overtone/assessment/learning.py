@@ -1,5 +1,7 @@
 """The learning curve: would more samples help?"""
 
+from dataclasses import replace
+
 import numpy as np
 
 from overtone.arrays import Floats, Indices, Mask
@@ -19,10 +21,16 @@ _FLATTENING, _STEEPEST = 0.6, 0.5
 
 
 def learning_curve(
-    method: Fittable, data: Training, folds: Indices, out_of_fold: Floats, lab_error: float | None
+    method: Fittable,
+    data: Training,
+    measurements: Indices,
+    folds: Indices,
+    out_of_fold: Floats,
+    lab_error: float | None,
 ) -> LearningCurve | None:
     """From refits to a half, a quarter and an eighth of the samples. None if those are too few."""
-    parts, whole = make_folds(data, _PARTS), _error(data, out_of_fold)
+    scored = replace(data, samples=measurements)
+    parts, whole = make_folds(data, _PARTS), _error(scored, out_of_fold)
     parts = parts * _PARTS // (parts.max() + 1)
 
     def point(kept: int) -> tuple[int, float] | None:
@@ -33,7 +41,7 @@ def learning_curve(
             outputs = doubted_out_of_fold(method, data, rest * 1, only=rest)[rest, :-1]
         except OvertoneError:  # the method needs more samples
             return None
-        own, full = (_error(data.rows(rest), said) for said in (outputs, out_of_fold[rest]))
+        own, full = (_error(scored.rows(rest), said) for said in (outputs, out_of_fold[rest]))
         # Against the full fit on the same rows, which takes out the luck of those rows.
         error = whole * own / full if full and not data.is_classes else own
         return len(np.unique(data.samples[~rest])), error

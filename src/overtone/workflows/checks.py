@@ -56,7 +56,14 @@ def checked(study: Study, trial: Trial, method: str, recipe: Recipe) -> Checked:
         evidence = replace(evidence, instruments=each)
         if each.weakest is not None:
             subsets.append(in_folds._replace(rows=(labels == each.names[each.weakest]).to_numpy()))
-    curve = learning_curve(chain, data, study.folds, in_folds.outputs, evidence.lab_error)
+    curve = learning_curve(
+        chain,
+        data,
+        study.calibration.measurements,
+        study.folds,
+        in_folds.outputs,
+        evidence.lab_error,
+    )
     return Checked(replace(evidence, learning=curve), worse, subsets)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from overtone.arrays import Indices, Mask
 from overtone.data.labelled import Labelled
 from overtone.data.spectra import Spectra, as_text
-from overtone.data.training import spectrum_prints
+from overtone.data.training import sample_prints, spectrum_prints
 from overtone.errors import counted
 from overtone.notes import note
 from overtone.runtime.evidence import Evidence
@@ -67,14 +67,8 @@ def _new_rows(before: Evidence, parts: list[Labelled], prints: list[Indices]) ->
     """A new scan of an old sample is new, unless the old scans were only saved in another way."""
     is_old = np.isin(np.concatenate(prints), _seen(before))
     if is_old.sum() < len(before.memory.spectra) / 2:
-        is_old |= np.concatenate(
-            [
-                before.memory.knows(own, part.measurements, part.names, part.reference)[
-                    part.measurements
-                ]
-                for part, own in zip(parts, prints, strict=True)
-            ]
-        )
+        pairs = [sample_prints(part.spectra.names, part.values) for part in parts]
+        is_old |= np.isin(np.concatenate(pairs), before.memory.samples)
     if all(part.spectra.files is not None for part in parts):
         # An old file may hold rows that the model was not given, such as those that validated it.
         files = np.concatenate([part.spectra.files for part in parts]).astype(str)

@@ -212,18 +212,24 @@ def on_new_samples(old: Model, study: Study, trial: Trial, unit: str | None) -> 
         ("test", study.test, study.recent_in_test),
     )
     for part, labelled, recent in parts:
-        if labelled is not None:
-            spectra = labelled.spectra
-            by_scan = before.operation(old.intake.aligned(spectra)[0])
-            said = decided(sample_means(by_scan, labelled.measurements), before.classes)
-            new = ~before.evidence.knows(
-                spectra.values, labelled.measurements, labelled.names, labelled.reference, said
-            )
-            if recent is not None:
-                new &= sample_means(recent * 1.0, labelled.measurements) == 1
-            reference += labelled.reference[new].tolist()
-            olds += said[new].tolist()
-            news += trial.predictions["predicted"][trial.predictions["set"] == part][new].tolist()
+        if labelled is None:
+            continue
+        predicted = trial.predictions["predicted"][trial.predictions["set"] == part].to_numpy()
+        if recent is not None:
+            # Among the old samples, a new one with the lab value of one would pass for it.
+            is_new = sample_means(recent * 1.0, labelled.measurements) == 1
+            if not is_new.any():
+                continue
+            labelled, predicted = labelled[is_new[labelled.measurements]], predicted[is_new]
+        spectra = labelled.spectra
+        by_scan = before.operation(old.intake.aligned(spectra)[0])
+        said = decided(sample_means(by_scan, labelled.measurements), before.classes)
+        new = ~before.evidence.knows(
+            spectra.values, labelled.measurements, labelled.names, labelled.reference, said
+        )
+        reference += labelled.reference[new].tolist()
+        olds += said[new].tolist()
+        news += predicted[new].tolist()
     if len(reference) < _FEWEST_TO_COMPARE:
         return Update(len(reference), absent=absent)
     truth, guesses = np.array(reference), np.array([olds, news])
