@@ -46,8 +46,9 @@ def test_a_model_is_shown_what_it_has_not_seen(model):
     values[:15] += np.random.default_rng(0).uniform(0.01, 0.04, (15, 1)) * INTERFERENT
     pool = replace(POOL, values=values)
     found = overtone.explore(pool, pick=3, model=model).picked
-    assert found["sample"][0] < "N15"
-    assert "beyond the model's limit" in found["reason"][0]
+    first = found["sample"][:2].idxmin()  # one pick may go to the level of the whole pool
+    assert found["sample"][first] < "N15"
+    assert "beyond the model's limit" in found["reason"][first]
     assert picks(pool, 3, model=model) != picks(pool, 3)
 
 

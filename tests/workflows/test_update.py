@@ -138,5 +138,5 @@ def test_a_transfer_learns_from_its_standards_lab_values(old):
 
 def test_a_transfer_to_two_instruments_at_once_is_refused(old):
     scans = joined(changed(new_lamp(TEN), instrument="B"), changed(TEN, instrument="C"))
-    with pytest.raises(OvertoneError, match=r"from B and C.*calibrate"):
+    with pytest.raises(OvertoneError, match=r"from B, C.*calibrate"):
         overtone.transfer(old, TEN, scans)

@@ -72,7 +72,7 @@ class Recipe(Design):
         "Instruments, to judge the model on each: or none. By default found by header.",
         "COLUMN",
     )
-    lab_error: float | str | Collection[str] | None = option(
+    lab_error: float | Iterable[str] | None = option(
         None,
         "The lab's own standard error: by default from replicates.",
         "NUMBER",
