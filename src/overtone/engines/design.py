@@ -3,25 +3,17 @@
 Each choice removes the most predictive variance, summed over the rows (Cohn 1996).
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from overtone import progress
-from overtone.arrays import Floats, Indices
+from overtone.arrays import Floats
 
 
-@dataclass(frozen=True)
-class Choices:
-    """In the order of choosing."""
+def most_informative(features: Floats, count: int) -> list[tuple[int, int]]:
+    """Each chosen row, with the count of rows that are nearer to it than to any earlier one.
 
-    rows: Indices
-    removed: Floats  # each one's share of the summed variance that was there before it
-    served: Indices  # how many rows are nearer to it than to any earlier choice
-
-
-def most_informative(features: Floats, count: int) -> Choices:
-    """The coefficients of the features have a prior variance of 1, and so has the noise."""
+    The coefficients of the features have a prior variance of 1, and so has the noise.
+    """
     covariance, products = np.eye(features.shape[1]), features.T @ features
     variances = np.vecdot(features, features)
     # Each row's squared covariances with all the rows, summed.
@@ -39,15 +31,16 @@ def most_informative(features: Floats, count: int) -> Choices:
             np.array([direction, covariance @ spread, features[row]]) @ features.T
         )
         gain, distances = direction @ spread, norms - 2 * overlap + norms[row]
-        chosen.append((row, gain / variances.sum(), (distances < nearest).sum()))
+        chosen.append((row, int((distances < nearest).sum())))
         nearest = np.minimum(nearest, distances)
         covariance -= np.outer(direction, direction)
         variances -= shared**2
         reaches -= shared * (2 * echo - gain * shared)
-        if (place + 1).bit_count() == 1:  # they fall by orders of magnitude, and rounding does not
+        # They fall by orders of magnitude, and their rounding errors do not.
+        if (place + 1).bit_count() == 1:
             through = features @ covariance
             variances, reaches = (
                 np.vecdot(through, features),
                 np.vecdot(through @ products, through),
             )
-    return Choices(*map(np.array, zip(*chosen, strict=True)))
+    return chosen

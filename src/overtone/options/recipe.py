@@ -69,7 +69,7 @@ class Recipe(Design):
     )
     instrument: str | None = option(
         None,
-        "Instruments, to judge the model on each: or none. By default found by header.",
+        "Instruments, to judge the model on each: or none, to ignore such a header.",
         "COLUMN",
     )
     lab_error: float | Iterable[str] | None = option(

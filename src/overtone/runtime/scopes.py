@@ -57,7 +57,7 @@ def narrowed(recipe: Recipe, names: Collection[str]) -> Recipe:
     kept = {"", *(name.strip().casefold() for name in names)}
 
     def of_these(value: object) -> list[str]:
-        scopes = ((text, scope_of(text, recipe.target)[0] or "") for text in values_of(value))
+        scopes = ((text, scope_of(str(text), recipe.target)[0] or "") for text in values_of(value))
         return [text for text, name in scopes if name.strip().casefold() in kept]
 
     return replace(

@@ -29,7 +29,6 @@ _MOST_ROWS = 500  # to find components in
 @dataclass(frozen=True)
 class PickedSample:
     sample: str
-    removes: float  # its share of the doubt about all the samples that earlier picks leave
     stands_for: float  # the share of the samples that it is nearer to than any earlier pick
     distance: float | None  # from the model's calibration, where 1 is the limit
 
@@ -72,8 +71,8 @@ def pick_samples(
     found = most_informative(np.hstack([features, offset]) / np.sqrt(_NOISE), count)
     names = spectra.names[sound][first_rows(members)]
     chosen = [
-        PickedSample(names[row], removed, served / len(means), far[row] if target else None)
-        for row, removed, served in zip(found.rows, found.removed, found.served, strict=True)
+        PickedSample(names[row], served / len(means), far[row] if target else None)
+        for row, served in found
     ]
     unlike = float(np.mean(far > 1)) if target else None
     return Picks(chosen, each_once(spectra.names[~sound]), unlike)

@@ -16,8 +16,7 @@ def reason_for(pick: PickedSample, is_first: bool) -> str:
     if pick.distance is not None:
         side = "beyond" if pick.distance > 1 else "within"
         place += f"; {side} the model's limit, at a distance of {pick.distance:.1f}"
-    share = f"{pick.removes:.0%}" if pick.removes >= 0.01 else "under 1%"
-    return f"{place}; removes {share} of the {'' if is_first else 'remaining '}uncertainty"
+    return place
 
 
 def reasons_for(picks: Picks) -> list[str]:
