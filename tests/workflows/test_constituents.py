@@ -156,6 +156,7 @@ def test_one_validation_is_that_of_each_target(model):
     assert [result[name].samples for name in TARGETS] == [39, 40, 40]
     assert [result[name].tolerance for name in TARGETS] == [None, 1, None]
     assert (result.passed, len(result.table), repr(result)[:7]) == (True, 119, "Summary")
+    assert f"Excluded: {new.names[0]} (typo)." in result["fat"].to_dict()["verdict"]["text"]
     assert set(result.to_dict()["targets"][0]) == set(alone.to_dict())
     errors = model.predict(new)["x"] - new.table.eval("fat + protein")
     assert np.allclose(result.differences(model.derived[0]), errors[1:])

@@ -68,6 +68,7 @@ def test_foreign_spectra_are_not_corrected_since_they_would_still_get_no_value()
     new = season("offset", 30, 1)
     result = overtone.validate(model_of(), replace(new, values=new.values + 0.1 * np.sin(new.axis)))
     assert result.remedy == "update"
+    assert "30 of these measurements are foreign" in result.to_dict()["advice"]["text"]
 
 
 def advised(command, *words):

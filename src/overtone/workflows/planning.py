@@ -74,6 +74,9 @@ def plan_calibration(spectra: Spectra, recipe: Recipe, old: Model | None) -> Cal
             derived.append(with_limits(one, given.get(one.name), old, units))
     for name, reason in uncalibrated.items():
         note(f"The model has no {name}. {reason}")
+    planned = {*names, *(one.name for one in formulas)}
+    if old and (absent := [name for name in old.uncalibrated if name not in planned]):
+        note(f"The old model could not calibrate {listed(absent)}. To try again, ask for it anew.")
     for study in studies:
         name = study.target
         limit = limits_after(namesake(old, name), units[name], given.get(name), study.classes)

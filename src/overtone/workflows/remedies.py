@@ -30,9 +30,8 @@ def remedy_for(
     if not target.grade.usable:
         return None
     known = everything["reference"].count()
-    foreign = everything["flag"].str.startswith("foreign") & (not target.answers_foreign)
     # A correction learns nothing from these, and gives a foreign sample no value either.
-    if _are_many(foreign.sum(), len(everything)) or _are_many(known - len(trusted), known):
+    if many_foreign(target, everything) or _are_many(known - len(trusted), known):
         return update_or_pick(everything, trusted["likely_sample"].nunique())
     if not tests.failed:
         return None
@@ -42,6 +41,12 @@ def remedy_for(
             if "skill" not in tests.failed and _mends(kind, target, trusted, tests, spectra):
                 return kind
     return update_or_pick(everything, tests.samples)
+
+
+def many_foreign(target: Target, everything: pd.DataFrame) -> int:
+    """How many measurements get no value, or 0 if they are only a few."""
+    count = 0 if target.answers_foreign else everything["flag"].str.startswith("foreign").sum()
+    return count if _are_many(count, len(everything)) else 0
 
 
 def _are_many(count: int, total: int) -> bool:

@@ -57,6 +57,7 @@ class TargetCheck(ModelCheck):
 class Validated(TargetCheck):
     options: ValidateOptions
     table: pd.DataFrame
+    excluded: dict[str, str]  # each with any reason
     is_unsettled: bool  # which rows are scans of one sample
     tests: Tests
     without_flagged: Tests | None
@@ -137,7 +138,7 @@ def run_validation(model: Model, spectra: Spectra, options: ValidateOptions) -> 
             f"{suggestion('', map(str, spectra.table.columns[1:]))}"
         )
     with collected_notes() as notes:
-        spectra = roster.without(options.exclude, target.name)[0]
+        spectra, excluded = roster.without(options.exclude, target.name)
         if last:
             spectra = in_time_order(spectra, options.time)[0][-last:]
         found = scored(model, target, spectra, column)
@@ -167,6 +168,7 @@ def run_validation(model: Model, spectra: Spectra, options: ValidateOptions) -> 
         remedy=remedy_for(target, found.table, trusted, without_suspects or tests, spectra),
         last=last,
         table=table,
+        excluded=excluded,
         is_unsettled=is_unsettled,
         tests=tests,
         without_flagged=of_some(table[table["flag"] == ""]),

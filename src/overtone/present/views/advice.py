@@ -16,7 +16,7 @@ from overtone.present.commands import MODEL_VARIABLE, Dataset, Job
 from overtone.runtime.provenance import Provenance
 from overtone.runtime.record import Json
 from overtone.spelling import is_python, spelled
-from overtone.workflows.remedies import pick_count
+from overtone.workflows.remedies import many_foreign, pick_count
 from overtone.workflows.scoring import ModelCheck
 from overtone.workflows.validate import TargetCheck
 
@@ -54,7 +54,8 @@ def _advice(whole: ModelCheck, parts: Sequence[TargetCheck]) -> tuple[list[str],
     if due := [part for part in parts if part.advised == "update"]:
         sentences, jobs = _update(whole, due)
     else:
-        if due := [part for part in parts if part.advised in ("bias", "slope")]:
+        due = [part for part in parts if part.remedy in ("bias", "slope")]
+        if any(part.advised for part in due):  # with any that are done, to make one model of all
             sentences.append(f"Correct {_names(due)}, then validate that model on other samples.")
             jobs.append(_correction(whole, due))
         if due := [part for part in parts if part.advised == "pick"]:
@@ -65,6 +66,11 @@ def _advice(whole: ModelCheck, parts: Sequence[TargetCheck]) -> tuple[list[str],
             count = min(pick_count(part.measured) for part in due)
             options = ExploreOptions(pick=count, model=_model_file(whole))
             jobs.append(Job("explore", _new(whole), str(free_name("picks.csv")), options))
+    if sentences and (foreign := max(many_foreign(one.target, one.measured) for one in parts)):
+        sentences.append(
+            f"{foreign:,} of these measurements are foreign to the model, and a correction would "
+            "give them no value. If they are from another instrument, a transfer needs no lab values."
+        )
     if is_python() and any(job.data.paths for job in jobs):
         sentences.append("This reads the files again, without any change made to them in Python.")
     return sentences, [job.text for job in jobs]
@@ -81,7 +87,7 @@ def _correction(whole: ModelCheck, parts: Sequence[TargetCheck]) -> Job:
 
     options = replace(
         ValidateOptions(**vars(whole.options)),
-        correct=each([part.advised for part in parts]),
+        correct=each([part.remedy for part in parts]),
         last=each([part.last for part in parts]),
     )
     return Job("validate", _new(whole), _beside(whole, "corrected"), options, _model_file(whole))
@@ -90,10 +96,13 @@ def _correction(whole: ModelCheck, parts: Sequence[TargetCheck]) -> Job:
 def _update(whole: ModelCheck, parts: Sequence[TargetCheck]) -> tuple[list[str], list[Job]]:
     model, sentences = whole.model, [f"Update the model, for the sake of {_names(parts)}."]
     if whole.made.extraction or model.made.extraction:
-        return [*sentences, "Write the old and the new traces as spectra with `thz` first."], []
+        return [
+            *sentences,
+            "Write the old and the new traces as spectra with overtone thz first.",
+        ], []
     old, new = _dataset(whole, model.made, "old_data"), _new(whole)
     if not (old.paths and all(Path(path).exists() for path in old.paths)):
-        were = f", which were {listed(old.paths)}" if old.paths else ""
+        were = f", which were {listed(files)}," if (files := old.paths or model.made.files) else ""
         old = Dataset((), old.reading, old.name)
         name = old.name if is_python() else old.name.upper()
         sentences.append(f"Put the model's calibration data{were} in place of {name}.")

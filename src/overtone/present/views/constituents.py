@@ -1,6 +1,6 @@
 """What a model of several constituents shows of them together."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import combinations
 from typing import cast
 
@@ -45,9 +45,9 @@ def model_summary(model: Model) -> Table | None:
         samples = f"{evidence.samples:,}"
         rows.append([target.name, target.unit or "", samples, *cells, grade_name(target.grade)])
     for one in model.derived:
-        worst = max((t.grade for t in model.inputs_of(one)), key=lambda grade: grade.value)
+        verdict = "Its inputs are usable" if model.is_usable(one) else "Unusable, as an input is"
         interval = f"± {number(_typical(model, one)[1])}"
-        rows.append([one.name, one.unit or "", "", "", "derived", interval, grade_name(worst)])
+        rows.append([one.name, one.unit or "", "", "", "derived", interval, verdict])
     rows += [[name, *[""] * 5, "Not calibrated"] for name in model.uncalibrated]
     return Table(rows, "Summary") if len(rows) > 2 else None
 
@@ -67,6 +67,11 @@ def whole_verdict(outcome: bool | None, word: str, states: Mapping[str, str]) ->
         names = listed((name for name in states if states[name] == state), 100)
         sentences.append(f"{state.capitalize()}: {names}.")
     return Verdict(" ".join(sentences), OUTCOMES[outcome])
+
+
+def with_reasons(samples: Iterable[str], reasons: Mapping[str, str]) -> list[str]:
+    """Excluded samples, each with any reason that was given."""
+    return [f"{name} ({reasons[name]})" if reasons.get(name) else name for name in samples]
 
 
 def derived_section(model: Model) -> Section:

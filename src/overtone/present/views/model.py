@@ -11,7 +11,12 @@ from overtone.present.numbers import number, percent
 from overtone.present.page import MOST_LISTED
 from overtone.present.verdicts import check_name, moves_by_cause, swelling_text
 from overtone.present.views import parts
-from overtone.present.views.constituents import derived_section, model_summary, model_verdicts
+from overtone.present.views.constituents import (
+    derived_section,
+    model_summary,
+    model_verdicts,
+    with_reasons,
+)
 from overtone.present.views.learning import more_samples
 from overtone.runtime.evidence import (
     ByInstrument,
@@ -212,10 +217,7 @@ def _fit_rows(model: Model, target: Target) -> Rows:
         chose = f": {step.chose}" if step.chose else ""
         rows.append(["" if place else "Fitted", f"{step.step}{chose} {step.caveat}"])
     spectra = counted(len(evidence.memory.spectra), "spectrum", "spectra")
-    excluded = [
-        f"{name} ({evidence.reasons[name]})" if name in evidence.reasons else name
-        for name in evidence.excluded
-    ]
+    excluded = with_reasons(evidence.excluded, evidence.reasons)
     reasons = {"excluded": excluded, "with no lab value": evidence.without_value}
     left_out = [  # an auditor wants every name
         f"{len(names):,} {reason}: {listed(names, MOST_LISTED)}"

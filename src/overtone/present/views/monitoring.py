@@ -89,12 +89,14 @@ def monitoring_verdict(result: Monitored) -> Verdict:
 
 
 def _remedy(result: Monitored) -> str:
+    if not result.target.grade.usable:
+        return "The calibration itself is not usable, so make a new one."
     if result.last is None:
-        return "No lasting change is shown, so leave the model as it is."
+        return "No lasting change is shown so far, so the model needs no remedy yet."
     since = f"A change has lasted for the last {counted(result.last, 'spectrum', 'spectra')}"
     if result.remedy:
         return f"{since}, and its remedy is to {REMEDY_NAMES[result.remedy]}."
-    return f"{since}, but their lab values do not show that the model needs mending."
+    return f"{since}, but no lab values of new samples show that the model needs mending."
 
 
 def _missing(result: Monitored) -> str:

@@ -9,6 +9,7 @@ from overtone.present.blocks import OUTCOMES, Section, Table, Verdict, View, det
 from overtone.present.numbers import number, percent
 from overtone.present.verdicts import UNSETTLED
 from overtone.present.views.advice import REMEDY_REASONS, advice_json, advice_section
+from overtone.present.views.constituents import with_reasons
 from overtone.present.views.model import use_view
 from overtone.present.views.model_json import figures_json, use_json, verdict_json
 from overtone.present.views.parts import agreement_figures, confusion_table, suspect_table
@@ -211,6 +212,8 @@ def _scope(result: Validated, is_alone: bool) -> Iterator[str]:
         yield f"The accuracy for {name}, and each class, were tested on {samples}."
     if is_alone and (others := [one for one in result.model.names if one != name]):
         yield f"Not tested here: {listed(others)}."
+    if result.excluded:
+        yield f"Excluded: {listed(with_reasons(result.excluded, result.excluded), 20)}."
     if result.flagged:
         yield f"The figures include {counted(len(result.flagged), 'flagged sample')}."
 
@@ -244,6 +247,7 @@ def validation_json(result: Validated, is_alone: bool = True) -> Json:
         "suspects": result.suspects,
         "expected": expected,
         "flagged": result.flagged,
+        "excluded": result.excluded,
         "in_calibration": result.in_calibration,
         "max_error": result.tolerance,
         "lab_error": result.lab_error,
