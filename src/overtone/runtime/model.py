@@ -28,7 +28,7 @@ from overtone.runtime.limits import specifications, target_named
 from overtone.runtime.operations import CHUNK_CELLS
 from overtone.runtime.provenance import Ancestor, Provenance
 from overtone.runtime.record import Record, digest, encode, is_only_data
-from overtone.runtime.scopes import method_of, narrowed
+from overtone.runtime.scopes import method_of, recipe_for
 from overtone.runtime.target import Target, scans_to_use, worst_flags
 
 SHORT_FINGERPRINT = 12  # characters, by which a result names its model
@@ -368,16 +368,3 @@ class Model(Record):
         self.check_frozen()
         check_output(path, self.made.files, overwrite)
         write_archive(path, self, self.probe_outputs())
-
-
-def recipe_for(recipe: Recipe, reported: Sequence[Target | Derived]) -> Recipe:
-    """The recipe with the names, units, formulas and limits that these have."""
-    targets = [one for one in reported if isinstance(one, Target)]
-    units = [target.unit or "" for target in targets]
-    return replace(
-        narrowed(recipe, [target.name for target in targets]),
-        target=[target.name for target in targets],
-        target_unit=units if any(units) else (),
-        spec=[text for one in reported for text in one.specification.texts(one.name)],
-        derive=[one.text for one in reported if isinstance(one, Derived)],
-    )

@@ -1,7 +1,7 @@
 """Options that hold for one target only, as `--method fat:pls` does."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -9,7 +9,9 @@ from overtone.errors import OvertoneError
 from overtone.options.base import Option, Options, given_twice, values_of
 from overtone.options.recipe import Recipe
 from overtone.options.supplied import reworded
+from overtone.runtime.derived import Derived
 from overtone.runtime.limits import target_named
+from overtone.runtime.target import Target
 
 Given = TypeVar("Given", bound=Options)
 
@@ -80,3 +82,16 @@ def method_of(recipe: Recipe, name: str) -> str | None:
     """A target's chain."""
     method = for_target(recipe, name, recipe.target or [name]).method
     return None if method is None else str(method)
+
+
+def recipe_for(recipe: Recipe, reported: Sequence[Target | Derived]) -> Recipe:
+    """The recipe with the names, units, formulas and limits that these have."""
+    targets = [one for one in reported if isinstance(one, Target)]
+    units = [target.unit or "" for target in targets]
+    return replace(
+        narrowed(recipe, [target.name for target in targets]),
+        target=[target.name for target in targets],
+        target_unit=units if any(units) else (),
+        spec=[text for one in reported for text in one.specification.texts(one.name)],
+        derive=[one.text for one in reported if isinstance(one, Derived)],
+    )

@@ -27,7 +27,8 @@ from overtone.runtime.evidence import (
 )
 from overtone.runtime.fitting import Account
 from overtone.runtime.loading import opened
-from overtone.runtime.model import Model, recipe_for
+from overtone.runtime.model import Model
+from overtone.runtime.scopes import recipe_for
 from overtone.runtime.target import ClassTarget, OneClassTarget, QuantityTarget, Target
 from overtone.workflows.checks import checked, interval_of
 from overtone.workflows.deriving import with_correlation

@@ -69,7 +69,7 @@ def _advice(whole: ModelCheck, parts: Sequence[TargetCheck]) -> tuple[list[str],
     if sentences and (foreign := max(many_foreign(one.target, one.measured) for one in parts)):
         sentences.append(
             f"{foreign:,} of these measurements are foreign to the model, and a correction would "
-            "give them no value. If they are from another instrument, a transfer needs no lab values."
+            "give them no value. If they are from another instrument, try a transfer first."
         )
     if is_python() and any(job.data.paths for job in jobs):
         sentences.append("This reads the files again, without any change made to them in Python.")
