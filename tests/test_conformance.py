@@ -19,6 +19,7 @@ SMALL = {
     "gap-segment": "gap=0",
     "sipls": "max_components=3",
     "firefly": "fireflies=6,iterations=3",
+    "simca": "reject=false",  # scikit-learn allows no answer but a class
     "cars": "runs=5",
     "bpann": "n_components=10,hidden=3,n_networks=2,epochs=60,cv=2",
     "bpnn": "n_components=10,hidden=3,n_networks=2,epochs=8,cv=2",
@@ -62,6 +63,7 @@ EXPECTED_FAILURES = {
         },
     ),
 }
+EXPECTED_FAILURES["epo"] = EXPECTED_FAILURES["noise-filter"]
 
 FORMS = [
     pytest.param(name, classes, id=name + "-classes" * classes)

@@ -170,7 +170,8 @@ def test_shuffled_lab_values_show_no_skill(name):
 @pytest.mark.parametrize("target", ["fat", "kind"])
 @pytest.mark.parametrize("name", [*NAMED_CHAINS, *LEARNERS])
 def test_a_dozen_samples_are_enough(name, target):
-    if (name, target) in (("peak", "kind"), ("graded-pls-da", "fat")):
+    meaningless = {"kind": ("peak", "local-pls"), "fat": ("graded-pls-da", "lda", "simca")}
+    if name in meaningless[target]:
         with pytest.raises(overtone.OvertoneError, match="has no meaning"):
             build(name, classes=target == "kind")
         return

@@ -2,6 +2,7 @@ import pandas as pd
 
 from overtone.api.result import Result
 from overtone.assessment.permutation import Permutation
+from overtone.data.frames import as_spectra, with_test_spectra
 from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError
 from overtone.files import PathLike
@@ -133,7 +134,7 @@ class Calibration(Calibrated, Result):
         return self.model.is_all_usable
 
     def predict(
-        self, spectra: Spectra, *, per_scan: bool = False, force: bool = False
+        self, spectra: Spectra | pd.DataFrame, *, per_scan: bool = False, force: bool = False
     ) -> pd.DataFrame:
         """See `Model.predict`."""
         return self.model.predict(spectra, per_scan=per_scan, force=force)
@@ -154,7 +155,7 @@ class Calibration(Calibrated, Result):
 
 
 @taking(CalibrateOptions)
-def calibrate(spectra: Spectra, options: CalibrateOptions) -> Calibration:
+def calibrate(spectra: Spectra | pd.DataFrame, options: CalibrateOptions) -> Calibration:
     """Fits a method, and measures its error on samples that no part of it has seen.
 
     A method is a chain's text, or any scikit-learn estimator. That is copied and refitted in
@@ -162,7 +163,7 @@ def calibrate(spectra: Spectra, options: CalibrateOptions) -> Calibration:
 
     Parameters
     ----------
-    spectra : Spectra of shape (n_rows, n_points)
+    spectra : Spectra or DataFrame
         With the lab values in its table.
 
     Returns
@@ -170,4 +171,6 @@ def calibrate(spectra: Spectra, options: CalibrateOptions) -> Calibration:
     Calibration
         The model, its errors and its report.
     """
-    return Calibration(**vars(with_permutations(run_calibration(spectra, options))))
+    return Calibration(
+        **vars(with_permutations(run_calibration(as_spectra(spectra), with_test_spectra(options))))
+    )

@@ -1,6 +1,7 @@
 import pandas as pd
 
 from overtone.api.result import Result
+from overtone.data.frames import as_spectra, with_test_spectra
 from overtone.data.spectra import Spectra
 from overtone.methods.chain import Chain
 from overtone.options.calls import taking
@@ -44,7 +45,7 @@ class Comparison(Compared, Result):
 
 
 @taking(CompareOptions)
-def compare(spectra: Spectra, options: CompareOptions) -> Comparison:
+def compare(spectra: Spectra | pd.DataFrame, options: CompareOptions) -> Comparison:
     """Validates chains on the same folds, and says which cannot be told from the best.
 
     Chains' texts and scikit-learn estimators may be mixed. A dict of methods gives their names.
@@ -52,7 +53,7 @@ def compare(spectra: Spectra, options: CompareOptions) -> Comparison:
 
     Parameters
     ----------
-    spectra : Spectra of shape (n_rows, n_points)
+    spectra : Spectra or DataFrame
         With the lab values in its table.
 
     Returns
@@ -60,4 +61,4 @@ def compare(spectra: Spectra, options: CompareOptions) -> Comparison:
     Comparison
         Its `table` has a row for each method.
     """
-    return Comparison(**vars(run_comparison(spectra, options)))
+    return Comparison(**vars(run_comparison(as_spectra(spectra), with_test_spectra(options))))

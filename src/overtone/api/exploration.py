@@ -1,6 +1,7 @@
 import pandas as pd
 
 from overtone.api.result import Result
+from overtone.data.frames import as_spectra
 from overtone.data.spectra import Spectra
 from overtone.options.calls import taking
 from overtone.options.jobs import ExploreOptions
@@ -60,12 +61,12 @@ class Exploration(Explored, Result):
 
 
 @taking(ExploreOptions)
-def explore(spectra: Spectra, options: ExploreOptions) -> Exploration:
+def explore(spectra: Spectra | pd.DataFrame, options: ExploreOptions) -> Exploration:
     """Checks spectra and lab values, and says what to do next.
 
     Parameters
     ----------
-    spectra : Spectra of shape (n_rows, n_points)
+    spectra : Spectra or DataFrame
         They need no lab values.
 
     Returns
@@ -73,4 +74,4 @@ def explore(spectra: Spectra, options: ExploreOptions) -> Exploration:
     Exploration
         The findings, and any samples that were picked.
     """
-    return Exploration(**vars(run_exploration(spectra, options)))
+    return Exploration(**vars(run_exploration(as_spectra(spectra), options)))

@@ -7,6 +7,7 @@ from typing import Any, cast
 import pandas as pd
 
 from overtone.api.result import Result
+from overtone.data.frames import as_spectra
 from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError
 from overtone.files import PathLike
@@ -221,7 +222,7 @@ class Transfer(Transferred, Result):
 
 @taking_after_two(ValidateOptions)
 def validate(
-    model: ModelSource, spectra: Spectra, options: ValidateOptions
+    model: ModelSource, spectra: Spectra | pd.DataFrame, options: ValidateOptions
 ) -> Validation | Validations:
     """Tests a model's bias, error, slope and intervals against new samples' lab values.
 
@@ -229,7 +230,7 @@ def validate(
     ----------
     model : Model, Calibration or path
         A model, a result that has one, or its file.
-    spectra : Spectra of shape (n_rows, n_points)
+    spectra : Spectra or DataFrame
         New samples, with their lab values in its table.
 
     Returns
@@ -237,7 +238,7 @@ def validate(
     Validation, or Validations for several targets
         Its `passed` is the verdict.
     """
-    loaded = opened(model)
+    loaded, spectra = opened(model), as_spectra(spectra)
     if options.target or len(loaded.targets) == 1:
         return Validation(**_fields(run_validation(loaded, spectra, options), model))
     found = validate_all(loaded, spectra, options)
@@ -247,7 +248,7 @@ def validate(
 
 @taking_after_two(MonitorOptions)
 def monitor(
-    model: ModelSource, spectra: Spectra, options: MonitorOptions
+    model: ModelSource, spectra: Spectra | pd.DataFrame, options: MonitorOptions
 ) -> Monitoring | Monitorings:
     """Charts predicted minus reference where there are lab values, and distances always.
 
@@ -255,7 +256,7 @@ def monitor(
     ----------
     model : Model, Calibration or path
         A model, a result that has one, or its file.
-    spectra : Spectra of shape (n_rows, n_points)
+    spectra : Spectra or DataFrame
         Routine scans, with any dates and lab values in its table.
 
     Returns
@@ -263,7 +264,7 @@ def monitor(
     Monitoring, or Monitorings for several targets
         Its `in_control` is the verdict.
     """
-    loaded = opened(model)
+    loaded, spectra = opened(model), as_spectra(spectra)
     if options.target or len(loaded.targets) == 1:
         return Monitoring(**_fields(run_monitoring(loaded, spectra, options), model))
     found = monitor_all(loaded, spectra, options)

@@ -146,5 +146,11 @@ def class_tests(
         p_values[label] = min(as_badly(hits, *before.get(label, (0, 0))), floor_p)
     accuracy_p = as_badly(right, expected.right, expected.samples)
     return ClassTests(
-        figures.classes, figures.confusion, accuracy_p, counts, p_values, LEVEL / (len(counts) + 1)
+        figures.classes,
+        figures.confusion,
+        accuracy_p,
+        counts,
+        p_values,
+        LEVEL / (len(counts) + 1),
+        unplaced=figures.unplaced,
     )

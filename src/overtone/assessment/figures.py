@@ -7,6 +7,7 @@ import numpy as np
 
 from overtone.arrays import Floats
 from overtone.runtime.figures import ClassFigures, Figures, QuantityFigures
+from overtone.runtime.fitting import NONE_OF_THESE
 
 
 def figures_of(reference: Any, predicted: Any, classes: Sequence[str]) -> Figures:
@@ -41,7 +42,9 @@ def class_figures(
 ) -> ClassFigures:
     # New samples may hold a class that the model has never seen.
     numbers = {label: i for i, label in enumerate(dict.fromkeys([*classes, *reference]))}
-    true, called = (np.array([numbers[label] for label in side]) for side in (reference, predicted))
     size = len(numbers)
-    confusion = np.bincount(true * size + called, minlength=size**2).reshape(size, size)
-    return ClassFigures(tuple(numbers), confusion)
+    places = {NONE_OF_THESE: size} | numbers
+    true, called = (np.array([places[label] for label in side]) for side in (reference, predicted))
+    table = np.bincount(true * (size + 1) + called, minlength=size * (size + 1)).reshape(size, -1)
+    unplaced = tuple(table[:, -1].tolist()) if table[:, -1].any() else ()
+    return ClassFigures(tuple(numbers), table[:, :-1].copy(), unplaced=unplaced)

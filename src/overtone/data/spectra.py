@@ -132,6 +132,21 @@ class Spectra:
         """Each row's sample, numbered from 0 in order of first appearance."""
         return numbered(self.names)
 
+    def to_frame(self, *, facts: bool = True) -> pd.DataFrame:
+        """A wide table: `sample`, the lab values, and a column for each point, headed by a number.
+
+        Without `facts` it is the points alone, indexed by `sample`, as an estimator takes them.
+        The unit and the signal are in its `attrs`.
+        """
+        frame = pd.DataFrame(self.values, columns=self.axis, copy=True)
+        frame = (
+            pd.concat([self.table, frame], axis=1)
+            if facts
+            else frame.set_axis(self.table["sample"])
+        )
+        frame.attrs = {"unit": self.unit, "signal": self.signal, "is_percent": self.is_percent}
+        return frame
+
     def with_facts(self, **columns: Any) -> "Spectra":
         """The same spectra, with columns added to the table or replaced."""
         return replace(self, table=self.table.assign(**columns))
@@ -271,8 +286,8 @@ def check_spectra(given: object) -> None:
     """Refuses values that come without their axis."""
     if not isinstance(given, Spectra):
         raise OvertoneError(
-            "Spectra need their axis as well as their values. Pass overtone.read(path), or "
-            "overtone.Spectra(values, axis, table)."
+            "Spectra need their axis as well as their values. Pass overtone.read(path), a "
+            "DataFrame with positions as headers, or overtone.Spectra(values, axis, table)."
         )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from overtone.arrays import Floats, Indices, Mask, Values
+from overtone.arrays import Columns, Floats, Indices, Mask, Values
 from overtone.data.spectra import first_rows, numbered, sample_means
 
 
@@ -21,6 +21,10 @@ class Training:
     axis: Floats
     samples: Indices  # numbered from 0; rows that share one are repeat scans
     groups: Indices  # numbered from 0; rows that share one must share a fold
+    weights: Floats | None = field(default=None, kw_only=True)  # how many times each row counts
+    facts: Columns = field(default_factory=dict, kw_only=True)  # other columns, for steps that ask
+    companions: tuple[str, ...] = field(default=(), kw_only=True)  # the facts that are targets too
+    order: tuple[int, ...] = field(default=(), kw_only=True)  # which sorted the caller's columns
     classes: Values = field(default_factory=lambda: np.empty(0))  # none for a quantity
     unit: str | None = None
     batches: tuple[Indices, ...] = ()  # each row's season, week or lot, numbered from 0
@@ -39,13 +43,37 @@ class Training:
     @cached_property
     def Y(self) -> Floats:
         """What models aim at: the quantity as a column, or a column of 0 and 1 for each class."""
-        return np.eye(len(self.classes))[self.y] if self.is_classes else self.y[:, None]
+        if self.is_classes:
+            return np.eye(len(self.classes))[self.y]
+        return self.y[:, None] if self.y.ndim == 1 else self.y
+
+    @cached_property
+    def size(self) -> float:
+        """How many samples there are, each counted by the mean of its rows' weights."""
+        if self.weights is None:
+            return self.sample_count
+        return float(sample_means(self.weights, self.samples).sum())
+
+    def mean(self, values: Floats) -> Floats:
+        """Over the rows, by their weights."""
+        if self.weights is None:
+            return values.mean(axis=0)
+        return self.weights @ values / self.weights.sum()
+
+    def weighed(self, values: Floats) -> Floats:
+        """Of shape (..., rows, columns), with sums of squares that count each row's weight."""
+        return values if self.weights is None else values * np.sqrt(self.weights)[:, None]
+
+    def _cells_of(self, chosen: Mask | Indices) -> "Training":
+        weights = None if self.weights is None else self.weights[chosen]
+        facts = {name: cells[chosen] for name, cells in self.facts.items()}
+        return replace(self._facts_of(chosen), weights=weights, facts=facts)
 
     def rows(self, chosen: Mask | Indices) -> "Training":
         """Some of the rows. The list of classes stays whole."""
         samples, groups = numbered(self.samples[chosen]), numbered(self.groups[chosen])
         X, y = self.X[chosen], self.y[chosen]
-        return replace(self._facts_of(chosen), X=X, y=y, samples=samples, groups=groups)
+        return replace(self._cells_of(chosen), X=X, y=y, samples=samples, groups=groups)
 
     def _facts_of(self, chosen: Mask | Indices) -> "Training":
         batches = tuple(numbered(labels[chosen]) for labels in self.batches)
@@ -65,7 +93,7 @@ class Training:
         X, samples = sample_means(self.X, self.samples), np.arange(len(first))
         y = self.y[first] if self.is_classes else sample_means(self.y, self.samples)
         groups = numbered(self.groups[first])
-        return replace(self._facts_of(first), X=X, y=y, samples=samples, groups=groups)
+        return replace(self._cells_of(first), X=X, y=y, samples=samples, groups=groups)
 
     def distinct(self) -> Indices:
         """Each row's number, which scans of a sample and copies of a spectrum share."""
@@ -75,12 +103,13 @@ class Training:
         """The error that tuning minimises: over samples, with the classes' squares summed."""
         return float(self.rmse_of(outputs - self.Y))
 
-    def rmse_of(self, residuals: Floats) -> Floats:
+    def rmse_of(self, residuals: Floats, is_weighed: bool = False) -> Floats:
         """The same for many sets of residuals, of shape (..., rows, responses)."""
+        residuals = residuals if is_weighed else self.weighed(residuals)
         if self.sample_count < len(self.X):
             by_sample = sample_means(np.moveaxis(residuals, -2, 0), self.samples)
             residuals = np.moveaxis(by_sample, 0, -2)
-        return np.sqrt(np.square(residuals).sum(axis=(-2, -1)) / self.sample_count)
+        return np.sqrt(np.square(residuals).sum(axis=(-2, -1)) / (self.size or 1))
 
 
 def spectrum_prints(X: Floats) -> Indices:

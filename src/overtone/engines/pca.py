@@ -30,13 +30,15 @@ class Principal:
         return sorted({min(int(count), len(self.axes)) for count in wanted})
 
 
-def principal(X: Floats, most: int, precise: bool = True) -> Principal:
+def principal(
+    X: Floats, most: int, precise: bool = True, weights: Floats | None = None
+) -> Principal:
     """Up to `most` components: fewer if the rest are rounding error, but at least one.
 
     Unless `precise`, the faintest are dropped where they would need a full SVD.
     """
-    mean = X.mean(axis=0)
-    centred = X - mean
+    mean = X.mean(axis=0) if weights is None else weights @ X / weights.sum()
+    centred = X - mean if weights is None else (X - mean) * np.sqrt(weights)[:, None]
     wide, size = X.shape[1] > len(X), min(X.shape)
     most = max(1, min(most, X.shape[1], len(X) - 1))
     square = centred @ centred.T if wide else centred.T @ centred
@@ -61,7 +63,7 @@ def principal(X: Floats, most: int, precise: bool = True) -> Principal:
         energies, axes = sizes[:most] ** 2, axes[:most]
     # An axis has no sign of its own; its largest loading is made positive.
     signs = np.sign(axes[np.arange(most), abs(axes).argmax(axis=1)])
-    freedom = max(len(X) - 1, 1)
+    freedom = max((len(X) if weights is None else weights.sum()) - 1, 1)
     return Principal(mean, axes * signs[:, None], energies / freedom, np.trace(square) / freedom)
 
 

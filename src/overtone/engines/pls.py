@@ -9,6 +9,7 @@ from scipy.linalg.lapack import dpstrf
 
 from overtone import progress
 from overtone.arrays import Floats, Indices, Mask
+from overtone.data.spectra import sample_means
 from overtone.engines import lanes
 from overtone.engines.lane_algebra import PANEL, padded, whole_panels
 from overtone.engines.pls_kernel import PLSProblem, Workspace, fit_block
@@ -52,7 +53,8 @@ class AllFolds:
 
     `folds` and `samples` number each row's fold and sample from 0. With no folds there is
     only the fit on all rows. Tall data go through their covariances, unless `keep_rows` asks
-    for each row's residuals.
+    for each row's residuals. `weights` count rows several times over: each row, with its constant,
+    is scaled by the root of its weight, and so are its residuals.
     """
 
     def __init__(
@@ -63,21 +65,23 @@ class AllFolds:
         samples: Indices | None = None,
         *,
         keep_rows: bool = False,
+        weights: Floats | None = None,
     ) -> None:
         self.width, self._keep_rows = X.shape[1], keep_rows
         Y = Y.reshape(len(X), -1)
         samples = np.arange(len(X)) if samples is None or folds is None else samples
         self.folds = 0 if folds is None else int(folds.max()) + 1
         self.samples = int(samples.max()) + 1
-        self.x_mean, self.y_mean = X.mean(axis=0), Y.mean(axis=0)
+        self.x_mean, self.y_mean = (np.average(own, 0, weights) for own in (X, Y))
+        self._size = self.samples if weights is None else sample_means(weights, samples).sum()
         self.basis = response_basis(Y - self.y_mean)
-        targets = (Y - self.y_mean) @ self.basis
+        targets: Floats = (Y - self.y_mean) @ self.basis
         folds = np.zeros(len(X), np.intp) if folds is None else folds
         self._fewest_rows = len(X) - (int(np.bincount(folds).max()) if self.folds else 0)
         self.order = np.lexsort((samples, folds))
         widest = _WIDEST_TALL if self.folds else _WIDEST_TALL // 3
         tall = len(X) > _TALL * max(self.folds, 1) * self.width + 1000 and self.width <= widest
-        if tall and self.samples == len(X) and not keep_rows:
+        if tall and self.samples == len(X) and not keep_rows and weights is None:
             table, folds = _stand_ins(X, self.x_mean, targets, folds)
             self.columns = np.vstack([table[: self.width], np.zeros(len(folds))])
             constant, targets = table[self.width], table[self.width + 1 :]
@@ -86,6 +90,10 @@ class AllFolds:
             self.columns = np.empty((self.width + 1, len(X)))
             _transpose(np.ascontiguousarray(X), self.x_mean, self.order, self.columns)
             constant, targets = np.ones(len(X)), targets[self.order].T
+            if weights is not None:
+                constant[:] = np.sqrt(weights[self.order])
+                self.columns *= constant
+                targets *= constant
             folds, samples = folds[self.order], samples[self.order]
         self.rows, self.energies = len(folds), np.vecdot(self.columns, self.columns)
         starts = np.flatnonzero(np.diff(samples, prepend=-1, append=-1))
@@ -144,7 +152,7 @@ class AllFolds:
             held_out = np.add.reduce([work.held_out for work in done])
             residuals = held_out[1:, :, np.argsort(self.order)].mT @ self.basis.T
         fit = self._components(done[-1], self.folds % lanes.LANES, columns)
-        return RankPaths(np.sqrt(press[1:] / self.samples), residuals, fit)
+        return RankPaths(np.sqrt(press[1:] / self._size), residuals, fit)
 
     def _paths_in_row_space(self, most: int, columns: Indices) -> RankPaths | None:
         """PLS is the same in any orthonormal basis, and one for n centred rows has n − 1 vectors.

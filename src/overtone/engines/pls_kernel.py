@@ -27,7 +27,7 @@ class PLSProblem(NamedTuple):
     """Rows are ordered by fold, then by sample."""
 
     targets: Floats  # (responses, rows)
-    constant: Floats  # (rows): the intercept's column, all ones unless the rows are stand-ins
+    constant: Floats  # (rows): the intercept's column, ones unless rows are weighted or stand-ins
     fold_starts: Indices  # each fold's first sample, and one more entry to close the last
     sample_starts: Indices  # each sample's first row, likewise
 

@@ -17,35 +17,44 @@ class RidgeSolver:
 
     vectors: Floats
     values: Floats
+    constant: Floats  # the intercept's column, of unit length
 
     @classmethod
     def of_kernel(cls, kernel: Floats) -> "RidgeSolver":
         means = kernel.mean(axis=0)
         values, vectors = np.linalg.eigh(kernel - means - means[:, None] + means.mean())
         real = values > _ROUNDING * max(values[-1], len(kernel) * abs(means.mean()))
-        return cls(vectors[:, real], values[real])
+        return cls(vectors[:, real], values[real], np.full(len(kernel), len(kernel) ** -0.5))
 
     @classmethod
-    def of_columns(cls, X: Floats) -> "RidgeSolver":
-        X = X - X.mean(axis=0)
-        if len(X) <= X.shape[1]:
+    def of_columns(cls, X: Floats, weights: Floats | None = None) -> "RidgeSolver":
+        """With `weights`, every row of Y must be scaled by the root of its own."""
+        X, roots = X - np.average(X, 0, weights), np.ones(len(X))
+        if weights is not None:
+            roots = np.sqrt(weights)
+            X *= roots[:, None]
+        elif len(X) <= X.shape[1]:
             return cls.of_kernel(X @ X.T)
-        values, axes = np.linalg.eigh(X.T @ X)
+        is_wide = len(X) <= X.shape[1]
+        values, axes = np.linalg.eigh(X @ X.T if is_wide else X.T @ X)
         real = values > _ROUNDING * values[-1]
-        return cls(X @ (axes[:, real] / np.sqrt(values[real])), values[real])
+        vectors = axes[:, real] if is_wide else X @ (axes[:, real] / np.sqrt(values[real]))
+        return cls(vectors, values[real], roots / np.linalg.norm(roots))
 
     def duals(self, Y: Floats, penalty: float) -> Floats:
         """Weights of the training rows, which sum to zero."""
-        projected = self.vectors.T @ (Y - Y.mean(axis=0))
-        duals = self.vectors @ (projected / (self.values + penalty)[:, None])
-        return duals - duals.mean(axis=0)
+        projected = self.vectors.T @ self._centred(Y)
+        return self._centred(self.vectors @ (projected / (self.values + penalty)[:, None]))
+
+    def _centred(self, Y: Floats) -> Floats:
+        return Y - np.outer(self.constant, self.constant @ Y)
 
     def held_out_residuals(self, Y: Floats, penalties: Floats, folds: Indices) -> Floats:
         """Of shape (penalties, rows, responses), as if each fold had been left out of the fit.
 
         With the hat matrix H, they are (I − H)⁻¹ on the fold's block times its fitted residuals.
         """
-        vectors = np.column_stack([np.full(len(Y), len(Y) ** -0.5), self.vectors])
+        vectors = np.column_stack([self.constant, self.vectors])
         kept = self.values / (self.values + penalties[:, None])
         kept = np.column_stack([np.ones(len(penalties)), kept])
         residuals = Y - np.tensordot(kept[:, None] * (Y.T @ vectors), vectors, (2, 1)).mT

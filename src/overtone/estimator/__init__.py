@@ -2,7 +2,15 @@
 
 from overtone.data.finding import Finding
 from overtone.data.training import Training
-from overtone.estimator.base import Classifier, Regressor, Selector, Step, Transformer, Tuned
+from overtone.estimator.base import (
+    Classifier,
+    Regressor,
+    Selector,
+    Step,
+    Transformer,
+    Tuned,
+    Weighted,
+)
 from overtone.estimator.grid import GridTuned
 
 __all__ = [
@@ -15,4 +23,5 @@ __all__ = [
     "Training",
     "Transformer",
     "Tuned",
+    "Weighted",
 ]

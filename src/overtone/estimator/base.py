@@ -4,6 +4,7 @@ A step writes `_learn`, which returns a frozen operation. It transforms or predi
 operation, so a saved model cannot differ from the fitted one.
 """
 
+import inspect
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, replace
 from typing import Any, ClassVar, Self
@@ -12,18 +13,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils import Tags, check_consistent_length, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from overtone.arrays import Floats, Indices, Mask, Values
 from overtone.assessment.folds import make_folds
-from overtone.data.axis import ranges, span_text, unit_named
+from overtone.data.axis import ranges, span_text
 from overtone.data.finding import Finding
-from overtone.data.spectra import numbered
-from overtone.data.training import Training, linked
+from overtone.data.frames import check_same_axis, frame_axis
+from overtone.data.training import Training
 from overtone.errors import OvertoneError, counted, listed
-from overtone.estimator.frames import check_same_axis, frame_axis
+from overtone.estimator.given import given_training, output_names
 from overtone.estimator.settings import SEED, check_settings, setting, with_settings
 from overtone.options.rules import FOLDS
 from overtone.runtime.operations import Composition, Operation, Pick
@@ -45,6 +46,7 @@ class Step(BaseEstimator, ABC):
 
     supervised: ClassVar[bool] = False  # it learns from lab values
     row_wise: ClassVar[bool] = False  # it learns nothing, so folds can share its result
+    weighs: ClassVar[bool] = False  # it heeds the rows' weights
     # What a workflow or a report must know of a step. Neither asks for its name.
     one_class: ClassVar[bool] = False  # it learns from the authentic class alone
     single_band: ClassVar[bool] = False  # it is a line on one band, and has a detection limit
@@ -62,51 +64,45 @@ class Step(BaseEstimator, ABC):
         unit: str | None = None,
         samples: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        facts: Any = None,
     ) -> Self:
         """Fits to spectra in rows.
 
-        `axis` holds each column's position, in `unit`. The default is a DataFrame's headers, if
-        they are positions such as 1100 or "1100 nm", and otherwise 0, 1, 2 and so on.
-        Rows that share a label in `samples` are repeat scans, and rows that share one in `groups`
-        stay in one fold. Without them each row stands alone.
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+        y : array-like of shape (n_rows,) or None
+            The lab values or classes, for a step that learns from them.
+        axis : array-like of shape (n_features,) or None
+            Each column's position. The default is a DataFrame's headers, if they are positions
+            such as 1100 or "1100 nm", and otherwise 0, 1, 2 and so on.
+        unit : str or None
+            That of the axis, such as "nm".
+        samples, groups : array-like of shape (n_rows,) or None
+            Rows that share a label in `samples` are repeat scans, and rows that share one in
+            `groups` stay in one fold. Without them each row stands alone.
+        facts : DataFrame or None
+            Other columns, for a step that names one, as `EPO` can.
         """
-        self._fit_given(X, y, axis=axis, unit=unit, samples=samples, groups=groups)
+        self._fit_given(X, y, axis=axis, unit=unit, samples=samples, groups=groups, facts=facts)
         return self
 
     def _fit_given(
-        self,
-        X: ArrayLike,
-        y: ArrayLike | None,
-        axis: ArrayLike | None = None,
-        unit: str | None = None,
-        samples: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
+        self, X: ArrayLike, y: ArrayLike | None, axis: Any = None, unit: Any = None, **rows: Any
     ) -> Floats:
         """Gives back X as it was checked."""
         values, target, classes = self._read(X, y)
-        rows, columns = values.shape
         self._headed = frame_axis(X) if axis is None else None
         if self._headed:
-            axis, unit = self._headed[0], unit or self._headed[1]
-        positions = np.arange(float(columns)) if axis is None else np.asarray(axis, dtype=float)
-        order = np.argsort(positions, axis=None, kind="stable")
-        if (
-            positions.shape != (columns,)
-            or not (np.diff(positions[order], prepend=-np.inf) > 0).all()
-        ):
-            raise OvertoneError(f"axis must hold {columns} different numbers, one for each column.")
-        if samples is not None or groups is not None:
-            check_consistent_length(values, samples, groups)
-        scans = np.arange(rows) if samples is None else numbered(samples)
-        together = scans if groups is None else linked(scans, groups)
-        data = Training(
-            values, target, positions, scans, together, classes, unit and unit_named(unit)
-        )
-        if (np.diff(order) > 0).all():
-            self.fit_to(data)
-        else:
-            self.fit_to(data.with_columns(values.take(order, axis=1), positions[order]))
-            self._accept_order(order)
+            axis, unit = (
+                self._headed[0],
+                unit or self._headed[1] or getattr(X, "attrs", {}).get("unit"),
+            )
+        self._given_axis = None if axis is None else np.array(axis, dtype=float)
+        data = given_training(values, target, classes, self._given_axis, unit, **rows)
+        self.fit_to(data)
+        if data.order:
+            self._accept_order(np.array(data.order))
         return values
 
     def _read(self, X: ArrayLike, y: ArrayLike | None) -> tuple[Floats, Values, Values]:
@@ -125,8 +121,9 @@ class Step(BaseEstimator, ABC):
             if len(values) != len(y):
                 check_consistent_length(values, y)
         else:
+            several = get_tags(self).target_tags.multi_output
             values, target = validate_data(
-                self, X, y, dtype=np.float64, order="C", ensure_min_samples=2
+                self, X, y, dtype=np.float64, order="C", ensure_min_samples=2, multi_output=several
             )
         if self._takes_as_classes(target):
             check_classification_targets(target)
@@ -155,6 +152,8 @@ class Step(BaseEstimator, ABC):
     def fit_to(self, data: Training) -> Self:
         """`fit`, for data that has been checked."""
         self.check(data)
+        if data.weights is not None and not (self.weighs or self.row_wise):
+            raise OvertoneError("It takes no sample_weight. Leave that out, or repeat the rows.")
         self.n_features_in_ = data.X.shape[1]
         self.axis_, self.unit_, self.caveat_ = data.axis, data.unit, ""
         if data.is_classes and isinstance(self, ClassifierMixin):
@@ -215,6 +214,32 @@ class Step(BaseEstimator, ABC):
         return tags
 
 
+class Weighted(Step):
+    """A step for which a row may count several times over."""
+
+    weighs: ClassVar[bool] = True
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        axis: ArrayLike | None = None,
+        unit: str | None = None,
+        samples: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        facts: Any = None,
+    ) -> Self:
+        rows = {"samples": samples, "groups": groups, "facts": facts}
+        self._fit_given(X, y, axis, unit, sample_weight=sample_weight, **rows)
+        return self
+
+    fit.__doc__ = f"""{inspect.getdoc(Step.fit)}
+sample_weight : array-like of shape (n_rows,) or None
+    A weight of 2 is the same as giving the row twice, in one fold."""
+
+
 @with_settings
 class Tuned(Step):
     """A step that tunes itself by cross-validation within the rows it is given.
@@ -233,7 +258,7 @@ class Tuned(Step):
     """
 
     _: KW_ONLY
-    cv: int | str | None = setting(None, FOLDS)
+    cv: Any = setting(None, FOLDS)
     random_state: int | None = setting(0, SEED)
     supervised: ClassVar[bool] = True
 
@@ -254,9 +279,8 @@ class Transformer(TransformerMixin, Step):
         return self.operation_.in_chunks(values)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Values:
-        """Each output column's position on the axis, as text."""
-        check_is_fitted(self)
-        return np.array([f"{position:.10g}" for position in self.axis_], dtype=object)
+        """Each output column's position on the axis as text, or its header if it had one."""
+        return output_names(self, input_features)
 
 
 class Selector(SelectorMixin, Step):
@@ -276,6 +300,12 @@ class Selector(SelectorMixin, Step):
         """The columns that are kept."""
         self._check_headers(X)
         return super().transform(X)
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Values:
+        """The headers of the columns that are kept, or else their positions as text."""
+        if input_features is None and getattr(self, "_given_axis", None) is not None:
+            return output_names(self, None)
+        return super().get_feature_names_out(input_features)
 
     def _passing(self, passed: Mask, merit: Floats) -> Indices:
         """The columns that passed a test or, if none did, the best one."""
@@ -310,7 +340,11 @@ class Regressor(RegressorMixin, Step):
 
     def predict(self, X: ArrayLike) -> Floats:
         """One value a row."""
-        return self._apply(X)[:, 0]
+        return self.values_of(self._apply(X))
+
+    def values_of(self, outputs: Floats) -> Floats:
+        """Its operation's outputs, in the shape that y had."""
+        return outputs[:, 0]
 
 
 class Classifier(ClassifierMixin, Step):
@@ -328,8 +362,11 @@ class Classifier(ClassifierMixin, Step):
 
     def predict(self, X: ArrayLike) -> Any:
         """One label a row."""
-        winners = self._apply(X).argmax(axis=1)
-        return self.classes_[winners]
+        return self.labels_of(self._apply(X))
+
+    def labels_of(self, scores: Floats) -> Values:
+        """The label that each row of its operation's outputs stands for."""
+        return self.classes_[scores.argmax(axis=1)]
 
 
 def need_points(data: Training, least: int, remedy: str) -> None:

@@ -14,6 +14,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from overtone.arrays import Floats
+from overtone.assessment.folds import splits_by_group
 from overtone.data.training import Training
 from overtone.errors import OvertoneError
 from overtone.estimator.base import Classifier, Regressor, Step, Transformer
@@ -70,7 +71,7 @@ class Foreign(Step):
     def _fit_estimator(self, data: Training) -> None:
         known = {"axis": data.axis, "samples": data.samples, "groups": data.groups}
         given = {key: known[key] for key in known if has_fit_parameter(self.estimator_, key)}
-        if _splits_by_group(getattr(self.estimator_, "cv", None)):
+        if splits_by_group(getattr(self.estimator_, "cv", None)):
             given["groups"] = data.groups
         y = data.classes[data.y] if data.is_classes else data.y.copy()
         self._call("fit", data.X.copy(), y, **given)
@@ -195,11 +196,6 @@ def _needs_frames(members: list[Any]) -> bool:
 def _headers(data: Training) -> list[str]:
     unit = data.unit if data.unit != "channels" else None
     return [f"{position:.10g} {unit or ''}".strip() for position in data.axis]
-
-
-def _splits_by_group(splitter: Any) -> bool:
-    has_routing = hasattr(splitter, "get_metadata_routing")
-    return has_routing and bool(splitter.get_metadata_routing().consumes("split", ["groups"]))
 
 
 def _as_columns(values: Any) -> Floats:

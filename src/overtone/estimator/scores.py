@@ -53,13 +53,13 @@ class Projection:
     @cached_property
     def found(self) -> Scores:
         data, self.data = self.data, None
-        if data is None or not self._is_unchanged(data.X):
+        if data is None or not self._is_unchanged(data):
             raise OvertoneError("The spectra were changed in place after the fit. Fit it again.")
-        X, Y = data.X - self.mean, data.Y - data.Y.mean(axis=0)
-        scores = X @ self.weights_and_rotations[1]
-        energies = np.vecdot(scores.T, scores.T)
-        loadings, y_loadings = _over(X.T @ scores, energies), _over(Y.T @ scores, energies)
-        residuals, rmsec = Y, []
+        centred, residuals = data.X - self.mean, data.Y - data.mean(data.Y)
+        scores = centred @ self.weights_and_rotations[1]
+        X, Y, T = data.weighed(centred), data.weighed(residuals), data.weighed(scores)
+        energies, rmsec = np.vecdot(T.T, T.T), []
+        loadings, y_loadings = _over(X.T @ T, energies), _over(Y.T @ T, energies)
         for score, y_loading in zip(scores.T, y_loadings.T, strict=True):
             residuals = residuals - np.outer(score, y_loading)
             rmsec.append(data.rmse_of(residuals))
@@ -74,9 +74,9 @@ class Projection:
             np.array(rmsec),
         )
 
-    def _is_unchanged(self, X: Floats) -> bool:
-        same_mean = np.allclose(X.mean(axis=0), self.mean, 1e-9, 1e-9 * abs(X[0]).max())
-        return same_mean and np.array_equal(X[0], self.first_row)
+    def _is_unchanged(self, data: Training) -> bool:
+        same_mean = np.allclose(data.mean(data.X), self.mean, 1e-9, 1e-9 * abs(data.X).max())
+        return same_mean and np.array_equal(data.X[0], self.first_row)
 
     @property
     def weights(self) -> Floats:

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from overtone.arrays import Floats, Mask
+from overtone.data.headers import unit_in
 from overtone.errors import OvertoneError, counted
 from overtone.files import replacing
-from overtone.io.headers import unit_in
 from overtone.io.limits import check_limit
 from overtone.io.parts import Facts, Part
 from overtone.io.stored import damaged, stored_text

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from overtone.arrays import Floats
 from overtone.data.dates import DATE
+from overtone.data.headers import is_signal, signal_in, states_percent, unit_in
 from overtone.errors import OvertoneError
-from overtone.io.headers import is_signal, signal_in, states_percent, unit_in
 from overtone.io.parts import Facts, Part, choose
 from overtone.io.table import Line
 from overtone.runtime.extraction import TRACES_ADVICE

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from overtone.data.headers import unit_in
 from overtone.errors import OvertoneError
 from overtone.io.foreign import unknown_layout
-from overtone.io.headers import unit_in
 from overtone.io.limits import check_limit
 from overtone.io.parts import Facts, Part, choose, different_axes
 from overtone.io.stored import damaged, stored_signal, stored_time

@@ -12,9 +12,9 @@ import pandas as pd
 
 from overtone.arrays import Floats
 from overtone.data.cells import MISSING
+from overtone.data.headers import states_percent, unit_in
 from overtone.errors import OvertoneError
 from overtone.io.foreign import unknown_layout
-from overtone.io.headers import states_percent, unit_in
 from overtone.io.jcamp_blocks import OWN, JcampBlock, blocks_in, points_of
 from overtone.io.parts import Facts, Part, choose
 from overtone.io.stored import damaged, stored_signal, stored_time

@@ -9,9 +9,7 @@ import numpy as np
 
 from overtone.arrays import Floats
 from overtone.data.cells import numbers
-from overtone.errors import OvertoneError
-from overtone.io.grid import Grid, joined
-from overtone.io.headers import (
+from overtone.data.headers import (
     AXIS,
     Position,
     is_name,
@@ -20,6 +18,8 @@ from overtone.io.headers import (
     signal_in,
     starts_a_point,
 )
+from overtone.errors import OvertoneError
+from overtone.io.grid import Grid, joined
 from overtone.io.parts import NoSpectraError
 
 # How much a sequence of numbers looks like an axis, and not like sample numbers or values.

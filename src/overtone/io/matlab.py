@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from overtone.arrays import Floats
+from overtone.data.headers import AXIS, is_name, signal_in, unit_in
 from overtone.errors import OvertoneError
-from overtone.io.headers import AXIS, is_name, signal_in, unit_in
 from overtone.io.limits import check_limit
 from overtone.io.parts import Facts, NoSpectraError, Part, choose
 from overtone.io.stored import damaged

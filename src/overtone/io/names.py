@@ -7,10 +7,10 @@ from pathlib import PurePath
 
 import pandas as pd
 
+from overtone.data.headers import AXIS, is_name
 from overtone.data.spectra import as_text
 from overtone.errors import OvertoneError, each_once, listed, suggestion
 from overtone.io.formats import SUFFIXES
-from overtone.io.headers import AXIS, is_name
 from overtone.io.parts import Part
 from overtone.notes import note
 from overtone.options.base import NOTHING

@@ -14,8 +14,8 @@ from pydantic_core import from_json
 
 from overtone.arrays import Floats
 from overtone.data.cells import decimal_mark
+from overtone.data.headers import position
 from overtone.io.grid import Grid
-from overtone.io.headers import position
 from overtone.io.table import Line, split_block
 from overtone.io.text import CONTENT, Row, encoding_of
 

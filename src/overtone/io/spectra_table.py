@@ -4,10 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from overtone.errors import OvertoneError
-from overtone.io.export import Heading, exported, heading_of, is_export, spelled_out
-from overtone.io.grid import Grid, grids, joined
-from overtone.io.headers import (
+from overtone.data.headers import (
     AXIS,
     Position,
     is_name,
@@ -17,6 +14,9 @@ from overtone.io.headers import (
     states_percent,
     unit_in,
 )
+from overtone.errors import OvertoneError
+from overtone.io.export import Heading, exported, heading_of, is_export, spelled_out
+from overtone.io.grid import Grid, grids, joined
 from overtone.io.layout import Layout, find_layout, layout_of, with_axis_first
 from overtone.io.parts import NoSpectraError, Part, choose, different_axes
 from overtone.io.plain_columns import Top, lines_above, plain_file, plain_values

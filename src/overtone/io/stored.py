@@ -4,8 +4,8 @@ import re
 from datetime import datetime
 from functools import lru_cache
 
+from overtone.data.headers import signal_in
 from overtone.errors import OvertoneError
-from overtone.io.headers import signal_in
 from overtone.io.text import encoding_of
 
 _INVERSE_LOG = r"log\w* ?\(? ?(1 ?[/ ] ?|inverse )[rt]|- ?log\w* ?\(? ?[rt]"

@@ -18,10 +18,7 @@ from overtone.data.cells import (
     typed,
     why_no_number,
 )
-from overtone.errors import OvertoneError, listed
-from overtone.files import PathLike
-from overtone.io.grid import Grid, grids
-from overtone.io.headers import (
+from overtone.data.headers import (
     AXIS,
     LOST,
     are_units,
@@ -30,6 +27,9 @@ from overtone.io.headers import (
     position,
     starts_a_point,
 )
+from overtone.errors import OvertoneError, listed
+from overtone.files import PathLike
+from overtone.io.grid import Grid, grids
 from overtone.io.labels import without_blanks
 from overtone.io.text import NAME_THE_ENCODING, WESTERN, Row
 from overtone.notes import note

@@ -15,9 +15,9 @@ import pandas as pd
 
 from overtone.arrays import Floats
 from overtone.data.cells import NUMBER, measured_numbers
+from overtone.data.headers import is_name
 from overtone.errors import OvertoneError, counted, listed
 from overtone.io.grid import JOINER, Grid
-from overtone.io.headers import is_name
 from overtone.io.table import IF_CUT, MEND_ROW, SUMMARY, no_number, uneven_row
 from overtone.io.text import Numbered, Row
 from overtone.notes import note

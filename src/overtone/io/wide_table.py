@@ -9,9 +9,7 @@ import pandas as pd
 from overtone.arrays import Floats
 from overtone.data.axis import unit_named
 from overtone.data.cells import DOUBTFUL, NUMBER, why_no_number
-from overtone.errors import OvertoneError, listed
-from overtone.io.grid import Grid
-from overtone.io.headers import (
+from overtone.data.headers import (
     AXIS,
     LOST,
     are_units,
@@ -21,6 +19,8 @@ from overtone.io.headers import (
     states_percent,
     unit_in,
 )
+from overtone.errors import OvertoneError, listed
+from overtone.io.grid import Grid
 from overtone.io.layout import Layout, header_blocks, is_raw_block, layout_of
 from overtone.io.parts import Facts, Part, choose
 from overtone.io.table import facts

@@ -13,7 +13,8 @@ from overtone.errors import OvertoneError, suggestion
 from overtone.estimator import Step
 from overtone.estimator.foreign import as_step
 from overtone.estimator.settings import check_settings
-from overtone.methods.chain import Chain, Search, blaming
+from overtone.methods.chain import Chain, Search
+from overtone.methods.composite import blaming
 from overtone.methods.objects import is_all_text, member_text, members_in, supplied
 from overtone.methods.plugins import plugin_class, plugins, step_row
 from overtone.methods.syntax import Call, Choice, Links, parse, spell
@@ -22,15 +23,16 @@ from overtone.methods.table import ALIASES, DEFAULT, DEFAULT_ONE_CLASS, NAMED_CH
 MOST_CANDIDATES = 1000
 
 
-def build(chain: str, *, classes: bool = False, seed: int = 0) -> Chain:
+def build(chain: str, *, classes: bool | None = None, seed: int = 0) -> Chain:
     """The unfitted estimator for a chain.
 
     Parameters
     ----------
     chain : str
         Such as "snv+savgol(window=7|11,deriv=1)+pls".
-    classes : bool, default=False
-        Whether its model predicts classes, and not a quantity.
+    classes : bool or None, default=None
+        True makes a classifier, also of labels that are numbers. By default the model tells, if it
+        is only for classes, and otherwise `fit` takes text as classes.
     seed : int, default=0
         For every step that takes a `random_state`.
 
@@ -40,12 +42,14 @@ def build(chain: str, *, classes: bool = False, seed: int = 0) -> Chain:
         A scikit-learn estimator.
     """
     if members := members_in(chain):
-        of_objects = _of_members(members, classes, seed)  # which refuses what does not suit
+        of_objects = _of_members(members, bool(classes), seed)  # which refuses what does not suit
         if not is_all_text(chain):
             return of_objects
     links = _expand_chain(chain)
     if _candidate_count(links) > MOST_CANDIDATES:
         raise OvertoneError(f'"{chain}" has over {MOST_CANDIDATES} variants. Offer fewer choices.')
+    if classes is None:
+        classes = not all(step_row(name).takes_quantities for name in _names(links))
     candidates = list(dict.fromkeys(_candidates(links)))
     for calls in candidates:
         _check_order(calls)

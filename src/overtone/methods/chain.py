@@ -1,144 +1,99 @@
 """Steps in a row, and a search among such rows."""
 
-from abc import abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, ClassVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import clone, is_classifier
-from sklearn.metrics import accuracy_score, r2_score
-from sklearn.utils import Tags, get_tags
+from sklearn.base import TransformerMixin, clone
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
 from overtone import progress
-from overtone.arrays import Values
+from overtone.arrays import Floats, Indices, Values
 from overtone.assessment.validator import out_of_fold
 from overtone.errors import OvertoneError
-from overtone.estimator import Finding, Selector, Step, Training, Tuned
+from overtone.estimator import Finding, Step, Training, Tuned
+from overtone.estimator.foreign import as_step
+from overtone.estimator.given import output_names
 from overtone.estimator.settings import with_settings
-from overtone.runtime.fitting import Account, Stage, StepAccount, StepTable
-from overtone.runtime.operations import Composition, Operation
-
-Steps = list[tuple[str, Step]]
-
-
-@contextmanager
-def blaming(text: str) -> Iterator[None]:
-    """Puts a step's name before its complaint."""
-    try:
-        yield
-    except OvertoneError as error:
-        if text == "search":  # its candidates have named the step
-            raise
-        raise OvertoneError(f"Step {text}: {error}") from None
-
-
-class _Composite(Step):
-    """It predicts a quantity or a class, as the model inside it does."""
-
-    supervised: ClassVar[bool] = True
-    steps_: Steps
-
-    @abstractmethod
-    def _model(self) -> Step:
-        """The step that decides which."""
-
-    @property
-    def final_step(self) -> Step:
-        """The model at its end, before fitting."""
-        model = self._model()
-        return model.final_step if isinstance(model, _Composite) else model
-
-    def _takes_as_classes(self, y: Values) -> bool:
-        return is_classifier(self)
-
-    def predict(self, X: ArrayLike) -> Values:
-        """One value or label a row."""
-        outputs = self._apply(X)
-        return self.classes_[outputs.argmax(axis=1)] if hasattr(self, "classes_") else outputs[:, 0]
-
-    def score(self, X: ArrayLike, y: ArrayLike) -> float:
-        """Accuracy for classes, and R² for a quantity."""
-        return (accuracy_score if is_classifier(self) else r2_score)(y, self.predict(X))
-
-    def _join(self, steps: Steps, data: Training) -> Operation:
-        self.steps_ = steps
-        if data.is_classes:
-            self.classes_ = data.classes
-        return Composition(tuple(step.operation_ for _, step in steps))
-
-    def fitted_steps(self) -> Steps:
-        """The fitted steps with their text. A search stands aside for its winner's."""
-        return [
-            pair
-            for text, step in self.steps_
-            for pair in (step.fitted_steps() if isinstance(step, _Composite) else [(text, step)])
-        ]
-
-    def stages(self) -> tuple[Stage, ...]:
-        """The fitted steps, frozen."""
-        return tuple(Stage(t, s.operation_, s.axis_) for t, s in self.fitted_steps())
-
-    def account(self) -> Account:
-        """What the fitted steps chose and found."""
-        steps = []
-        for text, step in self.fitted_steps():
-            selects = isinstance(step, Selector) or len(step.axis_) < step.n_features_in_
-            kept = len(step.axis_) if selects else None
-            steps.append(
-                StepAccount(text, text.partition("(")[0], step.summary(), step.caveat_, kept)
-            )
-        tables = [
-            StepTable(
-                one.title, tuple(one.table), tuple(one.table.itertuples(index=False, name=None))
-            )
-            for one in self.findings()
-            if one.kind == "table"
-        ]
-        return Account(tuple(steps), tuple(tables), self.fitted_steps()[-1][1].single_band)
-
-    def findings(self) -> list[Finding]:
-        return [finding for _, step in self.steps_ for finding in step.findings()]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags, model = super().__sklearn_tags__(), get_tags(self._model())
-        tags.estimator_type = model.estimator_type
-        tags.classifier_tags, tags.regressor_tags = model.classifier_tags, model.regressor_tags
-        return tags
+from overtone.methods.composite import Composite, Steps, blaming, for_classes
+from overtone.methods.indexing import Indexed
+from overtone.runtime.operations import Composition, Operation, Pick
 
 
 @with_settings
-class Chain(_Composite):
+class Chain(TransformerMixin, Composite, Indexed):
     """A pipeline that hands each step the axis, the samples and the groups.
+
+    `build` makes one from text. Like a `Pipeline`, it gives a step as ``chain["pls"]`` or
+    ``chain[-1]``, a part as ``chain[:-1]``, and takes settings as ``pls__n_components``. It fits
+    copies, so once it is fitted those are what it gives. Text labels are taken as classes.
 
     Parameters
     ----------
-    steps : list of (text, step)
-        The last is a model.
+    steps : list of (str, estimator)
+        Each step's text or name, and the step: Overtone's, any other estimator, or None to skip it.
 
     Attributes
     ----------
-    steps_ : list of (text, step)
-        Fitted copies.
+    steps_ : list of (str, estimator)
+        The fitted copies.
     """
 
     steps: Steps
 
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        *,
+        axis: ArrayLike | None = None,
+        unit: str | None = None,
+        samples: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        facts: Any = None,
+        **weights: ArrayLike,
+    ) -> Self:
+        """As any step's `fit`. `sample_weight` needs every step that learns to take it."""
+        self._fit_given(X, y, axis, unit, samples=samples, groups=groups, facts=facts, **weights)
+        return self
+
+    @property
+    def supervised(self) -> bool:  # type: ignore[override]
+        return self._predicts() or any(getattr(s, "supervised", False) for _, s in self._in_use())
+
+    def _in_use(self) -> Steps:
+        return [(text, step) for text, step in self.steps if step not in (None, "passthrough")]
+
     def _model(self) -> Step:
-        return self.steps[-1][1]
+        if not (members := self._in_use()):
+            raise OvertoneError("The chain has no steps. Give it at least one.")
+        return members[-1][1]
+
+    def runnable_steps(self, data: Training) -> Steps:
+        """Those in use, each as a step that suits these lab values."""
+        steps, members = [], self._in_use()
+        for place, (text, step) in enumerate(members, start=1):
+            with blaming(text):
+                if not isinstance(step, Step):
+                    is_model = place == len(members) and self._predicts()
+                    step = as_step(step, is_model=is_model, classes=data.is_classes, seed=0)
+                steps.append((text, for_classes(step) if data.is_classes else step))
+        return steps
 
     def memory(self, data: Training) -> int:
         # Each step's output is kept until the last is fitted.
-        return len(self.steps) * data.X.nbytes + max(step.memory(data) for _, step in self.steps)
+        own = max(step.memory(data) for _, step in self.runnable_steps(data))
+        return len(self.steps) * data.X.nbytes + own
 
     def check(self, data: Training) -> None:
         """Only `rehearse` can check the later steps, since they see the earlier ones' output."""
 
     def rehearse(self, data: Training) -> None:
         """Refuses a chain that cannot run, before its long work, as far as that can be known."""
-        for text, step in self.steps:
+        for text, step in self.runnable_steps(data):
             with blaming(text):
                 if isinstance(step, Search):
                     step.runnable(data)
@@ -148,15 +103,77 @@ class Chain(_Composite):
                     data = clone(step).fit_to(data).pass_on(data)
 
     def _learn(self, data: Training) -> Operation:
-        return self._join(fit_steps(self.steps, data, []), data)
+        return self._join(fit_steps(self.runnable_steps(data), data, []), data.classes)
 
     def share_work(self, data: Training) -> tuple[Step, Training]:
-        steps = list(self.steps)
+        steps = self.runnable_steps(data)
         while steps[0][1].row_wise:
             text, step = steps.pop(0)
             with blaming(text):
                 data = clone(step).fit_to(data).pass_on(data)
         return Chain(steps), data
+
+    def _accept_order(self, order: Indices) -> None:
+        super()._accept_order(order)
+        self._sorting = Composition((Pick(order),))
+
+    def _current(self) -> list[Any]:
+        fitted, found = iter(getattr(self, "steps_", ())), []
+        for _, given in self.steps:
+            step = given if given in (None, "passthrough") else next(fitted, ("", given))[1]
+            found.append(step if isinstance(given, Step) else getattr(step, "estimator_", step))
+        return found
+
+    def _part(self, places: slice) -> "Chain":
+        start, stop, stride = places.indices(len(self))
+        if stride != 1:
+            raise OvertoneError("A part of a chain must be steps in a row.")
+        part = Chain(self.steps[places])
+        first, last = (len(Chain(self.steps[:end])._in_use()) for end in (start, stop))
+        if not hasattr(self, "steps_") or first >= last:
+            return part
+        part.n_features_in_, part.caveat_ = self.steps_[first][1].n_features_in_, ""
+        part.operation_ = part._join(
+            self.steps_[first:last], getattr(self, "classes_", np.empty(0))
+        )
+        if first == 0:  # it takes the caller's own columns
+            kept = ("feature_names_in_", "_headed", "_given_axis", "_sorting")
+            part.__dict__.update({name: own for name, own in vars(self).items() if name in kept})
+            part.operation_ = Composition((*part._sorting.operations, part.operation_))
+        return part
+
+    def _transforms(self) -> bool:
+        return hasattr(self._model(), "transform")
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The spectra after the last step or, if that is a model such as PLS, its scores."""
+        check_is_fitted(self)
+        if not self._predicts():
+            return self._apply(X)
+        *before, last = (step for _, step in self.steps_)
+        prepare = Composition((self._sorting, *(step.operation_ for step in before)))
+        return np.asarray(last.transform(prepare.in_chunks(self._new_rows(X))))
+
+    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None, **given: Any) -> Floats:
+        """`fit`, and then `transform`."""
+        return self.fit(X, y, **given).transform(X)
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Values:
+        """Each output column's position on the axis as text, or its header if it had one."""
+        check_is_fitted(self)
+        if self._predicts():
+            return self.steps_[-1][1].get_feature_names_out()
+        return output_names(self, input_features)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags = tags.transformer_tags if self._transforms() else None
+        return tags
+
+
+# Only now, since `set_output` wraps these when the class is made, and would hide the condition.
+for _method in ("transform", "fit_transform"):
+    setattr(Chain, _method, available_if(Chain._transforms)(getattr(Chain, _method)))
 
 
 def fit_steps(steps: Steps, data: Training, memory: list[tuple[Any, Step, Training]]) -> Steps:
@@ -177,7 +194,7 @@ def fit_steps(steps: Steps, data: Training, memory: list[tuple[Any, Step, Traini
 
 
 @with_settings
-class Search(_Composite, Tuned):
+class Search(Composite, Tuned):
     """The chain with the lowest cross-validated error. Those that cannot run are passed over.
 
     Attributes
@@ -210,11 +227,11 @@ class Search(_Composite, Tuned):
         best: Steps = []
         # A model's own error is free. It is comparable if only fixed steps differ before it.
         models = {(one.steps[-1][0], type(one._model())) for one in self.candidates}
-        before = [step for one in self.candidates for _, step in one.steps[:-1]]
+        before = [step for one in self.candidates for _, step in one.runnable_steps(data)[:-1]]
         own_errors = len(models) == 1 and not any(step.supervised for step in before)
         for candidate in self.candidates:
             try:
-                fitted = fit_steps(candidate.steps, data, memory)
+                fitted = fit_steps(candidate.runnable_steps(data), data, memory)
                 error = getattr(fitted[-1][1], "rmsecv_", None) if own_errors else None
                 if error is None:
                     error = data.rmse(out_of_fold(candidate, data, self._folds(data)))
@@ -228,7 +245,7 @@ class Search(_Composite, Tuned):
             raise failures[0]
         self.results_ = pd.DataFrame({"chain": list(errors), "rmsecv": list(errors.values())})
         self.rmsecv_ = min(errors.values())
-        return self._join(best, data)
+        return self._join(best, data.classes)
 
     def findings(self) -> list[Finding]:
         errors = self.results_.set_axis(["Chain", "Inner RMSECV"], axis=1)

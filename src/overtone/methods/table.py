@@ -45,6 +45,8 @@ STEPS = {
     "resample": StepRow("preprocess.Resample", "Interpolate onto even steps"),
     "wpt": StepRow("preprocess.WaveletPacket", "Wavelet packet denoising"),
     "pca": StepRow("preprocess.PCA", "Principal component scores"),
+    "opls": StepRow("preprocess.OPLS", "Remove the part of a PLS model that predicts nothing"),
+    "epo": StepRow("preprocess.EPO", "Remove what varies among repeat scans, or batches"),
     "noise-filter": StepRow("preprocess.NoiseFilter", "Drop points where repeat scans disagree"),
     "mean-scans": StepRow("preprocess.MeanScans", "Fit later steps to each sample's mean spectrum"),
     "ipls": StepRow("selection.IPLS", "The best interval of an even split"),
@@ -56,11 +58,13 @@ STEPS = {
     "vip": StepRow("selection.VIP", "Variable importance in projection"),
     "uve": StepRow("selection.UVE", "Uninformative variable elimination"),
     "pls": StepRow("models.PLS", "Partial least squares; PLS-DA for classes", "models.PLSDA"),
+    "pls2": StepRow("models.PLS2", "One PLS model of all the targets", "models.PLSDA"),
     "local-pls": StepRow("models.LocalPLS", "PLS on each spectrum's nearest neighbours"),
     "pcr": StepRow("models.PCR", "Principal component regression", "models.PCRClassifier"),
     "graded-pls-da": StepRow(
         "models.GradedPLSDA", "For classes with an order", "models.GradedPLSDA"
     ),
+    "lda": StepRow("models.LDA", "Linear discriminant analysis, for classes", "models.LDA"),
     "ridge": StepRow("models.Ridge", "Ridge regression", "models.RidgeClassifier"),
     "smlr": StepRow(
         "models.SMLR", "Stepwise regression: a short equation", "models.SMLRClassifier"
@@ -81,6 +85,9 @@ STEPS = {
     "ls-svm": StepRow("models.LSSVM", "Least-squares SVM, RBF kernel", "models.LSSVMClassifier"),
     "dd-simca": StepRow(
         "models.DDSIMCA", "One-class screening, of the authentic class", "models.DDSIMCA"
+    ),
+    "simca": StepRow(
+        "models.SIMCA", "A model of each class; may say none of these", "models.SIMCA"
     ),
     "gp": StepRow("models.GP", "Gaussian process that weighs the bands", "models.GPClassifier"),
     "auto": StepRow("methods.Auto", "The default: many models, weighed", "methods.AutoClassifier"),

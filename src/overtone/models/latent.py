@@ -1,50 +1,46 @@
-"""What PLS and PCR share: a linear model whose rank is chosen by cross-validation."""
+"""What PLS, PCR and LDA share: a linear model whose rank is chosen by cross-validation."""
 
 from abc import abstractmethod
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
 
 from overtone.arrays import Floats, Indices, Values
+from overtone.assessment.folds import make_splits
+from overtone.engines.pca import compressed
 from overtone.errors import OvertoneError, counted
 from overtone.estimator import Finding, Training, Tuned
 from overtone.estimator.scores import Projecting
 from overtone.estimator.settings import setting, whole, with_settings
+from overtone.parallel import spread
 from overtone.runtime.operations import Affine, Operation
 
 RANKS = whole(1, 200)
 
 
 @with_settings
-class Latent(TransformerMixin, Projecting, Tuned):
-    """Centred, and not scaled: scaling would raise noisy bands to the level of the signal.
+class Ranking(Tuned):
+    """A linear model on centred spectra. Scaling would raise noisy bands to the signal's level.
 
     Parameters
     ----------
-    n_components : int or None
-        None takes the rank with the lowest cross-validated error.
-    max_components : int
-        The highest rank tried, if the data allow it.
+    n_components : int or None, default=None
+        The rank. None takes the one with the lowest cross-validated error.
+    max_components : int, default=30
+        The highest rank that is tried, if the data allow it.
 
     Attributes
     ----------
     n_components_ : int
         The rank in use.
     coef_ : ndarray of shape (n_outputs, n_features)
-        The regression vector. There is one output for a quantity, and one for each class.
+        The regression vector. There is one output for each quantity or class.
     intercept_ : ndarray of shape (n_outputs,)
         The outputs are ``X @ coef_.T + intercept_``.
     rmsecv_by_rank_ : ndarray of shape (n_ranks,)
         The cross-validated error from rank 1 on. Empty if `n_components` is given.
-    rmsec_by_rank_ : ndarray of shape (n_ranks,)
-        The error on the training samples, from rank 1 on.
-    y_loadings_ : ndarray of shape (n_outputs, n_components_)
-        The coefficients of the scores.
-    y_explained_variance_ratio_ : ndarray of shape (n_components_,)
-        Each component's share of the variance of the lab values.
-    selectivity_ratio_ : ndarray of shape (n_outputs, n_features)
-        Each point's variance along the fitted values, over the rest of its variance.
     """
 
     n_components: int | None = setting(None, RANKS)
@@ -60,7 +56,25 @@ class Latent(TransformerMixin, Projecting, Tuned):
 
     @abstractmethod
     def _fit_model(self, data: Training) -> Affine:
-        """Calls `_choose_rank` and `_project`, and gives the model of that rank."""
+        """Calls `_choose_rank`, and gives the model of that rank."""
+
+    @abstractmethod
+    def _by_rank(self, known: Training, X: Floats) -> Floats:
+        """The outputs for X, of shape (ranks, rows, outputs), from a fit to `known`."""
+
+    def _rmsecv_by_rank(self, data: Training) -> Floats:
+        """Over all the tests of any splits."""
+        splits = make_splits(data, self.cv, self.random_state)
+        data = replace(data, X=compressed(data.X))
+
+        def squares_of(split: tuple[Indices, Indices]) -> tuple[Floats, float]:
+            known, tested = map(data.rows, split)
+            errors = tested.rmse_of(self._by_rank(known, tested.X) - tested.Y)
+            return errors**2 * tested.size, tested.size
+
+        squares, sizes = zip(*spread(squares_of, splits), strict=True)
+        ranks = min(map(len, squares))
+        return np.sqrt(np.sum([own[:ranks] for own in squares], axis=0) / sum(sizes))
 
     def _choose_rank(self, rmsecv_by_rank: Floats) -> int:
         self.rmsecv_by_rank_ = rmsecv_by_rank
@@ -79,6 +93,30 @@ class Latent(TransformerMixin, Projecting, Tuned):
     def _accept_order(self, order: Indices) -> None:
         super()._accept_order(order)
         self.coef_, self.axis_ = self.coef_[:, np.argsort(order)], self.axis_[np.argsort(order)]
+
+    def summary(self) -> str:
+        return counted(self.n_components_, "component")
+
+    def findings(self) -> list[Finding]:
+        errors = self.rmsecv_by_rank_
+        columns = {"Components": np.arange(len(errors)) + 1, "Inner RMSECV": errors}
+        return [Finding.of("Error against rank", "line", columns)] if len(errors) else []
+
+
+class Latent(TransformerMixin, Projecting, Ranking):
+    """A regression on scores.
+
+    Attributes
+    ----------
+    rmsec_by_rank_ : ndarray of shape (n_ranks,)
+        The error on the training samples, from rank 1 on.
+    y_loadings_ : ndarray of shape (n_outputs, n_components_)
+        The coefficients of the scores.
+    y_explained_variance_ratio_ : ndarray of shape (n_components_,)
+        Each component's share of the variance of the lab values.
+    selectivity_ratio_ : ndarray of shape (n_outputs, n_features)
+        Each point's variance along the fitted values, over the rest of its variance.
+    """
 
     def transform(self, X: ArrayLike) -> Floats:
         """The scores, of shape (n_rows, n_components_)."""
@@ -104,10 +142,7 @@ class Latent(TransformerMixin, Projecting, Tuned):
     def selectivity_ratio_(self) -> Floats:
         return self._projected.selectivity_ratio()
 
-    def summary(self) -> str:
-        return counted(self.n_components_, "component")
 
-    def findings(self) -> list[Finding]:
-        errors = self.rmsecv_by_rank_
-        columns = {"Components": np.arange(len(errors)) + 1, "Inner RMSECV": errors}
-        return [Finding.of("Error against rank", "line", columns)] if len(errors) else []
+def summed_by_rank(scores: Floats, loadings: Floats) -> Floats:
+    """scores[:, :rank] @ loadings[:rank] for each rank, of shape (ranks, rows, outputs)."""
+    return (scores.T[:, :, None] * loadings[:, None]).cumsum(axis=0)

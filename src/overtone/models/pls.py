@@ -2,10 +2,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from overtone.arrays import Floats
+from overtone.arrays import Floats, Indices
+from overtone.assessment.folds import as_folds, make_splits
 from overtone.engines.pls import AllFolds
-from overtone.estimator import Classifier, Regressor, Training
-from overtone.models.latent import Latent
+from overtone.estimator import Classifier, Regressor, Training, Weighted
+from overtone.models.latent import Latent, summed_by_rank
+from overtone.options.rules import is_splitter
 from overtone.runtime.operations import Affine
 
 
@@ -25,15 +27,32 @@ class BasePLS(Latent):
     keeps_residuals: ClassVar[bool] = False
 
     def _fit_model(self, data: Training) -> Affine:
-        folds = self._folds(data) if self.keeps_residuals or not self.n_components else None
-        engine = AllFolds(data.X, data.Y, folds, data.samples, keep_rows=self.keeps_residuals)
-        paths = engine.paths(self.n_components or self.max_components)
-        rank = self._choose_rank(np.empty(0) if folds is None else paths.rmsecv)
+        folds: Indices | None = None
+        errors: Floats = np.empty(0)
+        if self.keeps_residuals or not (self.n_components or is_splitter(self.cv)):
+            folds = self._folds(data)
+        elif not self.n_components:
+            folds = as_folds(make_splits(data, self.cv), len(data.X))
+            errors = self._rmsecv_by_rank(data) if folds is None else errors
+        engine = AllFolds(
+            data.X,
+            data.Y,
+            folds,
+            data.samples,
+            keep_rows=self.keeps_residuals,
+            weights=data.weights,
+        )
+        paths = engine.paths(self.n_components or len(errors) or self.max_components)
+        rank = self._choose_rank(errors if folds is None else paths.rmsecv)
         if self.keeps_residuals:
             self.residuals_ = paths.residuals[:rank][-1].copy()
         fit = paths.fit
         self._project(data, fit.x_mean, fit.rotations.T, min(rank, len(fit.rotations)))
         return Affine.centred(fit.x_mean, fit.coefficients(rank), fit.y_mean)
+
+    def _by_rank(self, known: Training, X: Floats) -> Floats:
+        fit = AllFolds(known.X, known.Y, weights=known.weights).paths(self.max_components).fit
+        return fit.y_mean + summed_by_rank((X - fit.x_mean) @ fit.rotations.T, fit.y_loadings)
 
     @property
     def x_weights_(self) -> Floats:
@@ -48,9 +67,9 @@ class BasePLS(Latent):
         return self._projected.vip()
 
 
-class PLS(Regressor, BasePLS):
+class PLS(Regressor, Weighted, BasePLS):
     """Partial least squares regression. `Latent` describes its settings."""
 
 
-class PLSDA(Classifier, BasePLS):
+class PLSDA(Classifier, Weighted, BasePLS):
     """PLS discriminant analysis: one PLS model of every class's code, 1 or 0."""

@@ -8,7 +8,7 @@ from sklearn.kernel_approximation import Nystroem
 from overtone.arrays import Floats
 from overtone.engines import ridge
 from overtone.engines.kernels import MOST_EXACT_ROWS, typical_distance
-from overtone.estimator import Classifier, GridTuned, Regressor, Training
+from overtone.estimator import Classifier, GridTuned, Regressor, Training, Weighted
 from overtone.estimator.settings import each, setting, several, with_settings
 from overtone.options.rules import positive
 from overtone.parallel import spread
@@ -19,7 +19,7 @@ _LANDMARKS = 1000
 
 
 @with_settings
-class BaseRidge(GridTuned):
+class BaseRidge(Weighted, GridTuned):
     """Least squares with a penalty on the coefficients' squared length. Centred, not scaled.
 
     Parameters
@@ -31,12 +31,14 @@ class BaseRidge(GridTuned):
     alpha: Any = setting(None, several(positive()))
 
     def _learn(self, data: Training) -> Operation:
-        solver, alphas = ridge.RidgeSolver.of_columns(data.X), each(self.alpha)
+        solver, alphas = ridge.RidgeSolver.of_columns(data.X, data.weights), each(self.alpha)
         if self.alpha is None:
             alphas = ((solver.values.max(initial=0) or 1) * np.geomspace(1e-11, 10, 25)).tolist()
-        residuals = solver.held_out_residuals(data.Y, np.array(alphas), self._folds(data))
-        (alpha,) = self._choose(data.rmse_of(residuals), alpha=alphas)
-        model = _linear(data.X, data.Y, solver.duals(data.Y, alpha))
+        Y, mean = data.weighed(data.Y), data.mean(data.X)
+        residuals = solver.held_out_residuals(Y, np.array(alphas), self._folds(data))
+        (alpha,) = self._choose(data.rmse_of(residuals, is_weighed=True), alpha=alphas)
+        coefficients = (data.X - mean).T @ data.weighed(solver.duals(Y, alpha))
+        model = Affine.centred(mean, coefficients, data.mean(data.Y))
         self.coef_, self.intercept_ = model.matrix.T, model.offset
         return model
 

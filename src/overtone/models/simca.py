@@ -1,22 +1,28 @@
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import chdtri, ndtr, stdtrit
 from sklearn.base import OutlierMixin
 
-from overtone.arrays import Floats, Indices
+from overtone.arrays import Floats, Indices, Values
 from overtone.assessment.domain import held_out_terms
 from overtone.assessment.intervals import upper_quantile
 from overtone.data.spectra import sample_means
-from overtone.errors import counted
-from overtone.estimator import Training, Tuned
-from overtone.estimator.settings import setting, with_settings
+from overtone.errors import OvertoneError, counted
+from overtone.estimator import Classifier, Training, Tuned
+from overtone.estimator.settings import FLAG, setting, with_settings
 from overtone.options.rules import positive, whole
 from overtone.runtime.domain import Conformity
-from overtone.runtime.operations import Composition, Operation
+from overtone.runtime.expansions import Activation, Sum
+from overtone.runtime.fitting import NONE_OF_THESE, are_unplaced
+from overtone.runtime.operations import Affine, Composition, Operation, Scale
 
 _VARIANCE_KEPT = 0.99
+_FEWEST_MEMBERS = 2
+_SHARPNESS = 6
 
 
 @with_settings
@@ -77,3 +83,81 @@ class DDSIMCA(OutlierMixin, Tuned):
 
     def summary(self) -> str:
         return counted(self.n_components_, "component")
+
+
+@with_settings
+class SIMCA(Classifier, Tuned):
+    """Soft independent modelling of class analogy: a `DDSIMCA` model of each class.
+
+    A spectrum goes to the class from which it is nearest, relative to that class's limit. If it is
+    beyond every limit, it is "none of these".
+
+    Parameters
+    ----------
+    n_components : int or None, default=None
+        Of each class. None takes 99% of its variance, with at most one for five samples, and ten
+        in all.
+    alpha : float, default=0.01
+        The share of a class's own samples that it rejects.
+    reject : bool, default=True
+        Say "none of these" or, if the labels are numbers, a number below them all, which is
+        usually −1. False always gives the nearest class.
+
+    Attributes
+    ----------
+    models_ : dict
+        The fitted `DDSIMCA` of each label. A class of one sample has none.
+
+    References
+    ----------
+    Wold (1976), Pattern Recognition 8, 127–139.
+
+    Pomerantsev and Rodionova (2014), Journal of Chemometrics 28, 429–438.
+    """
+
+    n_components: int | None = setting(None, whole(1, 200))
+    alpha: float = setting(0.01, positive(0.5))
+    reject: bool = setting(True, FLAG)
+
+    def _learn(self, data: Training) -> Operation:
+        count, self.models_ = len(data.classes), {}
+        self._order = data.order or range(len(data.axis))
+        # One more score, which stays at zero, stands for none of them.
+        branches, absent = [], np.append(np.full(count, -1e3), 0 if self.reject else -1e300)
+        for code, label in enumerate(data.classes.tolist()):
+            if len(set(data.samples[data.y == code])) < _FEWEST_MEMBERS:
+                self.caveat_ = f"{label} has too few samples for a model, so nothing is called it."
+                continue
+            model = DDSIMCA(
+                self.n_components, self.alpha, cv=self.cv, random_state=self.random_state
+            )
+            self.models_[label] = model.fit_to(
+                replace(data, y=(data.y != code) * 1.0, classes=np.empty(0))
+            )
+            place, absent[code] = np.outer([_SHARPNESS, 0], np.arange(count + 1) == code), 0
+            branches.append(Composition((model.operation_, Affine(place * 1.0, np.zeros(1)))))
+        if not branches:
+            given = counted(data.sample_count, "sample")
+            raise OvertoneError(f"No class has {_FEWEST_MEMBERS} members among {given}. Give more.")
+        margins = Sum(tuple(branches), (1.0,) * len(branches))
+        # Each class's share less that of none is near 1 for a member, and below 0 beyond the limit.
+        lead = Affine(np.vstack([np.eye(count), -np.ones(count)]), np.zeros(1))
+        return Composition((margins, Scale(-absent, np.ones(1)), Activation("softmax"), lead))
+
+    def labels_of(self, scores: Floats) -> Values:
+        labels, is_none = super().labels_of(scores), are_unplaced(scores)
+        if not is_none.any():
+            return labels
+        if self.classes_.dtype.kind in "biuf":
+            return np.where(is_none, np.int64(min(self.classes_.min(), 0) - 1), labels)
+        return np.where(is_none, NONE_OF_THESE, labels.astype(object))
+
+    def distances(self, X: ArrayLike) -> pd.DataFrame:
+        """A column for each class, which accepts the rows up to 1. Several may accept one row."""
+        values = self._new_rows(X).take(self._order, axis=1)
+        return pd.DataFrame(
+            {k: 1 - own.operation_(values)[:, 0] for k, own in self.models_.items()}
+        )
+
+    def summary(self) -> str:
+        return "; ".join(f"{label}: {model.summary()}" for label, model in self.models_.items())

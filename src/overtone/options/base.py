@@ -9,7 +9,7 @@ from numbers import Integral, Real
 from typing import Any, TypeVar, cast, get_args, get_origin
 
 from overtone.errors import OvertoneError, listed
-from overtone.options.rules import Rule, one_of
+from overtone.options.rules import FOLDS, Rule, is_splitter, one_of
 from overtone.options.supplied import Supplied, as_method, reworded
 
 NOTHING = "none"  # as a value, it does without what would be found or inherited
@@ -91,6 +91,8 @@ class Option:
             if self.metavar == "CHAIN":
                 return tuple(as_method(member, self.flag) for member in members)
             return tuple("" if member is None else str(member) for member in members)
+        if self.rule is FOLDS and is_splitter(value):
+            return value
         if isinstance(value, list | tuple | set):
             raise given_twice(self.flag, len(value))
         rule = one_of(*self.choices) if self.choices else self.rule

@@ -14,10 +14,17 @@ PAPER_NAMES = ("cocoa", "bayberry", "olive-oil", "wheat-flour", "grape-seed-oil"
 
 
 class SpectraLike(Protocol):
-    """`Spectra`, which cannot be imported without NumPy."""
+    """`Spectra` or a DataFrame, which cannot be imported without NumPy."""
 
     @property
-    def sources(self) -> tuple[str, ...]: ...
+    def values(self) -> object: ...
+
+
+class SplitterLike(Protocol):
+    """One of scikit-learn's cross-validators."""
+
+    @property
+    def split(self) -> object: ...
 
 
 class ModelLike(Protocol):
@@ -36,7 +43,7 @@ class Design(Options):
     group: str | None = option(
         None, "Keep together in the folds: a column such as a batch or a day.", "COLUMN"
     )
-    cv: int | str | None = option(
+    cv: int | str | SplitterLike | None = option(
         None, "Folds: a number, or loo. By default ten, or five from 500 samples on.", rule=FOLDS
     )
     classes: bool | None = option(None, "The numbers are class labels: by default only text is.")

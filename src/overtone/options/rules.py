@@ -29,5 +29,15 @@ def one_of(*choices: str) -> Rule:
     return Rule(f"one of {', '.join(choices)}", lambda v: isinstance(v, str) and v in choices)
 
 
-FOLDS = Rule('a number of folds from 2, or "loo"', lambda v: str(v) == "loo" or whole(2).allows(v))
+def is_splitter(value: Any) -> bool:
+    """One of scikit-learn's, or a list of the pairs of training and test rows that one gives."""
+    if isinstance(value, list | tuple):
+        return bool(value) and all(isinstance(one, list | tuple) and len(one) == 2 for one in value)
+    return hasattr(value, "split") and not isinstance(value, str | bytes | type)
+
+
+FOLDS = Rule(
+    'a number of folds from 2, or "loo"',
+    lambda value: is_splitter(value) or str(value) == "loo" or whole(2).allows(value),
+)
 JOBS = Rule("a whole number from 1 to 1024", lambda v: v == -1 or whole(1, 1024).allows(v))

@@ -4,6 +4,7 @@ from .baseline import Baseline as Baseline
 from .crop import Crop as Crop
 from .gap_segment import GapSegment as GapSegment
 from .normalise import SNV as SNV, Normalisation as Normalisation
+from .orthogonal import EPO as EPO, OPLS as OPLS
 from .pca import PCA as PCA
 from .resample import Resample as Resample
 from .savgol import MovingAverage as MovingAverage, SavitzkyGolay as SavitzkyGolay

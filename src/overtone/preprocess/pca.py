@@ -5,14 +5,14 @@ import numpy as np
 from overtone.arrays import Floats
 from overtone.engines.pca import principal
 from overtone.errors import counted
-from overtone.estimator import Finding, Training, Transformer
+from overtone.estimator import Finding, Training, Transformer, Weighted
 from overtone.estimator.scores import Projecting
 from overtone.estimator.settings import FLAG, setting, whole, with_settings
 from overtone.runtime.operations import Operation
 
 
 @with_settings
-class PCA(Transformer, Projecting):
+class PCA(Transformer, Projecting, Weighted):
     """Replaces spectra by their principal component scores, on an axis of 1, 2 and so on.
 
     Parameters
@@ -37,7 +37,7 @@ class PCA(Transformer, Projecting):
     keeps_axis: ClassVar[bool] = False
 
     def _learn(self, data: Training) -> Operation:
-        pca = principal(data.X, self.n_components)
+        pca = principal(data.X, self.n_components, weights=data.weights)
         self.n_components_, self.explained_variance_ = len(pca.axes), pca.variances
         self._pca, self._input_axis = pca, data.axis
         self._project(data, pca.mean, pca.axes.T, len(pca.axes))

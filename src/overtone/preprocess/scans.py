@@ -15,6 +15,7 @@ class MeanScans(Transformer):
     """In a chain, later steps are fitted to each sample's mean spectrum. It changes no value."""
 
     treats_spectra: ClassVar[bool] = False
+    weighs: ClassVar[bool] = True
 
     def _learn(self, data: Training) -> Operation:
         return Composition()

@@ -1,6 +1,6 @@
 """Figures of merit. One that its samples cannot define is not finite, and `None` by its key."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
@@ -52,13 +52,15 @@ class ClassFigures(Keyed):
 
     classes: tuple[str, ...]
     confusion: Indices
+    # For each reference class, how many more were called none of these. Empty if none was.
+    unplaced: tuple[int, ...] = field(default=(), kw_only=True)
 
     derived: ClassVar[tuple[str, ...]] = ("samples", "accuracy", "sensitivity", "specificity")
     score_name: ClassVar[str] = "accuracy"
 
     @property
     def samples(self) -> int:
-        return int(self.confusion.sum())
+        return int(self.members.sum())
 
     @property
     def right(self) -> int:
@@ -71,7 +73,7 @@ class ClassFigures(Keyed):
     @property
     def members(self) -> Indices:
         """How many samples each class has."""
-        return self.confusion.sum(axis=1)
+        return self.confusion.sum(axis=1) + np.array(self.unplaced or 0)
 
     @cached_property
     def sensitivity(self) -> dict[str, float]:

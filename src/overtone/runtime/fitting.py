@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from overtone.arrays import Floats, Values
+from overtone.arrays import Floats, Mask, Values
 from overtone.runtime.operations import Affine, Composition, Operation
 from overtone.runtime.record import Record
+
+NONE_OF_THESE = "none of these"
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,13 @@ def decided(outputs: Floats, classes: Sequence[str]) -> Values:
     """Values, or the labels with the highest scores."""
     if not classes:
         return outputs[:, 0]
-    return np.take_along_axis(np.array(classes, dtype=object), outputs.argmax(axis=1), axis=0)
+    places = np.where(are_unplaced(outputs), len(classes), outputs.argmax(axis=1))
+    return np.take_along_axis(np.array([*classes, NONE_OF_THESE], dtype=object), places, axis=0)
+
+
+def are_unplaced(scores: Floats) -> Mask:
+    """Class scores aim at 1 and 0. A model that can reject a row puts them all below 0."""
+    return scores.max(axis=1) < 0
 
 
 def output_error(reference: Floats, outputs: Floats) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Columns, Floats, Indices, Mask, Values
+from overtone.data.frames import as_spectra
 from overtone.data.samples import measurements, merged
 from overtone.data.spectra import Spectra
 from overtone.data.written import as_written
@@ -211,7 +212,7 @@ class Model(Record):
     @describing(PredictOptions)
     def predict(
         self,
-        spectra: Spectra,
+        spectra: Spectra | pd.DataFrame,
         *,
         per_scan: bool = False,
         force: bool = False,
@@ -221,7 +222,7 @@ class Model(Record):
 
         Parameters
         ----------
-        spectra : Spectra of shape (n_rows, n_points)
+        spectra : Spectra or DataFrame
             Their axis is matched to the model's.
 
         Returns
@@ -232,7 +233,7 @@ class Model(Record):
             of the `model`'s fingerprint.
         """
         options = PredictOptions(per_scan=per_scan, force=force, probabilities=probabilities)
-        return pd.DataFrame(self.tabulate(self.scans_of(spectra), options))
+        return pd.DataFrame(self.tabulate(self.scans_of(as_spectra(spectra)), options))
 
     def scans_of(self, spectra: Spectra) -> Scans:
         """The first half of `predict`, after which the spectra are no longer needed."""

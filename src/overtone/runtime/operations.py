@@ -160,7 +160,10 @@ class Scale(_Pointwise):
         mean = X.mean(axis=0)
         slabs = (X[at : at + 128] - mean for at in range(0, len(X), 128))
         squares = sum(np.einsum("ij,ij->j", slab, slab) for slab in slabs)
-        deviation = np.sqrt(squares / max(len(X) - 1, 1))
+        return cls.by_deviation(mean, np.sqrt(squares / max(len(X) - 1, 1)))
+
+    @classmethod
+    def by_deviation(cls, mean: Floats, deviation: Floats) -> "Scale":
         return cls(mean, 1 / np.where(deviation > 1e-12 * abs(mean), deviation, 1))
 
     def __call__(self, X: Floats) -> Floats:

@@ -18,7 +18,7 @@ from overtone.runtime.cases import by_cases
 from overtone.runtime.domain import FOREIGN, Domain
 from overtone.runtime.evidence import ClassEvidence, Evidence, QuantityEvidence
 from overtone.runtime.expansions import softmax
-from overtone.runtime.fitting import Account, Stage, composed, decided, output_error
+from overtone.runtime.fitting import Account, Stage, are_unplaced, composed, decided, output_error
 from overtone.runtime.grades import Grade, grade_of
 from overtone.runtime.intervals import Interval
 from overtone.runtime.limits import Specification
@@ -224,6 +224,7 @@ class ClassTarget(Target):
         """Each class's probability. Held-out members set them, so they say little of a stranger."""
         shares, even = softmax(self.sharpness * outputs), 1 / len(self.classes)
         if self.check:
+            is_strange = is_strange | are_unplaced(outputs)
             shares[is_strange] = even + _LEAD_IF_UNSEEN * (shares[is_strange] - even)
         return shares
 
@@ -243,7 +244,7 @@ class ClassTarget(Target):
         return self.specification.class_marks(answers[""], trusted & is_sure & (strains <= 1))
 
     def _doubts(self, outputs: Floats, strains: Floats) -> dict[str, Mask]:
-        return {_UNSEEN: strains > 1}
+        return {_UNSEEN: (strains > 1) | are_unplaced(outputs)}
 
     @property
     def allowed_difference(self) -> float:

@@ -13,7 +13,7 @@ from overtone.assessment.intervals import fit_repeatability, fit_sharpness
 from overtone.assessment.permutation import Permutation
 from overtone.assessment.robustness import fit_roughness, robustness_of
 from overtone.assessment.unseen import fit_class_check
-from overtone.data.spectra import Spectra, check_spectra, first_rows, sample_means
+from overtone.data.spectra import Spectra, first_rows, sample_means
 from overtone.errors import counted, each_once
 from overtone.methods.table import PLAIN_PLS
 from overtone.notes import collected_notes, note
@@ -61,7 +61,6 @@ class Calibrated:
 
 
 def run_calibration(spectra: Spectra, options: CalibrateOptions) -> Calibrated:
-    check_spectra(spectra)
     old = None if options.like is None else opened(options.like)
     with collected_notes() as notes, resources.using(options.jobs, options.cluster):
         recipe = inherited(old, options.part(Recipe), spectra) if old else options.part(Recipe)

@@ -14,7 +14,7 @@ from overtone.arrays import LEVEL, Mask
 from overtone.assessment.paired import sign_flip_p
 from overtone.data.kin import FEWEST_SAMPLES
 from overtone.data.lab_values import lab_values
-from overtone.data.spectra import Spectra, as_text, check_spectra, first_rows
+from overtone.data.spectra import Spectra, as_text, first_rows
 from overtone.errors import OvertoneError, reason_of
 from overtone.methods.building import expanded, for_single_scans, with_mean_scans
 from overtone.methods.objects import named_methods
@@ -97,7 +97,6 @@ class Compared:
 
 
 def run_comparison(spectra: Spectra, options: CompareOptions) -> Compared:
-    check_spectra(spectra)
     if not options.target:
         raise no_target(spectra)
     with collected_notes() as notes, resources.using(options.jobs, options.cluster):
@@ -124,7 +123,8 @@ def run_comparison(spectra: Spectra, options: CompareOptions) -> Compared:
     contest = replace(
         options.part(Contest),
         target=study.target,
-        test=options.test and study.design.test,
+        test=None if options.test is None else study.design.test,
+        cv=None if options.cv is None else study.design.cv,
         methods=list(named_methods(options.methods)),
     )
     return Compared(contest, paper, _ranked(results), made_from([study], notes))

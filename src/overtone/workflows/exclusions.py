@@ -45,12 +45,17 @@ class Roster:
         """Whether a recorded exclusion is of a sample in these data."""
         return any(one.sample in self._named(one.sample) for one in self._readings(text))
 
-    def without(self, texts: Iterable[str], target: str) -> tuple[Spectra, dict[str, str]]:
-        """The spectra that are left for a target, and the reason for each sample that is not."""
+    def reasons(self, texts: Iterable[str], target: str) -> dict[str, str]:
+        """The samples that are left out of a target, each with any reason."""
         reasons: dict[str, str] = {}
         for one in self.exclusions(texts):
             if one.target in (None, target):
                 reasons[one.sample] = one.reason or reasons.get(one.sample, "")
+        return reasons
+
+    def without(self, texts: Iterable[str], target: str) -> tuple[Spectra, dict[str, str]]:
+        """The spectra that are left for a target, and the reason for each sample that is not."""
+        reasons = self.reasons(texts, target)
         kept = ~self.spectra.table["sample"].isin(reasons).to_numpy()
         if not kept.any():
             raise OvertoneError("Every sample is excluded.")

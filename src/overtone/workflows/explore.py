@@ -17,7 +17,6 @@ from overtone.data.samples import measurements
 from overtone.data.spectra import (
     Spectra,
     as_text,
-    check_spectra,
     first_rows,
     numbered,
     sample_means,
@@ -111,7 +110,6 @@ class Explored:
 
 
 def run_exploration(spectra: Spectra, options: ExploreOptions) -> Explored:
-    check_spectra(spectra)
     if options.model is not None and not options.pick:
         raise OvertoneError(
             "`--model` serves to pick samples for it. Say how many with `--pick N`."

@@ -54,6 +54,10 @@ class Refitter:
             data,
             X=np.vstack([data.X, second]),
             y=np.append(data.y, self.values[known]),
+            facts={
+                k: np.append(own.astype(object), [np.nan] * len(added))
+                for k, own in data.facts.items()
+            },
             samples=np.append(data.samples, data.sample_count + added),
             groups=np.append(data.groups, data.groups.max() + 1 + added),
         )

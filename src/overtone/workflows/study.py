@@ -11,7 +11,7 @@ import numpy as np
 from overtone.arrays import Floats, Indices, Mask
 from overtone.assessment import splits
 from overtone.assessment.figures import figures_of
-from overtone.assessment.folds import make_folds
+from overtone.assessment.folds import make_folds, splitter_name
 from overtone.data.columns import batch_labels
 from overtone.data.kin import FEWEST_SAMPLES, note_kinship
 from overtone.data.lab_values import OTHER, LabValues
@@ -31,10 +31,12 @@ from overtone.io.reading import read
 from overtone.notes import note
 from overtone.options.base import NOTHING
 from overtone.options.recipe import Design, Recipe, SpectraLike
+from overtone.options.rules import is_splitter
 from overtone.runtime.figures import Figures
 from overtone.runtime.fitting import decided
 from overtone.runtime.intake import check_signal
 from overtone.runtime.provenance import Provenance
+from overtone.workflows.companions import with_companions
 from overtone.workflows.exclusions import Roster
 
 FEWEST_GROUPS = 3
@@ -127,6 +129,7 @@ def plan(spectra: Spectra, target: str, design: Design) -> Study:
     elif test is not None:
         held_out = _separate_test(test, spectra, lab, authentic)
     data = _training(calibration, prints, group, authentic)
+    data = with_companions(data, calibration, lab.name, roster, design)
     note_kinship(calibration.kin, calibration.samples)
     if isinstance(test, Spectra):
         test = listed(test.paths or test.sources) or GIVEN_IN_PYTHON
@@ -135,6 +138,9 @@ def plan(spectra: Spectra, target: str, design: Design) -> Study:
     )
     _check_enough(lab.name, data, design)
     folds = make_folds(data, design.cv, seed)
+    if is_splitter(design.cv):  # which no model file can hold
+        note(f"{splitter_name(design.cv)} made the folds. The record keeps only their number.")
+        design = replace(design, cv=int(folds.max()) + 1)
     return Study(
         lab.name, calibration, held_out, data, folds, prints, without_value, design, excluded
     )
@@ -205,6 +211,7 @@ def _training(
         classes,
         spectra.unit,
         named,
+        facts=spectra.facts(),
     )
 
 

@@ -11,6 +11,7 @@ from overtone.errors import listed
 from overtone.estimator.scores import Projecting
 from overtone.methods.objects import is_all_text
 from overtone.options.recipe import CalibrateOptions, Recipe
+from overtone.options.rules import is_splitter
 from overtone.present.blocks import Block, Detail, Section, Table, View
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
@@ -162,7 +163,7 @@ def _command(result: Calibrated) -> str | None:
     study, reading = result.fits[0].study, result.model.made.reading
     if not (reading and study.calibration.spectra.paths) or study.design.test == GIVEN_IN_PYTHON:
         return None
-    if not is_all_text(result.model.recipe.method):
+    if is_splitter(result.options.cv) or not is_all_text(result.model.recipe.method):
         return None
     recipe = result.model.recipe
     recipe = replace(recipe, exclude=[one for one in study.design.exclude if one in recipe.exclude])

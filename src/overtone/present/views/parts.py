@@ -20,7 +20,7 @@ from overtone.present.numbers import percent
 from overtone.present.page import MOST_LISTED
 from overtone.runtime.evidence import Suspect
 from overtone.runtime.figures import ClassFigures
-from overtone.runtime.fitting import Account
+from overtone.runtime.fitting import NONE_OF_THESE, Account
 from overtone.runtime.model import SHORT_FINGERPRINT, Model
 from overtone.runtime.provenance import Provenance
 
@@ -155,8 +155,11 @@ def step_tables(account: Account) -> list[Table]:
 
 
 def confusion_table(title: str, figures: ClassFigures) -> Table:
-    rows = [[f"{title}: reference ↓, predicted →", *figures.classes, "Sensitivity", "Specificity"]]
-    for label, counts in zip(figures.classes, figures.confusion, strict=True):
+    called, table = figures.classes, figures.confusion
+    if figures.unplaced:
+        called, table = (*called, NONE_OF_THESE), np.column_stack([table, figures.unplaced])
+    rows = [[f"{title}: reference ↓, predicted →", *called, "Sensitivity", "Specificity"]]
+    for label, counts in zip(figures.classes, table, strict=True):
         rates = percent(figures.sensitivity[label]), percent(figures.specificity[label])
         rows.append([label, *map(str, counts), *rates])
     return Table(rows)
