@@ -52,6 +52,21 @@ def test_a_whole_product_keeps_its_flags_limits_and_derived_values(tmp_path):
     assert all(word in flags for word in ("foreign", "unusable", "edge", "never saw", "divisor"))
 
 
+def test_a_sample_of_no_class_and_a_screen_keep_their_labels(tmp_path):
+    simca = overtone.calibrate(SPECTRA, "kind", method="simca", cv=2, spec="kind=lean").model
+    table = assert_exported_alike(simca, strained(NEW.values), tmp_path / "m.onnx")
+    assert "none of these" in set(table["kind"])
+    screen = overtone.calibrate(SPECTRA, "kind", authentic="lean", cv=2, spec="kind=lean").model
+    table = assert_exported_alike(screen, strained(NEW.values), tmp_path / "m.onnx")
+    assert table.iloc[-1][["kind", "specification"]].tolist() == ["other", "out"]
+
+
+def test_targets_that_are_fitted_together_are_exported(tmp_path):
+    spectra = changed(SPECTRA, water=SPECTRA.values[:, 30])
+    model = overtone.calibrate(spectra, ["fat", "water"], method="pls2", cv=2).model
+    assert_exported_alike(model, strained(NEW.values), tmp_path / "m.onnx")
+
+
 @pytest.mark.parametrize("method", ["offset", "refit", "slope-bias", "ds", "pds", "corrected"])
 def test_a_changed_model_is_exported(method, tmp_path):
     model = overtone.calibrate(SPECTRA, "fat", method="snv+pls", cv=3).model
@@ -152,6 +167,7 @@ def assert_table_alike(path, model, spectra):
         "absorbance+crop(drop=1400-1500)+gap-segment+normalise(norm=area)",
         "splice(at=1500)+emsc(degree=3)+moving-average+normalise(norm=range)",
         "resample(step=15)+detrend+autoscale+normalise(norm=max)+msc+normalise",
+        "opls+snv",
         "(snv|msc)+(none|savgol(deriv=1))+detrend(degree=1)",
     ],
 )
