@@ -27,6 +27,7 @@ from overtone.errors import OvertoneError
 from overtone.notes import collected_notes
 from overtone.options.jobs import ExploreOptions
 from overtone.runtime.loading import opened
+from overtone.runtime.model import Model
 from overtone.runtime.provenance import Provenance
 from overtone.workflows import quality
 from overtone.workflows.picking import Picks, pick_samples
@@ -92,6 +93,7 @@ class Explored:
     domain: FittedDomain | None  # None if the samples are too few to tell an outlier
     outliers: list[Outlier]
     picks: Picks | None  # for wet chemistry
+    model: Model | None  # for which they were picked
 
     @property
     def chosen(self) -> list[str]:
@@ -158,6 +160,7 @@ def run_exploration(spectra: Spectra, options: ExploreOptions) -> Explored:
         domain=domain,
         outliers=[Outlier(sample_names[i], float(far[i])) for i in outlying],
         picks=picks,
+        model=model,
     )
 
 

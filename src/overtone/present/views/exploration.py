@@ -1,8 +1,10 @@
 """The view of `explore`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,9 +12,12 @@ import pandas as pd
 from overtone.arrays import Values
 from overtone.data.axis import span_text
 from overtone.data.kin import FEWEST_SAMPLES
-from overtone.errors import counted, listed
+from overtone.errors import counted, each_once, listed
+from overtone.options.reading import Reading
+from overtone.options.recipe import CalibrateOptions
 from overtone.present.blocks import Block, Detail, Section, Table, Verdict, View, detail
 from overtone.present.chart import Axis, Series
+from overtone.present.commands import MODEL_VARIABLE, Dataset, Job
 from overtone.present.figure import Figure
 from overtone.present.numbers import number
 from overtone.present.page import MOST_LISTED
@@ -90,15 +95,22 @@ def next_steps(found: Explored) -> list[str]:
 
 
 def _next_calibration(found: Explored) -> str:
-    if not found.picks or found.picks.unlike is None:
+    if found.model is None:
         return "calibrate with `--reference FILE`."
-    model = found.options.model
-    like = as_typed([model]) if isinstance(model, str) else "MODEL"
-    new = as_typed(found.spectra.paths) or "NEW"
-    return (
-        "give the model's data and these, with the lab sheet: overtone calibrate OLD "
-        f"{new} --reference FILE --like {like} -o UPDATED.overtone"
+    made, given = found.model.made, found.options.model
+    like = given if isinstance(given, str) else MODEL_VARIABLE
+    reading = found.made.reading or Reading()
+    are_alike = made.paths and replace(made.reading or Reading(), reference=None) == replace(
+        reading, reference=None
     )
+    paths = each_once(
+        [*(made.paths if are_alike else ["OLD_DATA"]), *(found.made.paths or ["NEW_DATA"])]
+    )
+    data = Dataset(paths, replace(reading, reference="LAB_SHEET"))
+    update = Job(
+        "calibrate", data, f"{Path(like).stem}-updated.overtone", CalibrateOptions(like=like)
+    )
+    return f"update the model. With your files for the words in capitals: {update.text}"
 
 
 def _concerns(found: Explored) -> Iterator[tuple[str, str]]:
