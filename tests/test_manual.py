@@ -28,7 +28,17 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 # These set up, or start other programs. `.ci/run` and the cluster's tests do the like.
 ELSEWHERE = ("python3 run.py", "pip ", "python -m venv", "python -m benchmarks", "dask ", "export ")
-PUBLIC = {"corn", "corn_mp5", "oregano", "gasoline", "grapes", "cassava", "sugarcane", "mayonnaise"}
+PUBLIC = {
+    "milk_robot",
+    "corn",
+    "corn_mp5",
+    "oregano",
+    "gasoline",
+    "grapes",
+    "cassava",
+    "sugarcane",
+    "mayonnaise",
+}
 
 
 def bench(text):
@@ -80,17 +90,27 @@ def terahertz_bench(keep_flour):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, command, monkeypatch):
     blocks = re.findall(r"```(sh|python)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
-    lines = [line for kind, code in blocks if kind == "sh" for line in code.splitlines()]
-    lines = [line for line in lines if not line.startswith(ELSEWHERE)]
     assert not re.search(r"\n\n```\n(overtone |import )", page.read_text("utf-8")), (
         "name the language"
     )
-    if not (lines or "python" in dict(blocks)):
+    steps = [
+        (kind, step)
+        for kind, code in blocks
+        for step in (code.splitlines() if kind == "sh" else [code])
+        if kind == "python" or not step.startswith(ELSEWHERE)
+    ]
+    if not steps:
         return
     bench("".join(code for _, code in blocks))
     served = []  # a server is made, and listens nowhere
     monkeypatch.setattr("overtone.web.server.listen", lambda app, *_: served.append(app))
-    for line in lines:
+    names = {"__name__": "manual"}
+    for kind, line in steps:
+        if kind == "python":
+            if 'save("fat.overtone")' in line:  # a page may show a job both ways
+                Path("fat.overtone").unlink(missing_ok=True)
+            exec(line, names)
+            continue
         # The cluster has tests of its own.
         program, *arguments = shlex.split(
             re.sub(r"--cluster \S+", "--overwrite", line), comments=True
@@ -116,10 +136,6 @@ def test_the_examples_run(page, command, monkeypatch):
                 result = command(*arguments)
             assert (program, result.status) == ("overtone", 0), result.err
             assert "not written" not in result.err
-    Path("fat.overtone").unlink(missing_ok=True)
-    names = {"__name__": "manual"}
-    for code in (code for kind, code in blocks if kind == "python"):
-        exec(code, names)
     if page.name == "tutorial.md":
         table = names["table"].set_index("name")
         assert table["cv.rmse"].notna().sum() == 4

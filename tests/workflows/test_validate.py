@@ -124,14 +124,14 @@ def test_like_repeats_the_settings_and_compares_on_new_samples(command):
         command("calibrate", "all.csv", "--like=old.overtone", "-o", "new.overtone", "--json").out
     )
     again = overtone.calibrate(both, "fat", target_unit="%", **options)
-    assert (facts["cv"], facts["settings"]) == (
-        again.cv,
-        again.to_dict()["settings"],
-    )
+    assert facts["settings"] == again.to_dict()["settings"]
     errors = first.predict(both[60:], force=True)["fat"] - later.table["fat"]
     assert facts["update"]["old"]["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)))
     assert "The new one is better" in facts["update"]["text"]
     new = overtone.load("new.overtone")
+    # The folds and fits are the same, and only the new samples' predictions are levelled.
+    ours, plain = (model.target().evidence.out_of_fold[:59] for model in (new, again.model))
+    assert np.array_equal(ours, plain)
     assert (new.targets[0].unit, new.targets[0].specification) == ("%", Specification(None, 12))
     assert new.made["history"][0]["parent"] == first.model.fingerprint
 

@@ -15,7 +15,7 @@ from overtone.data.kin import FEWEST_SAMPLES
 from overtone.errors import counted, each_once, listed
 from overtone.options.reading import Reading
 from overtone.options.recipe import CalibrateOptions
-from overtone.present.blocks import Block, Detail, Section, Table, Verdict, View, detail
+from overtone.present.blocks import Block, Code, Detail, Section, Table, Verdict, View, detail
 from overtone.present.chart import Axis, Series
 from overtone.present.commands import MODEL_VARIABLE, Dataset, Job
 from overtone.present.figure import Figure
@@ -23,6 +23,7 @@ from overtone.present.numbers import number
 from overtone.present.page import MOST_LISTED
 from overtone.present.views import parts
 from overtone.present.views.picks import pick_blocks, reasons_for
+from overtone.runtime.model import Model
 from overtone.runtime.record import Json, plain
 from overtone.spelling import spelled
 from overtone.windows import as_typed
@@ -61,7 +62,10 @@ def exploration_view(found: Explored) -> View:
         Section(parts.HOW_MADE, [detail(*(table for table in record if table.rows))]),
         Section(
             "What to do next",
-            [f"{place}. {step}" for place, step in enumerate(next_steps(found), 1)],
+            [
+                *(f"{place}. {step}" for place, step in enumerate(next_steps(found), 1)),
+                *([Code([_update_command(found, found.model)])] if found.model else []),
+            ],
         ),
     ]
     title, made = "A first look at the spectra", found.made
@@ -83,7 +87,10 @@ def next_steps(found: Explored) -> list[str]:
     ready.sort(key=lambda name: isinstance(found.summaries[name], Counts))
     if found.chosen:
         chosen = counted(len(found.chosen), "chosen sample")
-        last = f"Send the {chosen} for wet chemistry, then {_next_calibration(found)}"
+        then = "calibrate with `--reference FILE`"
+        if found.model:
+            then = "update the model, with your files for the words in capitals"
+        last = f"Send the {chosen} for wet chemistry, then {then}."
     elif ready:
         last = f"Calibrate, as in: overtone calibrate DATA --target {as_typed(ready[:1])}"
     else:
@@ -94,10 +101,8 @@ def next_steps(found: Explored) -> list[str]:
     return [*(advice for _, advice in _concerns(found)), last]
 
 
-def _next_calibration(found: Explored) -> str:
-    if found.model is None:
-        return "calibrate with `--reference FILE`."
-    made, given = found.model.made, found.options.model
+def _update_command(found: Explored, model: Model) -> str:
+    made, given = model.made, found.options.model
     like = given if isinstance(given, str) else MODEL_VARIABLE
     reading = found.made.reading or Reading()
     are_alike = made.paths and replace(made.reading or Reading(), reference=None) == replace(
@@ -110,7 +115,7 @@ def _next_calibration(found: Explored) -> str:
     update = Job(
         "calibrate", data, f"{Path(like).stem}-updated.overtone", CalibrateOptions(like=like)
     )
-    return f"update the model. With your files for the words in capitals: {update.text}"
+    return update.text
 
 
 def _concerns(found: Explored) -> Iterator[tuple[str, str]]:
