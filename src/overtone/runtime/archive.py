@@ -1,7 +1,9 @@
 """The model file: a zip of one JSON manifest and `.npy` arrays. Opening it runs no code."""
 
+import io
 import json
 import zipfile
+from functools import lru_cache
 
 import numpy as np
 
@@ -48,14 +50,26 @@ def read_archive(path: PathLike) -> tuple[Json, list[Values]]:
                 f"{path} has format {manifest['overtone_format']}, and Overtone {__version__} "
                 f"reads up to format {FORMAT}. Upgrade Overtone."
             )
-        arrays = []
-        for index in range(manifest["arrays"]):
-            with archive.open(f"arrays/{index}.npy") as member:
-                arrays.append(np.lib.format.read_array(member, allow_pickle=False))
-                if member.read(1):  # reaching the end is also what verifies the checksum
-                    raise ValueError("an array is longer than its header says")
+        arrays = [_array(archive.read(f"arrays/{at}.npy")) for at in range(manifest["arrays"])]
     stated = manifest.pop("digest", None)
     has_none = stated is None and manifest["overtone_format"] == 1
     if not has_none and stated != digest(manifest, arrays):
         raise ValueError("it was changed after it was saved")
     return manifest, arrays
+
+
+def _array(content: bytes) -> Values:
+    """From a `.npy` file. One of another length than it states, is refused."""
+    start = 10 + int.from_bytes(content[8:10], "little")
+    shape, is_fortran, dtype = _header(content[:start])
+    if dtype.hasobject:
+        raise ValueError("an array holds objects, which only allow_pickle would open")
+    values = np.frombuffer(content, dtype, offset=start)
+    return values.reshape(shape, order="F" if is_fortran else "C").copy(order="K")
+
+
+@lru_cache(maxsize=1024)  # parsing them was a third of opening a model, and shapes repeat
+def _header(content: bytes) -> tuple[tuple[int, ...], bool, np.dtype]:
+    file = io.BytesIO(content)
+    np.lib.format.read_magic(file)
+    return np.lib.format.read_array_header_1_0(file)

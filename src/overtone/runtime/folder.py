@@ -9,7 +9,6 @@ from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError, listed
 from overtone.files import PathLike
 from overtone.notes import collected_notes, note
-from overtone.parallel import spread
 from overtone.runtime.domain import FOREIGN
 from overtone.runtime.loading import load
 from overtone.runtime.model import Model
@@ -54,11 +53,12 @@ def sound_models(folder: Path) -> dict[Path, Model]:
     paths, models, twins = model_files(folder), {}, dict[bytes, list[str]]()
     if not paths:
         raise OvertoneError(f"{folder} holds no model: no file in it ends in .overtone.")
-    for path, found in zip(paths, spread(_model_or_fault, paths), strict=True):
-        if isinstance(found, str):
-            note(f"{found} Until then, its samples get no value, or that of a product like it.")
+    for path in paths:
+        try:
+            found = models[path] = load(path)
+        except OvertoneError as error:
+            note(f"{error} Until then, its samples get no value, or that of a product like it.")
             continue
-        models[path] = found
         if not found.targets[0].domain.entry.operations:  # a transfer keeps the probe
             twins.setdefault(found.probe.tobytes(), []).append(path.stem)
     if not models:
@@ -70,13 +70,6 @@ def sound_models(folder: Path) -> dict[Path, Model]:
             "versions to a subfolder."
         )
     return models
-
-
-def _model_or_fault(path: Path) -> Model | str:
-    try:
-        return load(path)
-    except OvertoneError as error:
-        return str(error)
 
 
 def products_of(models: Iterable[tuple[Path, Model]]) -> Products:

@@ -55,12 +55,13 @@ class Intake:
             needs |= one.needs_all or one.operation.needs(outputs, example)
         return needs
 
-    def aligned(self, spectra: Spectra) -> Aligned:
+    def aligned(self, spectra: Spectra, rows: Mask | slice = slice(None)) -> Aligned:
         check_spectra(spectra)
+        values = spectra.values[rows]
         try:
             if self.extraction:
                 self.extraction.check_same_blank(Extraction.of(spectra))
-            return self.aligned_values(spectra.values, spectra.axis, spectra.unit, spectra.signal)
+            return self.aligned_values(values, spectra.axis, spectra.unit, spectra.signal)
         except OvertoneError as error:
             raise OvertoneError(f"{listed(spectra.sources, 3) or 'New spectra'}: {error}") from None
 

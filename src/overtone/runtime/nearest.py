@@ -85,11 +85,10 @@ class Finder:
         """(spectra, models); infinite for a model that does not take their axis or signal."""
         found = np.full((len(spectra), len(self.models)), np.inf)
         groups: dict[object, list[int]] = {}
-        example = spectra[:1]
         with collected_notes(quiet=True):  # only the model that is applied has its say
             for number, model in enumerate(self.models):
                 try:
-                    covered = model.intake.aligned(example)[1]
+                    covered = model.intake.aligned(spectra, slice(1))[1]
                 except OvertoneError:
                     continue
                 key = self._view_keys[number] if covered is None else number

@@ -91,7 +91,7 @@ class Products:
         for number in np.unique(applied[applied >= 0]).tolist():
             model, rows = self.finder.models[number], applied == number
             try:
-                aligned = model.intake.aligned(spectra if rows.all() else spectra[rows])
+                aligned = model.intake.aligned(spectra, rows)
             except OvertoneError as error:
                 if self.chosen != NONE:
                     raise OvertoneError(f"{error}{self.advice(nearest)}") from None
