@@ -9,10 +9,11 @@ import numpy as np
 
 from overtone.arrays import Columns, Floats, Mask, Values
 from overtone.runtime.cases import by_cases
+from overtone.runtime.flags import are_trusted, with_reason, worst_flags
 from overtone.runtime.formula import Program
 from overtone.runtime.limits import Specification
 from overtone.runtime.record import Record
-from overtone.runtime.target import Target, are_trusted, with_reason, worst_flags
+from overtone.runtime.target import Target
 
 _UNDEFINED = "the formula has no value, as its divisor may be zero"
 

@@ -24,13 +24,14 @@ from overtone.options.recipe import Recipe
 from overtone.parallel import spread
 from overtone.runtime.archive import write_archive
 from overtone.runtime.derived import Derived
+from overtone.runtime.flags import worst_flags
 from overtone.runtime.intake import Intake, Predictor
 from overtone.runtime.limits import specifications, target_named
 from overtone.runtime.operations import CHUNK_CELLS
 from overtone.runtime.provenance import Ancestor, Provenance
 from overtone.runtime.record import Record, digest, encode, is_only_data
 from overtone.runtime.scopes import method_of, recipe_for
-from overtone.runtime.target import Target, scans_to_use, worst_flags
+from overtone.runtime.target import Target, scans_to_use
 
 SHORT_FINGERPRINT = 12  # characters, by which a result names its model
 RESULT_COLUMNS = {"lower", "upper", "probability", "specification", "flag", "distance", "scans"}

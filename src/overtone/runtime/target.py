@@ -2,9 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -19,6 +18,7 @@ from overtone.runtime.domain import FOREIGN, Domain
 from overtone.runtime.evidence import ClassEvidence, Evidence, QuantityEvidence
 from overtone.runtime.expansions import softmax
 from overtone.runtime.fitting import Account, Stage, are_unplaced, composed, decided, output_error
+from overtone.runtime.flags import SCANS_DISAGREE, are_trusted, flags_of, with_reason
 from overtone.runtime.grades import Grade, grade_of
 from overtone.runtime.intervals import Interval
 from overtone.runtime.limits import Specification
@@ -28,7 +28,6 @@ from overtone.runtime.unseen import ClassCheck
 
 _AT_THE_EDGE = "the spectrum is at the edge of the calibration"
 _BEYOND_THE_RANGE = "beyond the calibrated range"
-_SCANS_DISAGREE = "its scans disagree"
 _UNSEEN = "it may be of a class that the model never saw"
 _LEAD_IF_UNSEEN = 0.1  # what is left of a probability's lead over even odds
 _SURE = 0.95  # as an interval is
@@ -36,7 +35,6 @@ _NOT_TO_BE_USED = {
     Grade.UNUSABLE: "unusable: the calibration has too little skill",
     Grade.INCONCLUSIVE: "unusable: the calibration is inconclusive",
 }
-_FOREIGN = "foreign: the spectrum is unlike the calibration's"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -106,8 +104,8 @@ class Target(Record, ABC):
             shares = self._probabilities(outputs, strains, distances)
             columns |= {f"probability_{label}": own for label, own in shares.items()}
         doubts = self._doubts(outputs, strains)
-        reasons = {_SCANS_DISAGREE: disagree, _AT_THE_EDGE: distances > 1, **doubts}
-        flags = _flags(list(reasons), foreign, *reasons.values())
+        reasons = {SCANS_DISAGREE: disagree, _AT_THE_EDGE: distances > 1, **doubts}
+        flags = flags_of(list(reasons), foreign, *reasons.values())
         for sample, number in _numbers_within(samples, ~used):
             flags[sample] = with_reason(flags[sample], f"scan {number} is foreign and was left out")
         if not (force or self.answers_foreign):
@@ -279,40 +277,6 @@ def scans_to_use(distances: Floats, samples: Indices) -> Mask:
     """All but the foreign scans of samples that also have good ones."""
     good = distances <= FOREIGN
     return good if good.all() else good | (np.bincount(samples, good) == 0)[samples]
-
-
-@by_cases
-def _flags(reasons: list[str], foreign: Mask, *masks: Mask) -> Values:
-    flags = np.full(len(foreign), "", dtype=object)
-    for reason, rows in zip(reasons, masks, strict=True):
-        if rows.any():
-            flags[rows] = [with_reason(flag, reason) for flag in flags[rows]]
-    flags[foreign] = _FOREIGN
-    return flags
-
-
-def worst_flags(flags: Sequence[Values]) -> Values:
-    """Each sample's, from those of several targets. `foreign` sorts first, and `unusual` last."""
-    return reduce(_worse, flags[1:], flags[0].copy())
-
-
-@by_cases
-def _worse(first: Values, second: Values) -> Values:
-    return np.where((second != "") & ((first == "") | (second < first)), second, first)
-
-
-@by_cases
-def are_trusted(flags: Values) -> Mask:
-    """Whether a result with such a flag may be marked `in`."""
-    trusted = flags == ""
-    trusted[~trusted] = [
-        flag.startswith("unusual") and _SCANS_DISAGREE not in flag for flag in flags[~trusted]
-    ]
-    return trusted
-
-
-def with_reason(flag: str, reason: str) -> str:
-    return f"{flag}; {reason}" if flag else f"unusual: {reason}"
 
 
 def _numbers_within(samples: Indices, scans: Mask) -> list[tuple[int, int]]:
