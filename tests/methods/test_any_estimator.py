@@ -15,7 +15,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, GroupKFold, PredefinedSplit, cross_val_predict
-from sklearn.neighbors import KNeighborsRegressor
+from sklearn.neighbors import KNeighborsRegressor, RadiusNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, OneClassSVM
@@ -167,9 +167,11 @@ def test_an_outlier_detector_screens_for_one_class():
         ("fat", PLSDA(), "predicts classes"),
         ("fat", Ridge, r"Give an object: Ridge\(\)"),
         ("fat", make_pipeline(Ridge(), PLS()), "needs a `transform`"),
+        ("fat", RadiusNeighborsRegressor(1e-6), "no finite prediction"),
         ("fat", np.mean, "or an estimator"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:One or more samples have no neighbors")
 def test_what_does_not_suit_is_refused(target, method, message):
     with pytest.raises(OvertoneError, match=message):
         overtone.calibrate(SPECTRA, target, method=method)

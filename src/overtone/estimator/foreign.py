@@ -23,6 +23,7 @@ from overtone.runtime.expansions import softmax
 from overtone.runtime.operations import Operation
 
 _LARGEST = 1e30  # trees hold spectra in single precision
+_TRIED = 16
 
 
 class Live(Operation):
@@ -62,8 +63,10 @@ class Foreign(Step):
             self.caveat_ = "It is not refitted in the folds, and flatters if it saw these samples."
         self._headers = _headers(data) if _needs_frames(members) else None
         self._fit_estimator(data)
-        outputs = self._outputs(data.X.copy())
-        if len(outputs) != len(data.X) or not np.isfinite(outputs).all():
+        # A model can be slow, so a few rows have to do. The next step needs all of a transformer's.
+        tried = data.X if isinstance(self, Transformer) else data.X[:_TRIED]
+        outputs = self._outputs(tried.copy())
+        if len(outputs) != len(tried) or not np.isfinite(outputs).all():
             raise OvertoneError("It must give finite numbers for every spectrum, and did not.")
         self._adopt(data, outputs.shape[1])
         return Live(name, self._outputs, outputs.shape[1])

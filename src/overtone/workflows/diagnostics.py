@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.metrics import auc, roc_curve
 
 from overtone.arrays import Floats
+from overtone.data.labelled import Labelled
 from overtone.data.spectra import sample_means
 from overtone.estimator.scores import Projecting
 from overtone.methods.building import build
@@ -130,24 +131,28 @@ def _by_sample(
     study: Study, trial: Trial, steps: Steps, measure: Callable[[Floats], Floats], names: list
 ) -> pd.DataFrame:
     """What is measured of the spectra after these steps, with each sample's scans averaged."""
-    prepared, values = Composition(tuple(step.operation_ for _, step in steps)), []
-    for part in filter(None, (study.calibration, study.test)):
-        X = prepared.in_chunks(trial.intake.aligned(part.spectra)[0])
-        values.append(sample_means(np.asarray(measure(X)), part.measurements))
-    samples = trial.predictions.query("set != 'cv'")[_SAMPLE_COLUMNS].reset_index(drop=True)
+    prepared = Composition(tuple(step.operation_ for _, step in steps))
+    parts = filter(None, (study.calibration, study.test))
+    values = [_means(part, trial, lambda X: measure(prepared.in_chunks(X))) for part in parts]
+    return _beside(trial.predictions.query("set != 'cv'"), values, names)
+
+
+def _means(part: Labelled, trial: Trial, measure: Callable[[Floats], Floats]) -> Floats:
+    by_scan = np.asarray(measure(trial.intake.aligned(part.spectra)[0]))
+    return sample_means(by_scan, part.measurements)
+
+
+def _beside(predictions: pd.DataFrame, values: list[Floats], names: list) -> pd.DataFrame:
+    samples = predictions[_SAMPLE_COLUMNS].reset_index(drop=True)
     return pd.concat([samples, pd.DataFrame(np.vstack(values), columns=names)], axis=1)
 
 
 def held_out_scores(study: Study, trial: Trial) -> pd.DataFrame:
     """`sample`, `set` (cv or test), `reference`, and then a column for each class."""
-    steps = trial.chain.fitted_steps()
-    table = _by_sample(study, trial, steps, np.asarray, list(study.classes))
-    rows = len(trial.evidence.out_of_fold)
-    table.iloc[:rows, 1], table.iloc[:rows, len(_SAMPLE_COLUMNS) :] = (
-        "cv",
-        trial.evidence.out_of_fold,
-    )
-    return table
+    scores = [trial.evidence.out_of_fold]
+    if study.test:
+        scores.append(_means(study.test, trial, trial.chain.operation_.in_chunks))
+    return _beside(trial.predictions.query("set != 'calibration'"), scores, list(study.classes))
 
 
 def roc_curves(study: Study, trial: Trial) -> pd.DataFrame:

@@ -64,6 +64,9 @@ def evaluate(study: Study, method: str, period: str | None = None) -> Trial:
     """Fits and validates a method, and scores it on the calibration, the folds and the test set."""
     data = study.data
     validated = cross_validate(prepare(study, method), data, study.folds)
+    if (lost := ~np.isfinite(validated.out_of_fold).all(axis=1)).any():
+        place = study.calibration.spectra.place(int(lost.argmax()))
+        raise OvertoneError(f"{place} got no finite prediction from {method} when it was held out.")
     chain = validated.fitted
     assert isinstance(chain, Chain)
     labelled = study.calibration

@@ -56,16 +56,16 @@ def _scores(target: Target, found: Diagnostics) -> Figure:
     table, shares, series = found.scores, found.by_rank["x_variance"].dropna(), []
     titles = [f"Component {rank} ({percent(share)})" for rank, share in shares[:2].items()]
     table = table if len(titles) > 1 else table.assign(second=np.arange(len(table)) + 1)
-    by = ["set", "reference"] if target.classes else ["set"]
-    for keys, rows in table.groupby(by):
-        name = f"{keys[-1]}{', test' if keys[0] == 'test' else ''}"
-        points = Series(name, rows.iloc[:, 3], rows.iloc[:, 4], labels=rows["sample"])
+    for name, rows in table.groupby("reference" if target.classes else "set"):
+        points = Series(str(name), rows.iloc[:, 3], rows.iloc[:, 4], labels=rows["sample"])
         if not target.classes:
-            points = replace(points, name=SET_TITLES[str(keys[0])], shade=rows["reference"])
+            points = replace(points, name=SET_TITLES[str(name)], shade=rows["reference"])
         series.append(points)
     caption = "Each axis gives its share of the variance of the spectra."
-    if len(series) > 1 and not target.classes:
-        caption += " Diamonds are test samples."
+    if target.evidence.test:
+        caption += (
+            " Test samples are drawn too." if target.classes else " Diamonds are test samples."
+        )
     shade = Axis.of(target.name, target.unit).title
     up = titles[1] if len(titles) > 1 else Axis("Sample", "whole")
     return Figure("Scores", titles[0], up, series, caption, shade_title=shade)
@@ -103,6 +103,7 @@ def roc_blocks(fit: TargetFit) -> list[Block]:
     curves, figures = roc_curves(fit.study, fit.trial), []
     if len(fit.study.classes) == 2:  # the second curve mirrors the first
         curves = curves[curves["class"] == fit.study.classes[0]]
+    half = len(fit.study.classes) <= 3  # a longer legend needs the width
     for part, own in curves.groupby("set"):
         series = [Series("Chance", [0, 1], [0, 1], "line", style="guide")]
         for (label, area), curve in own.groupby(["class", "auc"], sort=False):
@@ -110,7 +111,7 @@ def roc_blocks(fit: TargetFit) -> list[Block]:
             series.append(Series(f"{label} (AUC {area:.3f})", *rates, "line"))
         title = f"ROC curves: {SET_TITLES[str(part)].lower()}"
         caption = "Each class against the rest, by the lead of its held-out score."
-        figures.append(Figure(title, "1 − specificity", "Sensitivity", series, caption, half=True))
+        figures.append(Figure(title, "1 − specificity", "Sensitivity", series, caption, half=half))
     if not figures:
         return []
     areas = curves.drop_duplicates(["set", "class"])[["class", "set", "auc"]].to_numpy()
@@ -149,13 +150,15 @@ def permutation_blocks(test: Permutation | None) -> list[Block]:
     if failed := len(test.shuffled) - len(ran):
         text += f" It could not run on {failed} of them, which count against it."
     scale = 100 if test.is_accuracy else 1
-    series = [Series("Shuffled", np.arange(len(ran)) + 1, scale * np.sort(ran))]
+    series = [
+        Series("Shuffled lab values", np.arange(len(ran)) + 1, scale * np.sort(ran)),
+        Series("True lab values", [1, len(ran)], [scale * test.observed] * 2, "line"),
+    ]
     figure = Figure(
         "Permutation test",
         Axis("Shuffles, in order of their score", "whole"),
         "Accuracy (%)" if test.is_accuracy else name,
         series,
-        "A chain with skill has its dashed line clear of the points.",
-        limits={"True lab values": scale * test.observed},
+        "A chain with skill has its line clear of the points.",
     )
     return [text, detail(figure)] if len(ran) else [text]
