@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy.stats import mannwhitneyu
 from sklearn.cross_decomposition import PLSRegression
+from sklearn.model_selection import KFold
 from support import changed, mixtures, training
 
 import overtone
@@ -110,6 +111,20 @@ def test_p_values_are_uniform_where_there_is_nothing_to_learn(case):
         found.append(permutation_test(study, chain, 9).p_value)
     assert 0.42 < np.mean(found) < 0.72  # 0.55, or more with ties; its standard error is 0.045
     assert np.mean(np.array(found) <= 0.1) <= 0.2
+
+
+def test_the_permutation_test_keeps_to_a_splitter_and_pls2_to_its_target():
+    spectra = mixtures(24, 20)
+    spectra = changed(spectra, water=spectra.values[:, 15])
+    targets = ["fat", "water"]
+    result = overtone.calibrate(spectra, targets, method="pls2(3)", cv=KFold(2), permutations=19)
+    water = result["water"]
+    assert water.permutation.observed == pytest.approx(water.cv.rmse)
+    offsets = (
+        water.predict(spectra)["water"]
+        - spectra.values @ water.diagnostics.variables["coefficient"]
+    )
+    assert np.ptp(offsets) < 1e-9
 
 
 def test_real_skill_beats_every_shuffle(command):

@@ -57,6 +57,8 @@ class Validation(Validated, Result):
         The one that was tested.
     target : Target
         Its target that was tested.
+    excluded : dict
+        The samples that were left out, each with any reason.
     tolerance : float or None
         The largest RMSEP that is accepted.
     column : str or None

@@ -109,7 +109,7 @@ def _with_plain_pls(steps: Steps, study: Study) -> Steps:
 def _variables(step: Projecting, classes: tuple[str, ...]) -> dict[str, Floats]:
     columns: dict[str, Floats] = {}
     for name, attribute in (("coefficient", "coef_"), ("selectivity_ratio", "selectivity_ratio_")):
-        rows = getattr(step, attribute, ())
+        rows = getattr(step, attribute, ())[: len(classes) or 1]  # PLS2 has other targets after it
         names = [name] if len(rows) == 1 else [f"{name} {label}" for label in classes]
         columns |= dict(zip(names, rows, strict=False))
     return columns | ({"vip": step.vip_} if hasattr(step, "vip_") else {})
