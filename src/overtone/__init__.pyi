@@ -10,14 +10,13 @@ from .api.comparison import Comparison as Comparison, compare as compare
 from .api.cube import CubeMap as CubeMap, predict_cube as predict_cube
 from .api.exploration import Exploration as Exploration, explore as explore
 from .api.terahertz import TerahertzResult as TerahertzResult, thz as thz
+from .api.transferring import Transfer as Transfer, transfer as transfer
 from .api.upkeep import (
     Monitoring as Monitoring,
     Monitorings as Monitorings,
-    Transfer as Transfer,
     Validation as Validation,
     Validations as Validations,
     monitor as monitor,
-    transfer as transfer,
     validate as validate,
 )
 from .assessment.permutation import Permutation as Permutation

@@ -1,4 +1,4 @@
-"""Keeping a saved model right."""
+"""Checking a saved model on new samples."""
 
 import os
 from collections.abc import Mapping
@@ -10,10 +10,8 @@ from overtone.api.result import Result
 from overtone.data.frames import as_spectra
 from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError
-from overtone.files import PathLike
 from overtone.options.calls import taking_after_two
-from overtone.options.docstrings import describing
-from overtone.options.jobs import MonitorOptions, TransferOptions, ValidateOptions
+from overtone.options.jobs import MonitorOptions, ValidateOptions
 from overtone.present.views.all_targets import (
     all_monitorings_json,
     all_monitorings_view,
@@ -21,13 +19,11 @@ from overtone.present.views.all_targets import (
     all_validations_view,
 )
 from overtone.present.views.monitoring import monitoring_json, monitoring_view
-from overtone.present.views.transfer import transfer_json, transfer_view
 from overtone.present.views.validation import validation_json, validation_view
 from overtone.runtime.loading import ModelSource, opened
 from overtone.workflows.all_targets import MonitoredAll, ValidatedAll, monitor_all, validate_all
 from overtone.workflows.monitor import Monitored, run_monitoring
 from overtone.workflows.scoring import ModelCheck
-from overtone.workflows.transfer import Transferred, run_transfer
 from overtone.workflows.validate import Validated, run_validation
 
 
@@ -192,36 +188,6 @@ class Monitorings(MonitoredAll, Result):
     to_dict = all_monitorings_json
 
 
-class Transfer(Transferred, Result):
-    """A model moved to a second instrument.
-
-    Attributes
-    ----------
-    model : Model
-        The model for the second instrument.
-    pairs : Pairs
-        The samples that were scanned on both.
-    moves : tuple
-        For each target, the method that was used and what it left.
-    options : Options
-        The arguments, as they were given.
-    made : Provenance
-        The `date`, `files`, `versions` and `notes` of the run.
-    """
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """Each pair's value on the `first` instrument, and on the second `before` and `after`."""
-        return pd.concat([move.table for move in self.moves], ignore_index=True)
-
-    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """See `Model.save`."""
-        self.model.save(path, overwrite=overwrite)
-
-    view = transfer_view
-    to_dict = transfer_json
-
-
 @taking_after_two(ValidateOptions)
 def validate(
     model: ModelSource, spectra: Spectra | pd.DataFrame, options: ValidateOptions
@@ -283,36 +249,3 @@ def _fields(found: ModelCheck, model: ModelSource, **more: object) -> dict[str, 
 def _stacked(parts: Mapping[str, Validated | Monitored]) -> pd.DataFrame:
     tables = {name: part.table for name, part in parts.items()}
     return pd.concat(tables, names=["target"]).reset_index("target").reset_index(drop=True)
-
-
-@describing(TransferOptions)
-def transfer(
-    model: ModelSource,
-    source: Spectra,
-    destination: Spectra,
-    calibration: Spectra | None = None,
-    *,
-    method: str | None = None,
-) -> Transfer:
-    """A model for the `destination` instrument, from samples scanned there and on the `source`.
-
-    Those samples need no lab values: the aim is to predict what the first instrument does.
-
-    Parameters
-    ----------
-    model : Model, Calibration or path
-        A model, a result that has one, or its file.
-    source, destination : Spectra
-        The same samples on the first and the second instrument, paired by name.
-    calibration : Spectra, optional
-        The model's calibration data, with lab values. They make a refit possible.
-
-    Returns
-    -------
-    Transfer
-        Its `model` is for the second instrument.
-    """
-    options = TransferOptions(method=method)
-    return Transfer(
-        **vars(run_transfer(opened(model), (source, destination), calibration, options))
-    )
