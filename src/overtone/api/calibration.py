@@ -134,10 +134,17 @@ class Calibration(Calibrated, Result):
         return self.model.is_all_usable
 
     def predict(
-        self, spectra: Spectra | pd.DataFrame, *, per_scan: bool = False, force: bool = False
+        self,
+        spectra: Spectra | pd.DataFrame,
+        *,
+        per_scan: bool = False,
+        force: bool = False,
+        probabilities: bool = False,
     ) -> pd.DataFrame:
         """See `Model.predict`."""
-        return self.model.predict(spectra, per_scan=per_scan, force=force)
+        return self.model.predict(
+            spectra, per_scan=per_scan, force=force, probabilities=probabilities
+        )
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """See `Model.save`."""
