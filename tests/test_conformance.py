@@ -1,16 +1,17 @@
 """What every step in the table must do, in its form for quantities and for classes."""
 
+import inspect
 import re
 
 import numpy as np
 import pytest
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import estimator_checks_generator
 from support import assert_exported_alike, mixtures
 
 import overtone
-from overtone.methods import NAMED_CHAINS, STEPS, build
+from overtone.methods import NAMED_CHAINS, STEPS, Chain, Search, build
 from overtone.methods.building import step_class
 from overtone.models import PLS
 
@@ -74,6 +75,10 @@ FORMS = [
 
 
 CHAINS = [pytest.param(n, c, id=n + "-classes" * c) for n in NAMED_CHAINS for c in (False, True)]
+
+PACKAGES = (overtone.preprocess, overtone.selection, overtone.models, overtone.methods)
+PUBLIC = [getattr(package, name) for package in PACKAGES for name in package.__all__]
+ESTIMATORS = [one for one in PUBLIC if isinstance(one, type)]
 
 
 def text_of(name):
@@ -178,3 +183,33 @@ def test_works_in_a_plain_pipeline(name):
     spectra = mixtures(40, 30)
     X, y = spectra.values, spectra.table["fat"]
     assert make_pipeline(step_of(name, False), PLS()).fit(X, y).score(X, y) > 0.7
+
+
+def described(kind, title):
+    """The entries of a docstring's section: each name, with its type and its text."""
+    section = re.search(rf"^{title}\n-+\n(.*?)(?:\n\n|\Z)", kind.__doc__, re.M | re.S)
+    entries = re.findall(r"^(\w+) : (.+)\n +(.+)", section[1], re.M) if section else []
+    return {name: kind for name, kind, _ in entries}
+
+
+@pytest.mark.parametrize("kind", ESTIMATORS, ids=lambda kind: kind.__name__)
+def test_a_docstring_gives_every_parameter_and_attribute(kind):
+    parameters, attributes = described(kind, "Parameters"), described(kind, "Attributes")
+    signature = inspect.signature(kind).parameters
+    assert list(parameters) == list(signature)
+    assert all(
+        "default=" in parameters[k] for k, p in signature.items() if p.default is not p.empty
+    )
+    assert not re.search(r"`(Base\w+|Latent|_\w+)`", kind.__doc__)
+
+    steps = (step_of(*form.values) for form in FORMS if step_class(*form.values) is kind)
+    step = next(steps, None) or {Chain: build("snv"), Search: build("snv|msc")[0]}[kind]
+    spectra = mixtures(24, 30, scans=2, noise=0.004)
+    X = spectra.to_frame(facts=False).rename(columns=str)
+    step.fit(X, spectra.table["kind" if is_classifier(step) else "fat"], samples=spectra.samples)
+    fitted = {name for name in dir(step) if re.fullmatch("[a-z].*_", name)}
+    assert fitted <= attributes.keys() <= fitted | {"classes_"}
+    for name in fitted:
+        if shape := getattr(getattr(step, name), "shape", ()):
+            stated = re.search(r"of shape \((.+?),?\)", attributes[name])[1].split(",")
+            assert len(stated) == len(shape), name

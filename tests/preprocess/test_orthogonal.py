@@ -32,8 +32,10 @@ def test_opls_is_trygg_and_wolds_algorithm():
         np.testing.assert_allclose(abs(ours.orthogonal_scores_[:, place]), abs(score), atol=1e-9)
     np.testing.assert_allclose(ours.transform(new), new_left + mean, atol=1e-9)
     assert np.corrcoef(ours.predictive_scores_[:, 0], left @ weight)[0, 1] == pytest.approx(1)
-    after = build("opls(3)+pls(1)").fit(X, y)
+    after = build("opls(3)").fit(X, y)
     np.testing.assert_allclose(after.predict(new), PLS(4).fit(X, y).predict(new))
+    tuned = PLS(max_components=16).fit(X, y)
+    np.testing.assert_allclose(build("opls").fit(X, y).predict(new), tuned.predict(new))
 
 
 def test_opls_of_classes_removes_nothing_that_tells_them_apart():
@@ -55,6 +57,11 @@ def test_epo_projects_out_the_leading_directions_of_repeat_scans():
     leading = np.linalg.svd(X - X.groupby(spectra.samples).transform("mean"))[2][:3]
     ours = EPO(3).fit_transform(spectra.values, samples=spectra.samples)
     np.testing.assert_allclose(ours, X @ (np.eye(40) - leading.T @ leading), atol=1e-10)
+
+
+def test_epo_sees_the_scans_before_they_are_averaged():
+    result = overtone.calibrate(mixtures(20, 10, scans=2), "fat", method="epo", mean_scans=True)
+    assert list(result.estimator.named_steps) == ["epo", "mean-scans", "pls"]
 
 
 @pytest.mark.parametrize("order", [slice(None), slice(None, None, -1)])

@@ -25,6 +25,7 @@ class Training:
     facts: Columns = field(default_factory=dict, kw_only=True)  # other columns, for steps that ask
     companions: tuple[str, ...] = field(default=(), kw_only=True)  # the facts that are targets too
     order: tuple[int, ...] = field(default=(), kw_only=True)  # which sorted the caller's columns
+    rank: int | None = field(default=None, kw_only=True)  # that predicts, if the last step knows
     classes: Values = field(default_factory=lambda: np.empty(0))  # none for a quantity
     unit: str | None = None
     batches: tuple[Indices, ...] = ()  # each row's season, week or lot, numbered from 0

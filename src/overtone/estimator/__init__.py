@@ -2,16 +2,9 @@
 
 from overtone.data.finding import Finding
 from overtone.data.training import Training
-from overtone.estimator.base import (
-    Classifier,
-    Regressor,
-    Selector,
-    Step,
-    Transformer,
-    Tuned,
-    Weighted,
-)
+from overtone.estimator.base import Step, Tuned, Weighted
 from overtone.estimator.grid import GridTuned
+from overtone.estimator.kinds import Classifier, Regressor, Selector, Transformer
 
 __all__ = [
     "Classifier",

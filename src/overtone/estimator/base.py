@@ -11,20 +11,19 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
-from sklearn.feature_selection import SelectorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_consistent_length, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from overtone.arrays import Floats, Indices, Mask, Values
+from overtone.arrays import Floats, Indices, Values
 from overtone.assessment.folds import make_folds
-from overtone.data.axis import ranges, span_text
 from overtone.data.finding import Finding
 from overtone.data.frames import check_same_axis, frame_axis
 from overtone.data.training import Training
-from overtone.errors import OvertoneError, counted, listed
-from overtone.estimator.given import given_training, output_names
+from overtone.errors import OvertoneError
+from overtone.estimator.given import given_training
+from overtone.estimator.manual import complete_docstring
 from overtone.estimator.settings import SEED, check_settings, setting, with_settings
 from overtone.options.rules import FOLDS
 from overtone.runtime.operations import Composition, Operation, Pick
@@ -37,11 +36,17 @@ class Step(BaseEstimator, ABC):
     Attributes
     ----------
     operation_ : Operation
-        The fitted step, frozen.
-    axis_ : array
-        The axis of its output.
+        The fitted step, frozen as a model file holds it.
+    axis_ : ndarray of shape (n_points,)
+        The positions of the columns that it gives or, for a model, of those that it uses.
+    unit_ : str or None
+        The unit of `axis_`, if that is known.
     caveat_ : str
         Empty, or what a user should be told about the fit.
+    n_features_in_ : int
+        How many columns it was fitted to.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their headers, if it was fitted to a DataFrame whose headers are all text.
     """
 
     supervised: ClassVar[bool] = False  # it learns from lab values
@@ -54,6 +59,10 @@ class Step(BaseEstimator, ABC):
     treats_spectra: ClassVar[bool] = True  # its output is worth drawing beside its input
     keeps_axis: ClassVar[bool] = True  # its columns are still points of a spectrum
     gives_signal: ClassVar[str | None] = None  # to which it converts the spectra
+
+    def __init_subclass__(cls, **given: Any) -> None:
+        super().__init_subclass__(**given)
+        complete_docstring(cls)
 
     def fit(
         self,
@@ -71,6 +80,7 @@ class Step(BaseEstimator, ABC):
         Parameters
         ----------
         X : array-like of shape (n_rows, n_features)
+            The spectra.
         y : array-like of shape (n_rows,) or None
             The lab values or classes, for a step that learns from them.
         axis : array-like of shape (n_features,) or None
@@ -171,7 +181,8 @@ class Step(BaseEstimator, ABC):
 
     def pass_on(self, data: Training) -> Training:
         """What the next step is fitted to."""
-        return replace(data, X=self.operation_.in_chunks(data.X), axis=self.axis_, unit=self.unit_)
+        X = self.operation_.in_chunks(data.X)
+        return replace(data, X=X, axis=self.axis_, unit=self.unit_, rank=None)
 
     def share_work(self, data: Training) -> tuple["Step", Training]:
         """Does once what is the same in every fold. Gives what is left to fit, and its data."""
@@ -246,15 +257,17 @@ class Tuned(Step):
 
     Parameters
     ----------
-    cv : int, "loo" or None
-        None is ten folds, or five from 500 samples on.
+    cv : int, "loo", splitter, list of splits or None
+        The folds on which it tunes itself. None is ten, or five from 500 samples on. A sample's
+        scans, and a group, always stay in one fold.
     random_state : int or None
         Seeds the folds, and anything else that is random.
 
     Attributes
     ----------
     rmsecv_ : float
-        The error that the tuning minimised. It flatters; the validator's does not.
+        The cross-validated error of what it chose, if it had a choice. Having been minimised, it
+        flatters, which the error from `calibrate` does not.
     """
 
     _: KW_ONLY
@@ -264,109 +277,6 @@ class Tuned(Step):
 
     def _folds(self, data: Training) -> Indices:
         return make_folds(data, self.cv, self.random_state)
-
-
-class Transformer(TransformerMixin, Step):
-    """A step that gives new columns."""
-
-    def transform(self, X: ArrayLike) -> Floats:
-        """The spectra after this step."""
-        return self._apply(X)
-
-    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None, **given: Any) -> Floats:
-        """`fit` and `transform`, with X checked only once."""
-        values = self._fit_given(X, y, **given)
-        return self.operation_.in_chunks(values)
-
-    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Values:
-        """Each output column's position on the axis as text, or its header if it had one."""
-        return output_names(self, input_features)
-
-
-class Selector(SelectorMixin, Step):
-    """A step that keeps some columns. Text lab values are classes, and numbers a quantity."""
-
-    @abstractmethod
-    def _select(self, data: Training) -> Indices:
-        """The columns to keep, in any order."""
-
-    def _learn(self, data: Training) -> Operation:
-        self.support_, self._input_axis = np.zeros(len(data.axis), dtype=bool), data.axis
-        self.support_[self._select(data)] = True
-        self.axis_ = data.axis[self.support_]
-        return Pick(np.flatnonzero(self.support_))
-
-    def transform(self, X: ArrayLike) -> Floats:
-        """The columns that are kept."""
-        self._check_headers(X)
-        return super().transform(X)
-
-    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Values:
-        """The headers of the columns that are kept, or else their positions as text."""
-        if input_features is None and getattr(self, "_given_axis", None) is not None:
-            return output_names(self, None)
-        return super().get_feature_names_out(input_features)
-
-    def _passing(self, passed: Mask, merit: Floats) -> Indices:
-        """The columns that passed a test or, if none did, the best one."""
-        if not passed.any():
-            self.caveat_ = "No variable passed its test, so the best one was kept."
-        return np.flatnonzero(passed) if passed.any() else np.array([merit.argmax()])
-
-    def _accept_order(self, order: Indices) -> None:
-        self.axis_ = self.axis_[np.argsort(order[self.support_])]
-        self.support_ = self.support_[np.argsort(order)]
-        self.operation_ = Pick(np.flatnonzero(self.support_))
-
-    def _get_support_mask(self) -> Mask:
-        check_is_fitted(self)
-        return self.support_
-
-    def summary(self) -> str:
-        spans = listed(
-            span_text(*span, None)
-            for span in ranges(self._input_axis, np.isin(self._input_axis, self.axis_))
-        )
-        return f"{counted(len(self.axis_), 'point')}: {spans} {self.unit_ or ''}".strip()
-
-
-class Regressor(RegressorMixin, Step):
-    """The form of a model that predicts a quantity."""
-
-    supervised: ClassVar[bool] = True
-
-    def _takes_as_classes(self, y: Values) -> bool:
-        return False
-
-    def predict(self, X: ArrayLike) -> Floats:
-        """One value a row."""
-        return self.values_of(self._apply(X))
-
-    def values_of(self, outputs: Floats) -> Floats:
-        """Its operation's outputs, in the shape that y had."""
-        return outputs[:, 0]
-
-
-class Classifier(ClassifierMixin, Step):
-    """The form of a model that predicts a class: the one with the highest score."""
-
-    supervised: ClassVar[bool] = True
-
-    def _takes_as_classes(self, y: Values) -> bool:
-        return True
-
-    def decision_function(self, X: ArrayLike) -> Floats:
-        """A score for each class or, for two classes, the second's lead over the first."""
-        scores = self._apply(X)
-        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
-
-    def predict(self, X: ArrayLike) -> Any:
-        """One label a row."""
-        return self.labels_of(self._apply(X))
-
-    def labels_of(self, scores: Floats) -> Values:
-        """The label that each row of its operation's outputs stands for."""
-        return self.classes_[scores.argmax(axis=1)]
 
 
 def need_points(data: Training, least: int, remedy: str) -> None:

@@ -17,7 +17,8 @@ from overtone.arrays import Floats
 from overtone.assessment.folds import splits_by_group
 from overtone.data.training import Training
 from overtone.errors import OvertoneError
-from overtone.estimator.base import Classifier, Regressor, Step, Transformer
+from overtone.estimator.base import Step
+from overtone.estimator.kinds import Classifier, Regressor, Transformer
 from overtone.estimator.settings import with_settings
 from overtone.runtime.expansions import softmax
 from overtone.runtime.operations import Operation

@@ -17,8 +17,9 @@ class GridTuned(Tuned):
     Attributes
     ----------
     best_params_ : dict
-    results_ : DataFrame
-        Each combination, with its `rmsecv`.
+        The value that was chosen for each of the settings that take a list.
+    results_ : DataFrame of shape (n_combinations, n_settings + 1)
+        Each combination of those settings, with its `rmsecv`.
     """
 
     def _choose(self, errors: Floats, **grid: Sequence[Any]) -> tuple[Any, ...]:

@@ -127,7 +127,7 @@ class Projecting(Step):
     Attributes
     ----------
     x_scores_ : ndarray of shape (n_rows, n_components_)
-        The scores of the training rows. They are computed on first use, like all that follows.
+        The scores of the training rows. Like the loadings, they are computed on first use.
     x_loadings_ : ndarray of shape (n_features, n_components_)
         Scores times transposed loadings approximate the centred spectra.
     explained_variance_ratio_ : ndarray of shape (n_components_,)

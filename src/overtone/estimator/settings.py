@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar, dataclass_transform
 import numpy as np
 
 from overtone.errors import OvertoneError
+from overtone.estimator.manual import complete_docstring
 from overtone.options.rules import Rule, is_number, whole
 
 Class = TypeVar("Class")
@@ -29,7 +30,9 @@ def setting(default: Any, rule: Rule) -> Any:
 @dataclass_transform(eq_default=False)
 def with_settings(step: type[Class]) -> type[Class]:
     """Writes the `__init__` that scikit-learn asks for: one that only stores."""
-    return dataclass(step, eq=False, repr=False)
+    step = dataclass(step, eq=False, repr=False)
+    complete_docstring(step)  # again, now that its own settings are known
+    return step
 
 
 def check_settings(step: Any) -> None:

@@ -75,15 +75,22 @@ _Ranked = TypeVar("_Ranked", _Sketch, _Member)
 
 
 class BaseAuto(Tuned):
-    """Weighs preprocessings and bands by their marginal likelihood, and averages the models.
+    """It weighs preprocessings and bands by the marginal likelihood of a Gaussian process on each,
+    and averages the models. On small data PLS has a share too.
 
     Attributes
     ----------
     shares_ : dict
         Each preprocessing's share of the Gaussian processes' say.
     pls_share_ : float
-    importance_ : array
+        The share of PLS in the prediction.
+    importance_ : ndarray of shape (n_features,)
         Each point's share in the linear part of the prediction, averaged within its interval.
+    rmsecv_
+
+    References
+    ----------
+    Rasmussen and Williams (2006), Gaussian Processes for Machine Learning, MIT Press, chapter 5.
     """
 
     blends: ClassVar[bool] = True
@@ -259,8 +266,8 @@ def _leading(members: list[_Ranked], most: int) -> list[_Ranked]:
 
 
 class Auto(Regressor, BaseAuto):
-    """The default method for a quantity. `BaseAuto` describes it."""
+    """The default method for a quantity."""
 
 
 class AutoClassifier(Classifier, BaseAuto):
-    """The default method for classes. `BaseAuto` describes it."""
+    """The default method for classes."""

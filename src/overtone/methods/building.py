@@ -21,6 +21,7 @@ from overtone.methods.syntax import Call, Choice, Links, parse, spell
 from overtone.methods.table import ALIASES, DEFAULT, DEFAULT_ONE_CLASS, NAMED_CHAINS, STEPS
 
 MOST_CANDIDATES = 1000
+_NEED_SCANS = frozenset(["noise-filter", "epo"])
 
 
 def build(chain: str, *, classes: bool | None = None, seed: int = 0) -> Chain:
@@ -81,19 +82,19 @@ def preceded(step: str, chain: object) -> str:
 
 
 def with_mean_scans(chain: str) -> str:
-    """The chain with `mean-scans` first, or after a noise filter, which has to see the scans."""
+    """The chain with `mean-scans` first, or after the steps that have to see the scans."""
     if members := members_in(chain):
         if _places(members, "mean-scans"):
             return chain
-        place = max(_places(members, "noise-filter"), default=-1) + 1
+        place = max((at + 1 for one in _NEED_SCANS for at in _places(members, one)), default=0)
         return supplied([*members[:place], "mean-scans", *members[place:]])
     links = _expand_chain(chain)
     if "mean-scans" in _names(links):
         return spell(links)
-    filters = [place + 1 for place, link in enumerate(links) if "noise-filter" in _names((link,))]
+    filters = [place + 1 for place, link in enumerate(links) if _NEED_SCANS & _names((link,))]
     place = max(filters, default=0)
     if place == len(links):
-        raise OvertoneError(f"Write mean-scans into {chain}, after each noise-filter.")
+        raise OvertoneError(f"Write mean-scans into {chain}, after each noise-filter or epo.")
     return spell((*links[:place], Call("mean-scans"), *links[place:]))
 
 

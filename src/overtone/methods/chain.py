@@ -35,11 +35,6 @@ class Chain(TransformerMixin, Composite, Indexed):
     ----------
     steps : list of (str, estimator)
         Each step's text or name, and the step: Overtone's, any other estimator, or None to skip it.
-
-    Attributes
-    ----------
-    steps_ : list of (str, estimator)
-        The fitted copies.
     """
 
     steps: Steps
@@ -197,10 +192,17 @@ def fit_steps(steps: Steps, data: Training, memory: list[tuple[Any, Step, Traini
 class Search(Composite, Tuned):
     """The chain with the lowest cross-validated error. Those that cannot run are passed over.
 
+    `build` makes one wherever a chain's text has a bar, as in "(snv|msc)+pls".
+
+    Parameters
+    ----------
+    candidates : list of Chain
+        Each ends in a model.
+
     Attributes
     ----------
-    results_ : DataFrame
-        Each `chain` and its `rmsecv`.
+    results_ : DataFrame of shape (n_candidates, 2)
+        Each `chain` that could run, and its `rmsecv`.
     """
 
     candidates: list[Chain]

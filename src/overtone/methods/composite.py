@@ -37,7 +37,15 @@ def blaming(text: str) -> Iterator[None]:
 
 
 class Composite(Step):
-    """It predicts a quantity or a class, as the model inside it does."""
+    """It predicts a quantity or a class, as the model inside it does.
+
+    Attributes
+    ----------
+    steps_ : list of (str, estimator)
+        The fitted copy of each step in use, with its text.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, if it was fitted to classes.
+    """
 
     supervised: ClassVar[bool] = True
     weighs: ClassVar[bool] = True  # it leaves any refusal to its steps

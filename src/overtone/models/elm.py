@@ -15,15 +15,20 @@ from overtone.runtime.operations import Affine, Composition, Operation
 
 @with_settings
 class BaseELM(GridTuned):
-    """A random sigmoid layer on whitened inputs, with output weights by ridge regression.
+    """It has a random sigmoid layer on whitened inputs, and output weights by ridge regression.
 
     Parameters
     ----------
-    hidden : int, or a list to choose from
-    n_components : int, or a list to choose from
+    hidden : int or list of int, default=5 to 150 in steps of 5
+        The size of the random layer. A list is chosen from.
+    n_components : int or list of int
         How many principal components are whitened and kept. Later ones are mostly noise.
-    alpha : float, or a list to choose from
+    alpha : float or list of float
         The ridge penalty.
+
+    References
+    ----------
+    Huang, Zhu and Siew (2006), Neurocomputing 70, 489–501.
     """
 
     hidden: Any = setting(tuple(range(5, 151, 5)), several(whole(1, 5000)))
@@ -61,7 +66,7 @@ class BaseELM(GridTuned):
 
 
 class ELM(Regressor, BaseELM):
-    """The extreme learning machine. `BaseELM` describes its settings."""
+    """The extreme learning machine."""
 
 
 class ELMClassifier(Classifier, BaseELM):

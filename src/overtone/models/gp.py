@@ -13,14 +13,22 @@ _TOLERANCE = 0.02  # in log likelihood
 
 @with_settings
 class BaseGP(Step):
-    """A Gaussian process with a linear kernel for each of `intervals`, and a smooth kernel.
+    """It has a linear kernel for each interval of the spectra, and a smooth kernel. Their weights
+    maximise the restricted likelihood. Scans and copies are averaged first.
 
-    Their weights maximise the restricted likelihood. Scans and copies are averaged first.
+    Parameters
+    ----------
+    intervals : int
+        How many even intervals the spectra are split into.
 
     Attributes
     ----------
-    weights_ : array
-        Each point's weight in the linear kernel, over the noise.
+    weights_ : ndarray of shape (n_features,)
+        Each point's weight in the linear kernel, over the noise, along `axis_`.
+
+    References
+    ----------
+    Rasmussen and Williams (2006), Gaussian Processes for Machine Learning, MIT Press.
     """
 
     intervals: int = setting(24, whole(1, 200))
@@ -48,7 +56,7 @@ class BaseGP(Step):
 
 
 class GP(Regressor, BaseGP):
-    """Gaussian process regression. `BaseGP` describes it."""
+    """Gaussian process regression."""
 
 
 class GPClassifier(Classifier, BaseGP):

@@ -20,10 +20,17 @@ _SHARPNESS = 4
 class GradedPLSDA(Classifier, BasePLS):
     """PLS on the codes 1, 2, 3 and so on, cut halfway between them: for classes with an order.
 
+    The attributes of PLS are those of the codes, which are its one output.
+
     Parameters
     ----------
-    order : list of labels, or None
+    order : list of labels or None
         From lowest to highest. None sorts them, as numbers if they all are.
+
+    Attributes
+    ----------
+    order_ : ndarray of shape (n_classes,)
+        The labels, from lowest to highest.
     """
 
     order: Any = setting(None, Rule("a list of the classes", lambda value: len(each(value)) > 1))

@@ -17,14 +17,19 @@ _FAINTEST = -60  # a log weight; below it single precision slows down, and it ad
 
 @with_settings
 class BaseGRNN(GridTuned):
-    """The mean of the training values, weighted by exp(−distance²/2σ²) in PCA scores.
+    """It gives the mean of the training values, weighted by exp(−distance²/2σ²) in PCA scores.
 
     Parameters
     ----------
-    n_components : int, or a list to choose from
-    sigma : float, a list to choose from, or None
+    n_components : int or list of int, default=1 to 10
+        How many principal components the distance is in. A list is chosen from.
+    sigma : float, list of float or None
         In standard deviations, since each score has unit variance. None tries 0.02 to 3.
         MATLAB's spread is 1.1774σ.
+
+    References
+    ----------
+    Specht (1991), IEEE Transactions on Neural Networks 2, 568–576.
     """
 
     n_components: Any = setting(tuple(range(1, 11)), several(whole(1, 100)))
@@ -63,7 +68,7 @@ class BaseGRNN(GridTuned):
 
 
 class GRNN(Regressor, BaseGRNN):
-    """The general regression neural network. `BaseGRNN` describes its settings."""
+    """The general regression neural network."""
 
 
 class GRNNClassifier(Classifier, BaseGRNN):

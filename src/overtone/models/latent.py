@@ -22,13 +22,13 @@ RANKS = whole(1, 200)
 
 @with_settings
 class Ranking(Tuned):
-    """A linear model on centred spectra. Scaling would raise noisy bands to the signal's level.
+    """A linear model of some rank.
 
     Parameters
     ----------
-    n_components : int or None, default=None
+    n_components : int or None
         The rank. None takes the one with the lowest cross-validated error.
-    max_components : int, default=30
+    max_components : int
         The highest rank that is tried, if the data allow it.
 
     Attributes

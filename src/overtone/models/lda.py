@@ -21,7 +21,7 @@ class LDA(Classifier, Weighted, Ranking):
 
     Parameters
     ----------
-    n_components : int or None, default=None
+    n_components : int or None
         How many principal components are used. None takes all, if there are no more columns than
         `max_components` and three samples for each. If not, it takes the number whose
         probabilities have the lowest cross-validated squared error.

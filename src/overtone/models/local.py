@@ -27,16 +27,16 @@ class LocalPLS(Regressor, GridTuned):
 
     Parameters
     ----------
-    n_neighbors : int or list of int, default=(50, 100, 200, 400)
+    n_neighbors : int or list of int
         How many rows each model is fitted to, or all if there are fewer. A list is chosen from.
     n_components : int or list of int, default=1 to 20
         The rank of the local models. A list is chosen from.
-    distance_components : int, default=10
+    distance_components : int
         The rank of the model in whose scores distances are measured.
-    weights : {"tricube", "uniform"}, default="tricube"
+    weights : {"tricube", "uniform"}
         Tricube weights fall smoothly to zero at the nearest row that is left out, so that a
         prediction does not jump when the neighbours change.
-    dimensions : int, default=60
+    dimensions : int
         The local models see this many principal components of the training spectra. Later ones
         are noise, and would only cost time.
 

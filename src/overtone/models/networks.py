@@ -23,22 +23,35 @@ _STOPPING_SHARE = 0.2
 
 @with_settings
 class BaseBPANN(GridTuned):
-    """Scores of unit variance into one tanh layer with linear outputs, averaged over networks.
+    """Principal component scores of unit variance go into one tanh layer with linear outputs.
+    Several such networks are averaged.
 
     Parameters
     ----------
-    n_components, hidden : int, or a list to choose from
+    n_components : int or list of int
+        How many scores go in. A list is chosen from.
+    hidden : int or list of int
+        The size of the tanh layer.
     n_networks : int
         How many are averaged. They are the better half of twice as many, since some starts stall.
     optimiser : {"momentum", "lm"}
         Gradient descent, or Levenberg-Marquardt with early stopping on a fifth of the samples.
-    rate, momentum : float
-        For gradient descent.
+    rate : float
+        The learning rate of gradient descent.
+    momentum : float
+        The share of its last step that gradient descent takes again.
     initial : float
         The first weights lie within ± this.
     epochs : int
+        The most passes over the data.
     goal : float
         Training stops at this mean squared error, with a quantity scaled to run from −1 to 1.
+
+    References
+    ----------
+    Rumelhart, Hinton and Williams (1986), Nature 323, 533–536.
+
+    Hagan and Menhaj (1994), IEEE Transactions on Neural Networks 5, 989–993, for `lm`.
     """
 
     n_components: Any = setting((3, 6, 9, 12, 15), several(whole(1, 100)))
@@ -144,7 +157,7 @@ def frozen(nets: Networks) -> Operation:
 
 
 class BPANN(Regressor, BaseBPANN):
-    """The cocoa paper's network. `BaseBPANN` describes its settings."""
+    """The cocoa paper's back-propagation network, trained by gradient descent."""
 
 
 class BPANNClassifier(Classifier, BaseBPANN):
@@ -152,7 +165,7 @@ class BPANNClassifier(Classifier, BaseBPANN):
 
 
 class BPNN(Regressor, BaseBPNN):
-    """The wheat flour paper's network. `BaseBPANN` describes its settings."""
+    """The wheat flour paper's back-propagation network, trained by Levenberg-Marquardt."""
 
 
 class BPNNClassifier(Classifier, BaseBPNN):

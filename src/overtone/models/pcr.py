@@ -8,6 +8,16 @@ from overtone.runtime.operations import Affine
 
 
 class _PCR(Weighted, Latent):
+    """It is least squares on the first principal components of the spectra, which are centred and
+    not scaled. `transform` gives their scores.
+
+    References
+    ----------
+    Næs and Martens (1988), Journal of Chemometrics 2, 155–167.
+
+    Rajalahti and others (2009), Analytical Chemistry 81, 2581–2590, for the selectivity ratio.
+    """
+
     def _fit_model(self, data: Training) -> Affine:
         rank = self._choose_rank(np.empty(0) if self.n_components else self._rmsecv_by_rank(data))
         pca, loadings = _regress(data, max(rank, len(self.rmsecv_by_rank_)))
@@ -28,7 +38,7 @@ def _regress(data: Training, most: int) -> tuple[Principal, Floats]:
 
 
 class PCR(Regressor, _PCR):
-    """Principal component regression. `Latent` describes its settings."""
+    """Principal component regression."""
 
 
 class PCRClassifier(Classifier, _PCR):

@@ -25,6 +25,13 @@ class Peak(Regressor):
     lobes : float or None
         For first derivatives, which are zero at a line's centre: use the height from lobe to lobe,
         looking this far to either side of `at`.
+
+    Attributes
+    ----------
+    slope_ : float
+        The lab value for each unit of the band's height.
+    intercept_ : float
+        The lab value at a height of zero.
     """
 
     at: float | None = setting(None, _POSITION)

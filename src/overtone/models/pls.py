@@ -12,19 +12,27 @@ from overtone.runtime.operations import Affine
 
 
 class BasePLS(Latent):
-    """Partial least squares. If a subclass asks, `residuals_` holds the out-of-fold residuals.
+    """The spectra are centred and not scaled, which would raise noisy bands to the signal's level.
+    The components are those of NIPALS, as in scikit-learn with ``scale=False``, and `transform`
+    gives their scores.
 
     Attributes
     ----------
     x_weights_ : ndarray of shape (n_features, n_components_)
-        The orthonormal weights of NIPALS, which act on the deflated spectra.
+        The orthonormal weights, which act on the deflated spectra.
     x_rotations_ : ndarray of shape (n_features, n_components_)
         The weights that act on the centred spectra themselves.
     vip_ : ndarray of shape (n_features,)
         Variable importance in projection, from `x_weights_`. Its mean square is 1.
+
+    References
+    ----------
+    Wold, Sjöström and Eriksson (2001), Chemometrics and Intelligent Laboratory Systems 58, 109–130.
+
+    Rajalahti and others (2009), Analytical Chemistry 81, 2581–2590, for the selectivity ratio.
     """
 
-    keeps_residuals: ClassVar[bool] = False
+    keeps_residuals: ClassVar[bool] = False  # those out of fold, as `residuals_`
 
     def _fit_model(self, data: Training) -> Affine:
         folds: Indices | None = None
@@ -42,8 +50,8 @@ class BasePLS(Latent):
             keep_rows=self.keeps_residuals,
             weights=data.weights,
         )
-        paths = engine.paths(self.n_components or len(errors) or self.max_components)
-        rank = self._choose_rank(errors if folds is None else paths.rmsecv)
+        paths = engine.paths(self.n_components or data.rank or len(errors) or self.max_components)
+        rank = self._choose_rank(errors[: data.rank] if folds is None else paths.rmsecv)
         if self.keeps_residuals:
             self.residuals_ = paths.residuals[:rank][-1].copy()
         fit = paths.fit
@@ -68,7 +76,7 @@ class BasePLS(Latent):
 
 
 class PLS(Regressor, Weighted, BasePLS):
-    """Partial least squares regression. `Latent` describes its settings."""
+    """Partial least squares regression."""
 
 
 class PLSDA(Classifier, Weighted, BasePLS):

@@ -25,8 +25,13 @@ class PLS2(Regressor, BasePLS):
 
     Parameters
     ----------
-    scale_y : bool, default=False
+    scale_y : bool
         Scale each quantity to unit variance. Otherwise those that vary most shape the components.
+
+    Attributes
+    ----------
+    rmsecv_by_rank_ : ndarray of shape (n_ranks,)
+        The root of that mean, from rank 1 on. Empty if `n_components` is given.
 
     References
     ----------

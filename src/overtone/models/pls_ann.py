@@ -14,19 +14,35 @@ from overtone.runtime.operations import Composition, Operation, Pick, Scale
 
 @with_settings
 class BasePLSANN(BasePLS):
-    """PLS, plus a sigmoid network that predicts PLS's cross-validation residuals.
+    """It is PLS, plus a sigmoid network that predicts PLS's cross-validation residuals. The
+    attributes of PLS, and `transform`, are those of the linear part alone.
 
     Parameters
     ----------
     bands : int
         How many points the network sees: those with the largest PLS coefficients.
-    hidden, rate, momentum, epochs, goal
-        The network's size and training.
+    hidden : int
+        The size of its hidden layer.
+    rate : float
+        Its learning rate.
+    momentum : float
+        The share of its last step that it takes again.
+    epochs : int
+        The most passes over the data.
+    goal : float
+        Training stops at this mean squared error, with the residuals scaled into 0.1 to 0.9.
 
     Attributes
     ----------
-    sensitive_bands_ : array
+    sensitive_bands_ : ndarray of shape (bands,)
         Those points' positions, largest coefficient first.
+    residuals_ : ndarray of shape (n_rows, n_outputs)
+        What the network learns: the lab values less PLS's out-of-fold predictions.
+    rmsecv_
+
+    References
+    ----------
+    The bayberry paper, of `compare(paper="bayberry")`.
     """
 
     bands: int = setting(25, whole(1, 1000))
@@ -78,7 +94,7 @@ class BasePLSANN(BasePLS):
 
 
 class PLSANN(Regressor, BasePLSANN):
-    """The bayberry paper's PLS-ANN. `BasePLSANN` describes its settings."""
+    """The bayberry paper's PLS-ANN."""
 
 
 class PLSANNClassifier(Classifier, BasePLSANN):

@@ -20,12 +20,24 @@ _LANDMARKS = 1000
 
 @with_settings
 class BaseRidge(Weighted, GridTuned):
-    """Least squares with a penalty on the coefficients' squared length. Centred, not scaled.
+    """It is least squares with a penalty on the coefficients' squared length. The spectra are
+    centred, and not scaled.
 
     Parameters
     ----------
-    alpha : float, a list to choose from, or None
-        None tries 10⁻¹¹ to 10 times the largest eigenvalue of XᵀX.
+    alpha : float, list of float or None
+        The penalty. A list is chosen from. None tries 10⁻¹¹ to 10 times XᵀX's largest eigenvalue.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_outputs, n_features)
+        The regression vector of the quantity, or of each class.
+    intercept_ : ndarray of shape (n_outputs,)
+        What is added to ``X @ coef_.T``.
+
+    References
+    ----------
+    Hoerl and Kennard (1970), Technometrics 12, 55–67.
     """
 
     alpha: Any = setting(None, several(positive()))
@@ -39,22 +51,27 @@ class BaseRidge(Weighted, GridTuned):
         (alpha,) = self._choose(data.rmse_of(residuals, is_weighed=True), alpha=alphas)
         coefficients = (data.X - mean).T @ data.weighed(solver.duals(Y, alpha))
         model = Affine.centred(mean, coefficients, data.mean(data.Y))
-        self.coef_, self.intercept_ = model.matrix.T, model.offset
+        columns = np.argsort(data.order) if data.order else slice(None)
+        self.coef_, self.intercept_ = model.matrix.T[:, columns], model.offset
         return model
 
 
 @with_settings
 class BaseLSSVM(GridTuned):
-    """The least-squares support vector machine: ridge on an RBF kernel, with a free intercept.
+    """The least-squares support vector machine is ridge on an RBF kernel, with a free intercept.
 
     Beyond 2,000 spectra the kernel is Nyström's approximation on 1,000 of them.
 
     Parameters
     ----------
-    width : float, or a list to choose from
-        The kernel's σ, in median distances between spectra.
-    alpha : float, or a list to choose from
+    width : float or list of float
+        The kernel's σ, in median distances between spectra. A list is chosen from.
+    alpha : float or list of float, default=powers of ten from 1e-9 to 10
         The penalty, which is 1/γ in Suykens's terms.
+
+    References
+    ----------
+    Suykens and Vandewalle (1999), Neural Processing Letters 9, 293–300.
     """
 
     width: Any = setting((0.25, 0.5, 1, 2, 4, 8, 16), several(positive()))
@@ -106,7 +123,7 @@ def _linear(X: Floats, Y: Floats, duals: Floats) -> Affine:
 
 
 class Ridge(Regressor, BaseRidge):
-    """Ridge regression. `BaseRidge` describes its settings."""
+    """Ridge regression."""
 
 
 class RidgeClassifier(Classifier, BaseRidge):
@@ -114,7 +131,7 @@ class RidgeClassifier(Classifier, BaseRidge):
 
 
 class LSSVM(Regressor, BaseLSSVM):
-    """LS-SVM regression. `BaseLSSVM` describes its settings."""
+    """LS-SVM regression."""
 
 
 class LSSVMClassifier(Classifier, BaseLSSVM):

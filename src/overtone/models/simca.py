@@ -40,6 +40,22 @@ class DDSIMCA(OutlierMixin, Tuned):
         None takes 99% of the variance, with at most one for five samples, and ten in all.
     alpha : float
         The share of authentic samples that are rejected.
+
+    Attributes
+    ----------
+    n_components_ : int
+        How many principal components are in use.
+    freedoms_ : ndarray of shape (2,)
+        Nh and Nq.
+    scales_ : ndarray of shape (2,)
+        h0 and q0.
+    offset_ : float
+        −1, by which `score_samples` differs from `decision_function`.
+    rmsecv_
+
+    References
+    ----------
+    Pomerantsev and Rodionova (2014), Journal of Chemometrics 28, 429–438.
     """
 
     n_components: int | None = setting(None, whole(1, 200))
@@ -54,7 +70,7 @@ class DDSIMCA(OutlierMixin, Tuned):
         subspace, by_scan = held_out_terms(Composition(), data.X, self._folds(data), most, kept)
         terms = sample_means(by_scan, data.samples)
         means = np.maximum(terms.mean(axis=0), (1e-12, 1e-10 * subspace.variances.sum()))
-        self.freedoms_ = (2 * means**2 / np.maximum(terms.var(axis=0, ddof=1), 1e-300)).clip(1, 250)
+        self.freedoms_ = 1 / (terms.var(axis=0, ddof=1) / (2 * means**2)).clip(1 / 250, 1)
         weights, self.scales_ = self.freedoms_ / means, means
         self.n_components_, self.offset_ = len(subspace.axes), -1.0
         limit = upper_quantile(terms @ weights, 1 - self.alpha)
@@ -94,12 +110,12 @@ class SIMCA(Classifier, Tuned):
 
     Parameters
     ----------
-    n_components : int or None, default=None
+    n_components : int or None
         Of each class. None takes 99% of its variance, with at most one for five samples, and ten
         in all.
-    alpha : float, default=0.01
+    alpha : float
         The share of a class's own samples that it rejects.
-    reject : bool, default=True
+    reject : bool
         Say "none of these" or, if the labels are numbers, a number below them all, which is
         usually −1. False always gives the nearest class.
 
@@ -107,6 +123,7 @@ class SIMCA(Classifier, Tuned):
     ----------
     models_ : dict
         The fitted `DDSIMCA` of each label. A class of one sample has none.
+    rmsecv_
 
     References
     ----------

@@ -16,25 +16,33 @@ _SAMPLES_FOR_A_TERM = 5
 
 @with_settings
 class BaseSMLR(Step):
-    """Stepwise linear regression on sample means, forward and backward by partial F test.
-
-    For classes the test is on Wilks's lambda, as in stepwise discriminant analysis.
+    """It works on sample means, forward and backward by partial F test. For classes the test is on
+    Wilks's lambda, as in stepwise discriminant analysis.
 
     Parameters
     ----------
     max_variables : int or None
-        None is one for five samples, up to 30. Among hundreds of points, some always pass the
-        test by chance.
-    enter, remove : float
-        The p-values at which a point enters and leaves.
+        The most points in the equation. None is one for five samples, up to 30. Among hundreds of
+        points, some always pass the test by chance.
+    enter : float
+        The p-value below which a point enters.
+    remove : float
+        The p-value above which it leaves again.
 
     Attributes
     ----------
     columns_ : list of int
-        In order of entry.
+        The kept columns in order of entry, counted along the ascending axis.
     path_ : list of tuple
         The columns after each step.
-    coef_, intercept_ : arrays of shape (outputs, kept columns) and (outputs,)
+    coef_ : ndarray of shape (n_outputs, n_kept)
+        The coefficients of `columns_`, for the quantity or for each class.
+    intercept_ : ndarray of shape (n_outputs,)
+        The equations' constants.
+
+    References
+    ----------
+    Efroymson (1960), in Ralston and Wilf, Mathematical Methods for Digital Computers, Wiley.
     """
 
     max_variables: int | None = setting(None, whole(1, 200))
@@ -116,7 +124,7 @@ class BaseSMLR(Step):
 
 
 class SMLR(Regressor, BaseSMLR):
-    """Stepwise multiple linear regression. `BaseSMLR` describes its settings."""
+    """Stepwise multiple linear regression."""
 
 
 class SMLRClassifier(Classifier, BaseSMLR):

@@ -25,14 +25,18 @@ MOST_SPECTRA = 10_000
 
 @with_settings
 class BaseSVM(GridTuned):
-    """A grid search on one kernel matrix for each width.
+    """The kernel is an RBF, and the solver is libsvm's. It takes up to 10,000 spectra.
 
     Parameters
     ----------
-    width : float, or a list to choose from
-        The kernel's σ, in median distances between spectra.
-    cost : float, or a list to choose from
+    width : float or list of float
+        The kernel's σ, in median distances between spectra. A list is chosen from.
+    cost : float or list of float
         libsvm's C. A quantity is first scaled to unit variance.
+
+    References
+    ----------
+    Chang and Lin (2011), ACM Transactions on Intelligent Systems and Technology 2, article 27.
     """
 
     width: Any = setting((0.5, 1, 2, 4, 8), several(positive()))
@@ -85,7 +89,13 @@ class BaseSVM(GridTuned):
 
 @with_settings
 class SVM(Regressor, BaseSVM):
-    """Support vector regression. Errors within `epsilon` standard deviations cost nothing."""
+    """Support vector regression.
+
+    Parameters
+    ----------
+    epsilon : float
+        Errors within this many standard deviations of the lab values cost nothing.
+    """
 
     cost: Any = setting((1, 10, 100, 1000), several(positive()))
     epsilon: float = setting(0.05, positive())
@@ -102,7 +112,7 @@ class SVM(Regressor, BaseSVM):
 
 
 class SVMClassifier(Classifier, BaseSVM):
-    """One machine for each pair of classes. A class scores by how little it loses its duels."""
+    """A support vector machine for each pair of classes. A class scores by how little it loses."""
 
     def _solve(
         self, kernel: Floats, y: Values, cost: float, outputs: int

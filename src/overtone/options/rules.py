@@ -38,6 +38,8 @@ def is_splitter(value: Any) -> bool:
 
 FOLDS = Rule(
     'a number of folds from 2, or "loo"',
-    lambda value: is_splitter(value) or str(value) == "loo" or whole(2).allows(value),
+    lambda value: (
+        value is None or is_splitter(value) or str(value) == "loo" or whole(2).allows(value)
+    ),
 )
 JOBS = Rule("a whole number from 1 to 1024", lambda v: v == -1 or whole(1, 1024).allows(v))

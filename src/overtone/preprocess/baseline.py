@@ -17,6 +17,14 @@ class Baseline(Transformer):
         As in pybaselines.
     lam : float
         The line's stiffness, for all but `rubberband`.
+
+    References
+    ----------
+    Eilers and Boelens (2005), Baseline correction with asymmetric least squares smoothing.
+
+    Zhang, Chen and Liang (2010), Analyst 135, 1138–1146, for `airpls`.
+
+    Baek, Park, Ahn and Choo (2015), Analyst 140, 250–257, for `arpls`.
     """
 
     method: str = setting("asls", one_of(*RemoveBaseline.METHODS))

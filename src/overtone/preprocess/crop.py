@@ -16,7 +16,10 @@ class Crop(Selector):
 
     Parameters
     ----------
-    keep, drop : (low, high), or a list of such pairs
+    keep : (low, high), list of such pairs or None
+        The ranges to keep. None is the whole axis.
+    drop : (low, high), list of such pairs or None
+        The ranges to take out of those.
     unit : str or None
         The ranges' unit, if it is not the spectra's.
     """

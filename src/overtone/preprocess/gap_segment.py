@@ -26,6 +26,11 @@ class GapSegment(Transformer):
     segment : int
         Points in each segment.
     deriv : {1, 2}
+        The derivative's order.
+
+    References
+    ----------
+    Norris and Williams (1984), Cereal Chemistry 61, 158–165.
     """
 
     gap: int = setting(3, whole(0))

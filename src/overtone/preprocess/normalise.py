@@ -7,7 +7,12 @@ from overtone.runtime.operations import Normalise, Operation
 
 
 class SNV(Transformer):
-    """The standard normal variate: each spectrum to mean 0 and standard deviation 1 (n − 1)."""
+    """The standard normal variate: each spectrum to mean 0 and standard deviation 1 (n − 1).
+
+    References
+    ----------
+    Barnes, Dhanoa and Lister (1989), Applied Spectroscopy 43, 772–777.
+    """
 
     row_wise: ClassVar[bool] = True
 

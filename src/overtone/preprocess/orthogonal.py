@@ -1,5 +1,6 @@
 """Steps that take unwanted directions out of the spectra."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -54,13 +55,14 @@ class OPLS(_Removing, Tuned):
 
     PLS of rank 1 after it is the OPLS model or, for two classes, OPLS-DA. It predicts as PLS of
     rank `n_components` + 1 does, but all that predicts is in one score and one loading. More
-    classes need a predictive component for each but one. Text lab values are classes.
+    classes need a predictive component for each but one. In a chain, PLS takes that rank by itself;
+    in a `Pipeline`, give it. Text lab values are classes.
 
     Parameters
     ----------
-    n_components : int or None, default=None
+    n_components : int or None
         How many orthogonal components are removed. None takes the number that cross-validates best.
-    max_components : int, default=15
+    max_components : int
         The most that are tried.
 
     Attributes
@@ -69,6 +71,7 @@ class OPLS(_Removing, Tuned):
         The training rows' scores on the components that are removed.
     predictive_scores_ : ndarray of shape (n_rows, n_predictive)
         Their scores, of unit variance, on the rest of the PLS model.
+    rmsecv_
 
     References
     ----------
@@ -99,6 +102,10 @@ class OPLS(_Removing, Tuned):
         rotations = weights @ np.linalg.inv(triangle) * sizes
         return self._remove(Affine.centred(engine.x_mean, rotations), X.T @ units / sizes)
 
+    def pass_on(self, data: Training) -> Training:
+        """PLS could not choose its rank after it: its held-out values have shaped the spectra."""
+        return replace(super().pass_on(data), rank=self.predictive_scores_.shape[1])
+
 
 @with_settings
 class EPO(_Removing):
@@ -109,14 +116,14 @@ class EPO(_Removing):
 
     Parameters
     ----------
-    n_components : int, default=2
+    n_components : int
         How many directions are removed, or as many as the differences span.
-    column : str or None, default=None
+    column : str or None
         The column that names each row's condition, such as its instrument, batch or temperature.
         In Python it is one of the `facts` given to `fit`. If samples were scanned under several
         conditions, the differences are within each such sample. If not, they are between the
         conditions' mean spectra, less what the lab values explain.
-    nuisance : array-like of shape (n_differences, n_features) or None, default=None
+    nuisance : array-like of shape (n_differences, n_features) or None
         Differences of your own, after any earlier steps. A DataFrame's headers give their axis.
 
     Attributes

@@ -18,7 +18,7 @@ class PCA(Transformer, Projecting, Weighted):
     Parameters
     ----------
     n_components : int
-        Or as many as the data hold.
+        How many are kept, or as many as the data hold.
     whiten : bool
         Scale each score to unit variance.
 
@@ -30,6 +30,10 @@ class PCA(Transformer, Projecting, Weighted):
         The orthonormal axes. `x_loadings_` is their transpose, and `x_scores_` is never whitened.
     explained_variance_ : ndarray of shape (n_components_,)
         The variance of each score.
+
+    References
+    ----------
+    Wold, Esbensen and Geladi (1987), Chemometrics and Intelligent Laboratory Systems 2, 37–52.
     """
 
     n_components: int = setting(10, whole(1, 1000))

@@ -23,10 +23,15 @@ class SavitzkyGolay(Transformer):
     Parameters
     ----------
     window : int or None
-        In points. None is 11, or all there are if that is fewer.
+        In points, and odd. None is 11, or all there are if that is fewer.
     degree : int
+        That of the polynomial.
     deriv : int
         The derivative's order. It is per axis unit.
+
+    References
+    ----------
+    Savitzky and Golay (1964), Analytical Chemistry 36, 1627–1639.
     """
 
     window: int | None = setting(None, _WINDOW)

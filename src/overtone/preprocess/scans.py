@@ -29,8 +29,12 @@ class NoiseFilter(Selector):
 
     Attributes
     ----------
-    variation_ : array
-        Each point's coefficient of variation among scans, averaged over samples.
+    variation_ : ndarray of shape (n_features,)
+        The coefficient of variation among scans, averaged over samples, along the ascending axis.
+
+    References
+    ----------
+    Martínez Gila and others (2018): the olive oil paper, of `compare(paper="olive-oil")`.
     """
 
     def check(self, data: Training) -> None:

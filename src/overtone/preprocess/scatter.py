@@ -9,7 +9,12 @@ from overtone.runtime.operations import Operation, Unmix
 
 
 class MSC(Transformer, Weighted):
-    """Multiplicative scatter correction: undoes each spectrum's gain and offset from the mean."""
+    """Multiplicative scatter correction: undoes each spectrum's gain and offset from the mean.
+
+    References
+    ----------
+    Geladi, MacDougall and Martens (1985), Applied Spectroscopy 39, 491–500.
+    """
 
     def _learn(self, data: Training) -> Operation:
         return Unmix(_trends(data.axis, 0), data.mean(data.X))
@@ -17,7 +22,17 @@ class MSC(Transformer, Weighted):
 
 @with_settings
 class EMSC(Transformer, Weighted):
-    """Extended MSC: the offset is a polynomial of `degree` along the axis."""
+    """Extended MSC, whose offset is a polynomial along the axis.
+
+    Parameters
+    ----------
+    degree : int
+        That of the polynomial. With 0 it is MSC.
+
+    References
+    ----------
+    Martens and Stark (1991), Journal of Pharmaceutical and Biomedical Analysis 9, 625–635.
+    """
 
     degree: int = setting(2, whole(0, 10))
 
@@ -27,7 +42,17 @@ class EMSC(Transformer, Weighted):
 
 @with_settings
 class Detrend(Transformer):
-    """Subtracts from each spectrum the polynomial of `degree` that fits it best."""
+    """Subtracts from each spectrum the polynomial that fits it best.
+
+    Parameters
+    ----------
+    degree : int
+        That of the polynomial.
+
+    References
+    ----------
+    Barnes, Dhanoa and Lister (1989), Applied Spectroscopy 43, 772–777.
+    """
 
     degree: int = setting(2, whole(0, 10))
     row_wise: ClassVar[bool] = True

@@ -29,7 +29,7 @@ class Splice(Transformer):
 
     Attributes
     ----------
-    joins_ : array
+    joins_ : ndarray of shape (n_joins,)
         The last position before each step that is removed.
     """
 

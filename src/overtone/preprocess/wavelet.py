@@ -19,8 +19,13 @@ class WaveletPacket(Transformer):
     Parameters
     ----------
     levels : int
-        Or as many as the spectrum's length allows.
+        How deep the packets are split, or as deep as the spectrum's length allows.
     wavelet : str
+        A discrete wavelet, as PyWavelets names it.
+
+    References
+    ----------
+    Donoho and Johnstone (1994), Biometrika 81, 425–455.
     """
 
     levels: int = setting(5, whole(1, 10))

@@ -16,12 +16,20 @@ class ANOVA(Selector):
     Parameters
     ----------
     p_value : float
+        The level of each point's F test.
     max_variables : int
-        Those with the highest F are kept.
+        The most that are kept: those with the highest F.
 
     Attributes
     ----------
-    f_, p_values_ : arrays
+    f_ : ndarray of shape (n_features,)
+        The F ratios, along the ascending axis.
+    p_values_ : ndarray of shape (n_features,)
+        Their p-values.
+
+    References
+    ----------
+    Martínez Gila and others (2018): the olive oil paper, of `compare(paper="olive-oil")`.
     """
 
     p_value: float = setting(0.05, positive(1))

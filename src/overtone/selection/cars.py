@@ -15,11 +15,21 @@ class CARS(Selector, Tuned):
 
     Parameters
     ----------
-    runs, max_components : int
+    runs : int
+        How many runs lead from all the points to two.
+    max_components : int
+        The highest rank of PLS in a run.
 
     Attributes
     ----------
-    sizes_, rmsecv_by_run_ : arrays
+    sizes_ : ndarray of shape (n_runs,)
+        How many points each run had.
+    rmsecv_by_run_ : ndarray of shape (n_runs,)
+        The cross-validated error of each run.
+
+    References
+    ----------
+    Li, Liang, Xu and Cao (2009), Analytica Chimica Acta 648, 77–84.
     """
 
     runs: int = setting(50, whole(2, 10_000))

@@ -19,19 +19,28 @@ class Firefly(Selector, Tuned):
 
     Parameters
     ----------
-    fireflies, iterations : int
+    fireflies : int
+        The size of the swarm.
+    iterations : int
+        How many times it moves.
     step : float
         The width of the random move.
     brightness : float
         The attraction at distance zero.
     max_components : int
+        The highest rank of the PLS model that judges a set.
     error : {"cv", "calibration"}
         Which error dims a firefly. Calibration error rewards fitting noise.
 
     Attributes
     ----------
-    history_ : array
+    history_ : ndarray of shape (iterations,)
         The lowest error so far, after each iteration.
+    rmsecv_
+
+    References
+    ----------
+    Goodarzi and dos Santos Coelho (2014), Analytica Chimica Acta 852, 20–27.
     """
 
     fireflies: int = setting(50, whole(2, 1000))

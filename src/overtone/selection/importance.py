@@ -11,6 +11,22 @@ from overtone.options.rules import positive, whole
 
 @with_settings
 class _Importance(Selector, Tuned):
+    """A selector that judges points by one PLS model.
+
+    Parameters
+    ----------
+    n_components : int or None
+        The rank of that PLS model. None takes the one with the lowest cross-validated error.
+    max_components : int
+        The highest rank that is tried.
+
+    Attributes
+    ----------
+    n_components_ : int
+        The rank in use.
+    rmsecv_
+    """
+
     n_components: int | None = setting(None, whole(1, 200))
     max_components: int = setting(15, whole(1, 200))
 
@@ -30,15 +46,24 @@ class _Importance(Selector, Tuned):
 
 @with_settings
 class VIP(_Importance):
-    """Keeps the points whose variable importance in projection is above `threshold`.
+    """Keeps the points whose variable importance in projection to one PLS model is high.
 
-    The weights are those that act on X itself, as in SIMPLS and R's mdatools. `n_components` and
-    `max_components` are those of PLS.
+    The weights are those that act on X itself, as in SIMPLS and R's mdatools. `PLS.vip_` has those
+    of NIPALS.
+
+    Parameters
+    ----------
+    threshold : float
+        Points above it are kept.
 
     Attributes
     ----------
-    scores_ : array
-        Their mean square is 1.
+    scores_ : ndarray of shape (n_features,)
+        The importances, along the ascending axis. Their mean square is 1.
+
+    References
+    ----------
+    Chong and Jun (2005), Chemometrics and Intelligent Laboratory Systems 78, 103–112.
     """
 
     threshold: float = setting(1.0, positive())
@@ -57,13 +82,24 @@ class VIP(_Importance):
 class UVE(_Importance):
     """Uninformative variable elimination: keeps the points that are more stable than noise.
 
-    Stability is a PLS coefficient's mean over its spread among the folds. The limit is the
-    `quantile` of that of as many columns of faint noise.
+    Stability is a PLS coefficient's mean over its spread among the folds. As many columns of faint
+    noise are added to the spectra, and theirs sets the limit.
+
+    Parameters
+    ----------
+    quantile : float
+        The limit is this quantile of the noise's stability.
 
     Attributes
     ----------
-    scores_ : array
+    scores_ : ndarray of shape (n_features,)
+        The stabilities, along the ascending axis.
     limit_ : float
+        Points above it are kept.
+
+    References
+    ----------
+    Centner and others (1996), Analytical Chemistry 68, 3851–3858.
     """
 
     quantile: float = setting(0.99, positive(1))

@@ -22,6 +22,27 @@ MOST_COMBINATIONS = 20_000_000
 
 @with_settings
 class _IntervalSearch(Selector, Tuned):
+    """A search among the intervals of even splits.
+
+    Parameters
+    ----------
+    n_intervals : int, list of int or None
+        The even splits to try. None is 10 to 22, or as many as there are columns.
+    max_components : int
+        The highest rank of the PLS model that judges a choice.
+
+    Attributes
+    ----------
+    results_ : DataFrame of shape (n_splits, 4)
+        The best of each split: `n_intervals`, `intervals`, `n_components` and `rmsecv`.
+    n_intervals_ : int
+        The split that won.
+    intervals_ : tuple of int
+        Its intervals that are kept, counted from 0.
+    n_components_ : int
+        The rank at which they won.
+    """
+
     n_intervals: Any = setting(None, several(whole(1)))
     max_components: int = setting(15, whole(1, 200))
 
@@ -91,18 +112,14 @@ class SiPLS(_IntervalSearch):
 
     Parameters
     ----------
-    n_intervals : int, list of int or None
-        The even splits to try. None is 10 to 22, or as many as there are columns.
-    max_components : int
     combine : int, list of int or None
         How many intervals at a time. None is 2, 3 and 4.
 
-    Attributes
+    References
     ----------
-    results_ : DataFrame
-        The best of each split: `n_intervals`, `intervals` (from 0), `n_components`, `rmsecv`.
-    n_intervals_, intervals_, n_components_, rmsecv_
-        The best of those.
+    Nørgaard and others (2000), Applied Spectroscopy 54, 413–419.
+
+    Teye and others (2015): the cocoa paper, of `compare(paper="cocoa")`.
     """
 
     combine: Any = setting(None, several(whole(1)))
@@ -114,12 +131,16 @@ class SiPLS(_IntervalSearch):
 
 
 class IPLS(_IntervalSearch):
-    """Keeps the one best interval. Its settings and attributes are SiPLS's, less `combine`.
+    """Keeps the one interval whose PLS model has the lowest cross-validated error.
 
     Attributes
     ----------
-    interval_rmsecv_ : array
+    interval_rmsecv_ : ndarray of shape (n_intervals_,)
         The lowest error of each interval of the winning split.
+
+    References
+    ----------
+    Nørgaard and others (2000), Applied Spectroscopy 54, 413–419.
     """
 
     def _sizes(self, fewest_intervals: int) -> list[int]:

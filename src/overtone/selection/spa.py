@@ -22,15 +22,20 @@ class SPA(Selector, Tuned):
     Parameters
     ----------
     max_variables : int
+        The most points that are kept.
     p_value : float
         Of the F test between the two errors. At 0.5 the lowest error wins.
 
     Attributes
     ----------
-    order_ : array
-        The kept columns, in the order chosen.
-    rmsecv_by_size_ : array
+    order_ : ndarray of shape (n_kept,)
+        The kept columns in the order chosen, counted along the ascending axis.
+    rmsecv_by_size_ : ndarray of shape (n_sizes,)
         The lowest error over all starts, from one point on.
+
+    References
+    ----------
+    Araújo and others (2001), Chemometrics and Intelligent Laboratory Systems 57, 65–73.
     """
 
     max_variables: int = setting(30, whole(1, 200))
