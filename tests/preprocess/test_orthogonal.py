@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.pipeline import make_pipeline
 from support import mixtures
 
 import overtone
@@ -75,6 +76,16 @@ def test_epo_takes_a_matrix_in_the_order_of_the_columns(order):
         np.testing.assert_allclose(step.transform(moved), step.transform(X), atol=1e-12)
     with pytest.raises(OvertoneError, match="on the 40 points"):
         EPO(nuisance=SHAPES[:, :9]).fit(X)
+
+
+def test_a_calibration_with_a_matrix_of_nuisances_saves(tmp_path):
+    spectra, method = mixtures(20, 40), make_pipeline(EPO(nuisance=SHAPES), PLS(3))
+    overtone.calibrate(spectra, "fat", method=method).save(tmp_path / "m")
+    moved = overtone.Spectra(spectra.values + SHAPES[0], spectra.axis)
+    np.testing.assert_allclose(
+        overtone.load(tmp_path / "m").predict(moved, force=True)["fat"],
+        method.fit(spectra.values, spectra.table["fat"]).predict(spectra.values),
+    )
 
 
 def test_epo_by_instrument_makes_a_model_deaf_to_a_larger_difference():

@@ -52,6 +52,8 @@ class Chain(TransformerMixin, Composite, Indexed):
         **weights: ArrayLike,
     ) -> Self:
         """As any step's `fit`. `sample_weight` needs every step that learns to take it."""
+        if unknown := weights.keys() - {"sample_weight"}:
+            raise TypeError(f"fit takes no {unknown.pop()}. It hands sample_weight to every step.")
         self._fit_given(X, y, axis, unit, samples=samples, groups=groups, facts=facts, **weights)
         return self
 

@@ -87,9 +87,10 @@ class Composite(Step):
         return Classifier.decision_function(cast(Classifier, self), X)
 
     @available_if(_predicts)
-    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Accuracy for classes, and R² for a quantity."""
-        return (accuracy_score if hasattr(self, "classes_") else r2_score)(y, self.predict(X))
+        measure = accuracy_score if hasattr(self, "classes_") else r2_score
+        return measure(y, self.predict(X), sample_weight=sample_weight)
 
     def _join(self, steps: Steps, classes: Values) -> Operation:
         self.steps_, self._sorting = steps, Composition()

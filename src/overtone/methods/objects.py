@@ -20,6 +20,8 @@ from overtone.methods.syntax import Call
 from overtone.methods.table import STEPS
 from overtone.options.supplied import Supplied
 
+_LONGEST_STEP = 500  # characters. A matrix, such as EPO's, stays an object.
+
 
 def members_of(estimator: Any) -> Iterator[Any]:
     """A pipeline's steps, which a chain takes over, to tell each the axis and the samples."""
@@ -74,7 +76,8 @@ def chain_text(estimator: Any) -> str | None:
         settings = [(key, (_as_setting(value),)) for key, value in _changed(estimator).items()]
     except OvertoneError:
         return None
-    return str(Call(name, tuple(settings)))
+    text = str(Call(name, tuple(settings)))
+    return text if len(text) <= _LONGEST_STEP else None
 
 
 def member_text(member: Any) -> str:
