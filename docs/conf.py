@@ -48,11 +48,7 @@ def gaps_in(name, thing):
     if not text.strip() or text.startswith(f"{thing.__name__}("):
         return [f"{name} has no docstring"]
     if inspect.isclass(thing):
-        wanted = (
-            [one.name for one in fields(thing)]
-            if is_dataclass(thing) and name.count(".") < 2
-            else []
-        )
+        wanted = [one.name for one in fields(thing)] if is_dataclass(thing) else []
         bare = [one for one in _shown(thing) if not _has_docstring(thing, one)]
     else:
         wanted, bare = list(inspect.signature(thing).parameters), []

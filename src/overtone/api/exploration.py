@@ -42,6 +42,8 @@ class Exploration(Explored, Result):
         The samples that lie far from the others.
     picks : Picks or None
         What `picked` is made from.
+    model : Model or None
+        The one for which samples were picked.
     options : Options
         The arguments, as they were given.
     made : Provenance

@@ -13,8 +13,16 @@ Kind = Literal["table", "line", "bars", "spectrum", "surface"]
 class Finding:
     """A table, and how it is best drawn.
 
-    The first column is the horizontal axis, and each other one a series. For a `spectrum` the
-    first is the spectral axis. A `surface` has three columns: across, up, and the height.
+    Attributes
+    ----------
+    title : str
+        Its heading in a report.
+    kind : {"table", "line", "bars", "spectrum", "surface"}
+        How it is drawn.
+    table : DataFrame
+        The first column is the horizontal axis, and each other one a series. For a `spectrum`
+        the first is the spectral axis. A `surface` has three columns: across, up, and the
+        height.
     """
 
     title: str

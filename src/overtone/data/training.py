@@ -14,22 +14,48 @@ from overtone.data.spectra import first_rows, numbered, sample_means
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """Spectra, their lab values, and which rows belong together."""
+    """Spectra, their lab values, and which rows belong together.
+
+    Attributes
+    ----------
+    X : ndarray of shape (n_rows, n_features)
+        The spectra, as they reach the step.
+    y : ndarray of shape (n_rows,)
+        A quantity, or each row's position in `classes`.
+    axis, unit : ndarray of shape (n_features,), str or None
+        Each column's position, and its unit.
+    samples, groups : ndarray of shape (n_rows,)
+        Numbered from 0. Rows of one sample are repeat scans, and a group must share a fold.
+    weights : ndarray of shape (n_rows,) or None
+        How many times each row counts.
+    facts, companions : dict, tuple of str
+        The other columns, for steps that ask, and the names of those that are targets too.
+    order : tuple of int
+        That which sorted the caller's columns.
+    rank : int or None
+        The rank that predicts, if the last step knows it.
+    classes : ndarray of shape (n_classes,)
+        Empty for a quantity.
+    batches : tuple of ndarray of shape (n_rows,)
+        Each row's season, week or lot, numbered from 0.
+    recent : ndarray of shape (n_rows,) or None
+        In an update, the new rows: later spectra will be like them.
+    """
 
     X: Floats
-    y: Values  # a quantity, or each row's position in `classes`
+    y: Values
     axis: Floats
-    samples: Indices  # numbered from 0; rows that share one are repeat scans
-    groups: Indices  # numbered from 0; rows that share one must share a fold
-    weights: Floats | None = field(default=None, kw_only=True)  # how many times each row counts
-    facts: Columns = field(default_factory=dict, kw_only=True)  # other columns, for steps that ask
-    companions: tuple[str, ...] = field(default=(), kw_only=True)  # the facts that are targets too
-    order: tuple[int, ...] = field(default=(), kw_only=True)  # which sorted the caller's columns
-    rank: int | None = field(default=None, kw_only=True)  # that predicts, if the last step knows
-    classes: Values = field(default_factory=lambda: np.empty(0))  # none for a quantity
+    samples: Indices
+    groups: Indices
+    weights: Floats | None = field(default=None, kw_only=True)
+    facts: Columns = field(default_factory=dict, kw_only=True)
+    companions: tuple[str, ...] = field(default=(), kw_only=True)
+    order: tuple[int, ...] = field(default=(), kw_only=True)
+    rank: int | None = field(default=None, kw_only=True)
+    classes: Values = field(default_factory=lambda: np.empty(0))
     unit: str | None = None
-    batches: tuple[Indices, ...] = ()  # each row's season, week or lot, numbered from 0
-    recent: Mask | None = None  # in an update, the new rows: later spectra will be like them
+    batches: tuple[Indices, ...] = ()
+    recent: Mask | None = None
 
     @property
     def is_classes(self) -> bool:
