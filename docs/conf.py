@@ -21,7 +21,7 @@ myst_heading_anchors = 4
 autodoc_typehints = "none"  # docstrings give the types, with their shapes
 autodoc_member_order = "bysource"
 napoleon_google_docstring = napoleon_use_rtype = False
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]
 toc_object_entries_show_parents = "hide"
 
 README = Path(__file__).parents[1] / "README.md"
