@@ -55,6 +55,7 @@ def test_from_files_to_predictions_through_a_bad_file_a_cancel_and_a_restart(tmp
             expect(page.get_by_role("alert")).to_be_focused()
 
             page.set_input_files("[name=data]", scans)  # the lab sheet is still there
+            press(page, "Remove the selected")  # which is the file that the message named
             press(page, "Read the files")
             expect(page.locator(".note")).to_have_text("lab.csv: matched 60 spectra to 60 samples.")
             expect(page.locator("#plot .trace")).to_have_count(60)
@@ -64,7 +65,10 @@ def test_from_files_to_predictions_through_a_bad_file_a_cancel_and_a_restart(tmp
             page.locator("[name=cv]").fill("loo")
             page.get_by_label("A chain of your own").fill("bpann(epochs=100000)")
             press(page, "Calibrate")
-            expect(page.get_by_role("button", name="Cancel")).to_be_focused()
+            expect(page.get_by_role("button", name="Cancel")).to_be_enabled()
+            page.keyboard.press("Enter")  # a second time, which must not cancel
+            expect(page.get_by_role("button", name="Cancel")).to_be_enabled()
+            page.keyboard.press("Tab")
             page.keyboard.press("Enter")
             expect(page.get_by_role("alert")).to_have_text("Cancelled.")
 
@@ -79,13 +83,13 @@ def test_from_files_to_predictions_through_a_bad_file_a_cancel_and_a_restart(tmp
             seen.errors.clear()  # of requests while nothing listened
             press(page, "Back to the form", "link")
             expect(page.get_by_label("Pass limits")).to_have_value("fat<=9")
-            page.get_by_label("A chain of your own").fill("")
             page.locator("[name=cv]").fill("")
             page.locator("select[name=method]").select_option("pls")
+            expect(page.get_by_label("A chain of your own")).to_have_value("")
             press(page, "Calibrate")
             expect(page.frame_locator("iframe").locator("#verdict")).to_contain_text("fat")
 
-            page.get_by_text("Leave out samples").press("Enter")
+            page.get_by_text("Leave out samples (").press("Enter")
             page.get_by_role("checkbox", name="S007").press("Space")
             press(page, "Calibrate again without them")
             expect(page.locator("#command")).to_contain_text("--exclude S007")

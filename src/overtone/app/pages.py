@@ -13,20 +13,19 @@ from jinja2 import Environment, PackageLoader
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
-from overtone.app.forms import Form, as_label, entered, form_fields, form_schema
+from overtone.app.bench import Bench
+from overtone.app.form_parts import FORM_PARTS
+from overtone.app.forms import Form, entered, form_schema
 from overtone.app.runs import Bar, Run, WorkFolder
-from overtone.app.tasks import TASKS, Bench
+from overtone.app.tasks import TASKS
 from overtone.errors import OvertoneError
-from overtone.methods.table import DEFAULT, NAMED_CHAINS, PAPERS, STEPS
-from overtone.options.reading import Reading
-from overtone.options.recipe import Contest, Recipe
+from overtone.options.base import apart
 from overtone.present.page import plotly_script
 from overtone.runtime.scopes import is_scoped
 from overtone.spelling import spelled_by
 from overtone.web import uploads
 from overtone.web.guard import Access, too_large
-from overtone.web.server import guarded_app, request_body
-from overtone.workflows.example import EXAMPLE_CREDIT
+from overtone.web.server import guarded_app, refusals_as_pages, request_body
 
 _MOST_BYTES = 10**9
 _RECENT = 8
@@ -38,13 +37,8 @@ _TEMPLATES = Environment(
     loader=PackageLoader("overtone.app"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 _TEMPLATES.tests["scoped"] = is_scoped
-_TEMPLATES.globals |= {
-    "steps": STEPS,
-    "chains": NAMED_CHAINS,
-    "default_method": DEFAULT,
-    "papers": PAPERS,
-    "fields": {kind.__name__: form_fields([kind]) for kind in (Reading, Recipe, Contest)},
-    "example_credit": EXAMPLE_CREDIT,
+_TEMPLATES.filters["apart"] = apart
+_TEMPLATES.globals |= FORM_PARTS | {
     "most_bytes": _MOST_BYTES,
     "most_files": uploads.MOST_FILES,
     "too_large": too_large(_MOST_BYTES),
@@ -107,7 +101,9 @@ def _add_pages(app: FastAPI, work: WorkFolder) -> None:
 
     def earlier(number: int) -> Form:
         """What was entered for a run, to fill its form with again."""
-        return work.run(number).form if number else {}
+        return work.run(number).form | {"again": number} if number else {}
+
+    refusals_as_pages(app, partial(page, "missing", 404))
 
     @get("/")
     def start(like: int = 0) -> HTMLResponse:
@@ -138,25 +134,24 @@ def _add_pages(app: FastAPI, work: WorkFolder) -> None:
 
     @get("/{kind}")
     def with_a_model(kind: str, like: int = 0, model: str = "") -> HTMLResponse:
-        if kind not in TASKS or "model" not in TASKS[kind].own_fields:
+        if kind not in TASKS or kind == "read" or "spectra" in TASKS[kind].own_fields:
             return page("missing", 404, message="There is no such page.")
         # An operator must not find another model chosen just because someone has calibrated.
         last = next((r.form for r in work.runs() if r.kind == kind and r.state == "done"), {})
         values = {"model": model or last.get("model"), **earlier(like)}
-        return page("use", kind=kind, values=values, own=form_fields(TASKS[kind].options[:1]))
+        return page("use", kind=kind, values=values)
 
 
 def _add_form(app: FastAPI, work: WorkFolder, kind: str) -> None:
     task = TASKS[kind]
     schema = form_schema(task.options, task.own_fields, task.files)
-    speller = as_label([Reading, *task.options])
 
     def perform(run: Run) -> object:
-        with spelled_by(speller):
+        with spelled_by(task.label):
             return task.perform(Bench(work, run))
 
     def begin(sent: FormData) -> int:
-        with spelled_by(speller):
+        with spelled_by(task.label):
             form = entered(sent, task.options, task.own_fields)
         with work.new(kind, task.title) as run:
             run.form = form

@@ -20,6 +20,7 @@ from overtone.runtime.record import Json, plain
 from overtone.web.uploads import as_sent
 
 _NUMBERED = re.compile(r"(\d+)-[a-z]+")
+_CLOSED = "The app was closed before this was finished."
 
 
 @dataclass
@@ -83,6 +84,7 @@ class WorkFolder:
         self.path = path.resolve()
         self._jobs: dict[int, _Job] = {}
         self._numbering, self._cores = Lock(), Lock()
+        self._is_closing = False
 
     def _folders(self) -> dict[int, Path]:
         found = ((_NUMBERED.fullmatch(path.name), path) for path in self.path.iterdir())
@@ -106,7 +108,7 @@ class WorkFolder:
         except (OSError, ValueError, TypeError):
             return None
         if run.state == "running" and not is_alive:
-            run.state, run.message = "interrupted", "The app was closed before this was finished."
+            run.state, run.message = "interrupted", _CLOSED
         return run if run.name == folder.name else None
 
     def result(self, run: Run) -> Json:
@@ -168,6 +170,8 @@ class WorkFolder:
                 progress.checkpoint()
             self._save(run, "result.json", result)
         except progress.Stopped:
+            if self._is_closing:
+                return "interrupted", _CLOSED
             return "cancelled", "Cancelled."
         except (OvertoneError, OSError) as error:
             return "failed", str(error)
@@ -201,6 +205,7 @@ class WorkFolder:
 
     def close(self) -> None:
         """Stops what is running, and waits for it."""
+        self._is_closing = True
         jobs = list(self._jobs.values())
         for job in jobs:
             job.stop.set()

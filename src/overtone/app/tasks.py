@@ -1,157 +1,54 @@
 """From a filled form to one call of the library, its files, and the command that repeats it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import overtone
 from overtone.api.result import Result
-from overtone.app.forms import options_from
-from overtone.app.runs import Run, WorkFolder
-from overtone.data.spectra import Spectra
-from overtone.errors import OvertoneError, counted, listed
-from overtone.files import model_file_name
+from overtone.app import studies
+from overtone.app.bench import Bench, Reported
+from overtone.app.choices import Converting, Cropping, Exporting, FigureFiles, NewLimits
+from overtone.app.forms import form_fields, options_from
+from overtone.app.uploaded import files_sent, take_over
+from overtone.errors import OvertoneError, listed
+from overtone.io.envi import cube_shape
 from overtone.io.writing import write_table
-from overtone.methods.table import DEFAULT, DEFAULT_ONE_CLASS
 from overtone.options.base import Options, values_of
-from overtone.options.jobs import MonitorOptions, PredictOptions, TransferOptions, ValidateOptions
-from overtone.options.reading import Reading
-from overtone.options.recipe import Contest, Recipe
+from overtone.options.jobs import (
+    ExploreOptions,
+    MonitorOptions,
+    PredictOptions,
+    TerahertzOptions,
+    TransferOptions,
+    ValidateOptions,
+)
+from overtone.options.reading import Reading, ReadingTraces
+from overtone.options.recipe import CalibrateOptions, CompareOptions
 from overtone.present import summaries
+from overtone.present.blocks import View
+from overtone.present.views.model import model_view
+from overtone.present.views.model_json import model_json
 from overtone.runtime.model import Model
-from overtone.windows import as_typed
-from overtone.workflows.example import copy_example
-
-
-@dataclass(frozen=True)
-class Reported:
-    """What a page needs beside its report: each suspect sample's reasons."""
-
-    suspects: dict[str, list[str]] = field(default_factory=dict)
-
-
-@dataclass
-class Bench:
-    """One run's view of the work folder."""
-
-    work: WorkFolder
-    run: Run
-
-    def source(self) -> Run:
-        """The run to which the spectra were sent."""
-        number = self.run.form.get("spectra")
-        return self.work.run(number) if isinstance(number, int) else self.run
-
-    @cached_property
-    def reading(self) -> Reading:
-        """With the lab sheet's path as the command has it."""
-        source = self.source()
-        return replace(options_from(Reading, source.form), reference=source.inputs.get("reference"))
-
-    def path(self, field: str) -> str:
-        if field not in self.source().inputs:
-            whose = {"from": " from the old instrument", "to": " from the new instrument"}
-            raise OvertoneError(f"Choose the spectra{whose.get(field, '')}, or drop them in.")
-        return self.source().inputs[field]
-
-    def read(self, field: str = "data", reading: Reading | None = None) -> Spectra:
-        reading = reading or self.reading
-        sheet = reading.reference and self.work.path / reading.reference
-        spectra = overtone.read(
-            self.work.path / self.path(field), **vars(replace(reading, reference=sheet))
-        )
-        return replace(spectra, notes=tuple(map(self.work.as_sent, spectra.notes)), reading=reading)
-
-    def model(self) -> tuple[Model, str]:
-        """The model that was sent or chosen, and its path."""
-        sent, chosen = self.run.inputs.get("model_file"), str(self.run.form.get("model"))
-        if not sent and chosen not in self.work.models():
-            raise OvertoneError("Choose a model, or bring a model file.")
-        model = overtone.load(self.work.path / (sent or chosen))
-        if sent:
-            self.run.form["model"] = sent
-            self.offer(sent, Path(sent).name)
-        about = self.run.form.get("target") or listed(target.name for target in model.targets)
-        self.run.title += f" of {about}"
-        return model, sent or chosen
-
-    def output(self, name: str) -> Path:
-        self.run.outputs.append(name)
-        return self.work.path / self.run.name / name
-
-    def offer(self, path: str, label: str) -> None:
-        self.run.models[path] = f"{label} (no. {self.run.number}, {self.run.started})"
-
-    def save(self, model: Model, name: str, how: str) -> None:
-        model.save(self.output(name))
-        self.offer(f"{self.run.name}/{name}", f"{listed(t.name for t in model.targets)}, {how}")
-
-    def command(self, words: list[str], options: Options | None = None, output: str = "") -> None:
-        """Records the command line for these arguments and options, and those of reading."""
-        words = [*words, *self.reading.words(), *(options.words() if options else ())]
-        self.run.command = as_typed(["overtone", *words, *(["-o", output] if output else ())])
-
-    def report(self, result: Result) -> Reported:
-        result.save_report(self.output("report.html"), command=self.run.command)
-        self.run.notes_are_in_report = True
-        return Reported()
-
-
-def _read(bench: Bench) -> summaries.SpectraSummary:
-    run = bench.run
-    if run.form.get("example"):
-        run.outputs = [file.name for file in copy_example(bench.work.path / run.name)]
-        run.inputs = {"data": f"{run.name}/{run.outputs[0]}"}
-    elif isinstance(earlier := run.form.get("again"), int):
-        run.inputs = bench.work.run(earlier).inputs | run.inputs
-    bench.command(["convert", bench.path("data")], output="spectra.csv")
-    spectra = bench.read()
-    files = listed((Path(source).name for source in spectra.sources), 2)
-    run.title = f"{counted(len(set(spectra.names)), 'sample')} from {files}"
-    return summaries.spectra_summary(spectra)
-
-
-def _calibrate(bench: Bench) -> Reported:
-    recipe = options_from(Recipe, bench.run.form)
-    if not recipe.target:
-        raise OvertoneError("Tick what the model should predict.")
-    if recipe.authentic and recipe.method in (None, DEFAULT):
-        recipe = replace(recipe, method=DEFAULT_ONE_CLASS)
-    name = model_file_name(recipe.target)
-    bench.run.title = f"Calibration of {listed(recipe.target)}"
-    bench.command(["calibrate", bench.path("data")], recipe, name)
-    calibration = overtone.calibrate(bench.read(), **vars(recipe))
-    bench.save(calibration.model, name, f"by {listed(values_of(recipe.method)) or DEFAULT}")
-    page = bench.report(calibration)
-    for target in calibration.model.targets:
-        for one in target.evidence.suspects:
-            page.suspects.setdefault(one.sample, []).append(f"{target.name}: {one.reason}")
-    return page
-
-
-def _compare(bench: Bench) -> Reported:
-    contest = options_from(Contest, bench.run.form)
-    bench.run.title = f"Comparison for {contest.target}"
-    bench.command(["compare", bench.path("data")], contest)
-    return bench.report(overtone.compare(bench.read(), **vars(contest)))
+from overtone.runtime.record import Json
+from overtone.spelling import as_option
 
 
 def _predict(bench: Bench) -> summaries.PredictionSummary:
     (model, path), options = bench.model(), options_from(PredictOptions, bench.run.form)
     bench.command(["predict", path, bench.path("data")], options, "predictions.xlsx")
-    table = model.predict(bench.read(), **vars(options))
+    table = model.predict(bench.read(model=model), **vars(options))
     for name in ("predictions.xlsx", "predictions.csv"):
         write_table(table, bench.output(name))
     return summaries.prediction_summary(model, table)
 
 
 def _validate(bench: Bench) -> Reported:
-    (_, path), options = bench.model(), options_from(ValidateOptions, bench.run.form)
+    (model, path), options = bench.model(), options_from(ValidateOptions, bench.run.form)
     name = f"{Path(path).stem}-corrected.overtone" if options.correct else ""
     bench.command(["validate", path, bench.path("data")], options, name)
-    validation = overtone.validate(bench.work.path / path, bench.read(), **vars(options))
+    spectra = bench.read(model=model)
+    validation = overtone.validate(bench.work.path / path, spectra, **vars(options))
     if validation.corrected:
         bench.save(
             validation.corrected, name, f"corrected for {listed(values_of(options.correct))}"
@@ -160,9 +57,10 @@ def _validate(bench: Bench) -> Reported:
 
 
 def _monitor(bench: Bench) -> Reported:
-    (_, path), options = bench.model(), options_from(MonitorOptions, bench.run.form)
+    (model, path), options = bench.model(), options_from(MonitorOptions, bench.run.form)
     bench.command(["monitor", path, bench.path("data")], options)
-    return bench.report(overtone.monitor(bench.work.path / path, bench.read(), **vars(options)))
+    spectra = bench.read(model=model)
+    return bench.report(overtone.monitor(bench.work.path / path, spectra, **vars(options)))
 
 
 def _transfer(bench: Bench) -> Reported:
@@ -181,29 +79,145 @@ def _transfer(bench: Bench) -> Reported:
     return bench.report(result)
 
 
+def _specify(bench: Bench) -> Reported:
+    (model, path), options = bench.model(), bench.options(NewLimits)
+    if not options.spec:
+        raise OvertoneError("Fill in `--spec`, or write none there to take the limits away.")
+    name, limited = f"{Path(path).stem}-limits.overtone", model.specified(options.spec)
+    bench.command(["specify", path], options, name)
+    bench.save(limited, name, f"with the limits {listed(options.spec)}")
+    return bench.report(_Inspection(limited))
+
+
+def _inspect(bench: Bench) -> Reported:
+    (model, path), kind = bench.model(), bench.options(Exporting).format
+    name = f"{Path(path).stem}{'' if kind == 'onnx' else '-coefficients'}.{kind}" if kind else ""
+    bench.command(["inspect", path], output=name)
+    if name:
+        overtone.export(model, bench.output(name))
+    return bench.report(_Inspection(model))
+
+
+class _Inspection(Result):
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def view(self) -> View:
+        return model_view(self.model)
+
+    def to_dict(self) -> Json:
+        return model_json(self.model)
+
+
+def _map(bench: Bench) -> Reported:
+    (model, path), options = bench.model(), bench.options(PredictOptions)
+    files = files_sent(bench.work, bench.path("data")).values()
+    cubes = [file for file in files if file.suffix.lower() == ".hdr" and cube_shape(file)]
+    if len(cubes) != 1:
+        raise OvertoneError("Bring one ENVI cube: its .hdr file, and the image beside it.")
+    cube, folder = cubes[0], bench.work.path / bench.run.name
+    words = ["predict", path, cube.relative_to(bench.work.path).as_posix()]
+    bench.command(words, PredictOptions(force=options.force), "map.hdr")
+    pieces = overtone.read_chunks(cube, **vars(bench.reading.part(Reading)))
+    found = overtone.predict_cube(model, cube, pieces, force=options.force)
+    bench.run.outputs = [file.name for file in found.save(folder / "map.hdr")]
+    return Reported()
+
+
 class Task(NamedTuple):
     title: str
-    perform: Callable[[Bench], object]  # it gives the dataclass that its page shows
+    work: Callable[[Bench], object]  # it gives the dataclass that its page shows
     options: tuple[type[Options], ...]
-    own_fields: tuple[str, ...] = ("model",)
-    files: tuple[str, ...] = ("model_file", "data", "reference")  # the fields that take uploads
+    own_fields: tuple[str, ...] = ("model", "again", "without")
+    files: tuple[str, ...] = ()  # the fields that take uploads
     is_long: bool = False
 
+    def perform(self, bench: Bench) -> object:
+        take_over(bench.work, bench.run, self.files)
+        return self.work(bench)
+
+    def label(self, name: str, value: str) -> str:
+        """Messages name a field by its label, and say where it is if this page lacks it."""
+        field = name.replace("-", "_")
+        for task in (self, *TASKS.values()):
+            known = {key: one.label for key, one in form_fields(task.options).items()}
+            known |= {key: text for key, text in FILE_LABELS.items() if key in task.files}
+            if label := known.get(field):
+                text = f"“{label}: {value}”" if value and not value.isupper() else f"“{label}”"
+                return text if task is self else f"{text} (see {task.place})"
+        return f"the command's {as_option(name, value)}"
+
+    @property
+    def place(self) -> str:
+        """Where its form is."""
+        if "spectra" in self.own_fields:
+            return f"the {self.title.lower()}'s settings"
+        return "the options for reading the files" if self is TASKS["read"] else self.title
+
+
+FILE_LABELS = {
+    "reference": "Lab sheet",
+    "blank": "Blank",
+    "from": "Spectra from the old instrument",
+    "to": "Spectra from the new instrument",
+    "calibration": "Calibration spectra",
+}
+_TRACES = ("data", "blank", "thickness")
+_SCANS = ("model_file", *_TRACES, "reference")
+_STUDY = ("spectra", "again", "without")
+# A comparison keeps these as they were typed, for the calibration that follows it.
+_CARRIED = tuple(form_fields([CalibrateOptions]).keys() - form_fields([CompareOptions]).keys())
 
 TASKS = {
-    "read": Task("Reading spectra", _read, (Reading,), ("example", "again"), ("data", "reference")),
-    "calibrate": Task("Calibration", _calibrate, (Recipe,), ("spectra",), (), is_long=True),
-    "compare": Task("Comparison", _compare, (Contest,), ("spectra",), (), is_long=True),
-    "predict": Task(
-        "Predictions", _predict, (PredictOptions, Reading), files=("model_file", "data")
+    "read": Task(
+        "Reading spectra",
+        studies.read_task,
+        (ReadingTraces,),
+        ("example", "again", "without"),
+        (*_TRACES, "reference"),
     ),
-    "validate": Task("Validation", _validate, (ValidateOptions, Reading)),
-    "monitor": Task("Monitoring", _monitor, (MonitorOptions, Reading)),
+    "calibrate": Task(
+        "Calibration",
+        studies.calibrate_task,
+        (CalibrateOptions, Cropping, FigureFiles),
+        _STUDY,
+        ("test", "like_file"),
+        is_long=True,
+    ),
+    "compare": Task(
+        "Comparison",
+        studies.compare_task,
+        (CompareOptions, Cropping, FigureFiles),
+        (*_STUDY, "on", *sorted(_CARRIED)),
+        ("test",),
+        is_long=True,
+    ),
+    "explore": Task(
+        "Exploration", studies.explore_task, (ExploreOptions, FigureFiles), _STUDY, ("model_file",)
+    ),
+    "convert": Task("Conversion", studies.convert_task, (Converting,), _STUDY),
+    "thz": Task(
+        "Terahertz spectra",
+        studies.thz_task,
+        (TerahertzOptions, FigureFiles),
+        ("again", "without"),
+        _TRACES,
+    ),
+    "predict": Task("Predictions", _predict, (PredictOptions, ReadingTraces), files=_SCANS),
+    "map": Task("Map", _map, (PredictOptions, Reading), files=("model_file", "data")),
+    "validate": Task(
+        "Validation", _validate, (ValidateOptions, FigureFiles, ReadingTraces), files=_SCANS
+    ),
+    "monitor": Task(
+        "Monitoring", _monitor, (MonitorOptions, FigureFiles, ReadingTraces), files=_SCANS
+    ),
     "transfer": Task(
         "Transfer",
         _transfer,
-        (TransferOptions, Reading),
+        (TransferOptions, FigureFiles, Reading),
         files=("model_file", "from", "to", "calibration", "reference"),
         is_long=True,
     ),
+    "specify": Task("Limits", _specify, (NewLimits,), files=("model_file",)),
+    "inspect": Task("Inspection", _inspect, (Exporting, FigureFiles), files=("model_file",)),
 }

@@ -1,44 +1,18 @@
-"""Spectra and predictions, as the app's pages show them."""
+"""Predictions, as the app's pages show them."""
 
 import math
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from overtone.data.axis import span_text
-from overtone.data.spectra import Spectra, as_text
-from overtone.errors import counted, listed
-from overtone.present.chart import Axis, Series
-from overtone.present.figure import Figure
-from overtone.present.numbers import number
-from overtone.present.plotting import plot
-from overtone.present.views.parts import shown_text
 from overtone.runtime.derived import Derived
 from overtone.runtime.limits import Specification
 from overtone.runtime.model import Model
-from overtone.runtime.record import Json
 from overtone.runtime.target import OneClassTarget, Target
 
-_MOST_ROWS, _MOST_LINES, _MOST_NAMES = 300, 100, 5000
-
-
-@dataclass(frozen=True)
-class ColumnSummary:
-    name: str
-    about: str
-    labels: list[str]  # if they are few enough to offer
-
-
-@dataclass(frozen=True)
-class SpectraSummary:
-    facts: list[str]
-    plot: Json
-    caption: str
-    columns: list[ColumnSummary]
-    names: list[str]
+_MOST_ROWS = 300
 
 
 @dataclass(frozen=True)
@@ -74,37 +48,6 @@ class PredictionSummary:
     rows: list[SampleReplies]
     fingerprint: str
     warnings: list[str]
-
-
-def spectra_summary(spectra: Spectra) -> SpectraSummary:
-    axis, names = spectra.axis, list(dict.fromkeys(spectra.names))
-    rows = np.unique(np.linspace(0, len(spectra) - 1, _MOST_LINES).round().astype(int))
-    lines = [
-        Series.spectrum("Spectra", axis, spectra.values[row], labels=spectra.names[row])
-        for row in rows
-    ]
-    signal = (spectra.signal or "signal not stated").capitalize()
-    by_sample = spectra.table.groupby("sample", sort=False).first()
-    return SpectraSummary(
-        facts=[
-            counted(len(names), "sample"),
-            counted(len(spectra), "spectrum", "spectra"),
-            f"{span_text(axis[0], axis[-1], spectra.unit)}, {len(axis):,} points",
-            signal,
-        ],
-        plot=plot(Figure("Spectra", Axis.spectral(spectra.unit), signal, lines)),
-        caption=shown_text(len(rows), len(spectra)),
-        columns=[_column(cells.dropna()) for _, cells in by_sample.items() if cells.count()],
-        names=names[:_MOST_NAMES],
-    )
-
-
-def _column(cells: pd.Series) -> ColumnSummary:
-    labels = list(as_text(cells).unique())
-    is_numeric = pd.api.types.is_float_dtype(cells)
-    span = f"{number(cells.min())} to {number(cells.max())}" if is_numeric else listed(labels, 4)
-    about = f"{span} · {counted(len(cells), 'sample')}"
-    return ColumnSummary(str(cells.name), about, labels if 1 < len(labels) <= 12 else [])
 
 
 def prediction_summary(model: Model, table: pd.DataFrame) -> PredictionSummary:

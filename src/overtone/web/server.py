@@ -9,7 +9,7 @@ from typing import Any
 import uvicorn
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -69,6 +69,19 @@ async def _refuse(request: Request, error: Exception) -> JSONResponse:
     if len(message) > 2 * _MESSAGE_END:
         message = f"{message[:_MESSAGE_END]}…{message[-_MESSAGE_END:]}"
     return JSONResponse({"error": message}, 422)
+
+
+def refusals_as_pages(app: FastAPI, page: Callable[..., Response]) -> None:
+    """A browser that opens a bad address gets `page(message=...)`, where a program gets JSON."""
+
+    async def refuse(request: Request, error: Exception) -> Response:
+        if "text/html" not in request.headers.get("accept", ""):
+            return await _refuse(request, error)
+        is_plain = isinstance(error, OvertoneError)
+        return page(message=error if is_plain else "Nothing is at this address.")
+
+    for kind in _REFUSED:
+        app.add_exception_handler(kind, refuse)
 
 
 def first_fault(error: ValidationError | RequestValidationError, *within: object) -> str:

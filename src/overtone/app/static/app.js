@@ -5,7 +5,7 @@ const GONE = "Overtone does not answer. Start it again, and try once more: this 
 
 // Files
 
-const picked = new Map(); // from a file input to its [file, path] pairs
+const boxes = new Map(); // from a file input to its list, whose options hold any new `file`
 
 async function filesIn(entry) {
   if (entry.isFile) return [[await new Promise(entry.file.bind(entry)), entry.fullPath.slice(1)]];
@@ -18,24 +18,46 @@ async function filesIn(entry) {
 }
 
 for (const zone of all(".drop")) {
-  const [input, chosen, remove] = all("input, .chosen, button", zone);
-  const invitation = [...chosen.childNodes];
-  const named = (files) => [...files].map((file) => [file, file.name]);
+  const [input, chosen, list, count] = all("input[name], .chosen, select, [role=status]", zone);
+  const [removeSome, removeAll] = all("button", zone);
+  const named = (files) => [...files].map((file) => [file, file.webkitRelativePath || file.name]);
+  boxes.set(input, { list, kept: all("option", list).map((option) => option.value) });
 
-  function take(files) {
-    picked.set(input, input.multiple ? files : (files = files.slice(0, 1)));
-    const names = files.slice(0, 3).map(([, path]) => path).join(", ");
-    const more = files.length > 3 ? ` and ${files.length - 3} more` : "";
-    chosen.replaceChildren(...(files.length ? [names + more] : invitation));
-    zone.classList.toggle("filled", files.length > 0);
-    remove.hidden = !files.length;
+  function show() {
+    const { length } = list;
+    list.size = Math.min(length, 6);
+    count.textContent = length > 1 ? `${length.toLocaleString("en")} files` : "";
+    zone.classList.toggle("filled", length > 0);
+    [chosen.hidden, removeSome.hidden] = [!length, length < 2];
+    zone.dispatchEvent(new CustomEvent("files", { bubbles: true, detail: list[0]?.value }));
   }
 
-  input.onchange = () => {
-    take(named(input.files));
-    input.value = ""; // so that a file can be chosen again once it is mended
-  };
-  remove.onclick = () => (take([]), input.focus());
+  // New files join the others, and replace only those of the same name.
+  function take(files) {
+    const options = new Map(input.multiple ? all("option", list).map((one) => [one.value, one]) : []);
+    for (const [file, path] of input.multiple ? files : files.slice(0, 1)) {
+      options.set(path, Object.assign(new Option(path, path), { file }));
+    }
+    if (options.size) list.replaceChildren(...options.values());
+    show();
+  }
+
+  function remove(options) {
+    for (const option of [...options]) option.remove();
+    show();
+    (list.length ? list : input).focus();
+  }
+
+  for (const chooser of all("input", zone)) {
+    chooser.onchange = () => {
+      take(named(chooser.files).filter(([, path]) => !path.includes("/.")));
+      chooser.value = ""; // so that a file can be chosen again once it is mended
+    };
+  }
+  removeSome.onclick = () => (list.value ? remove(list.selectedOptions) : list.focus());
+  removeAll.onclick = () => remove(list.options);
+  list.onkeydown = ({ key }) => void (key === "Delete" && remove(list.selectedOptions));
+  zone.empty = () => (list.replaceChildren(), show());
   zone.ondragover = (event) => (event.preventDefault(), event.stopPropagation(), zone.classList.add("over"));
   zone.ondragleave = () => zone.classList.remove("over");
   zone.ondrop = async (event) => {
@@ -45,6 +67,30 @@ for (const zone of all(".drop")) {
     const entries = [...items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
     take(entries.length ? (await Promise.all(entries.map(filesIn))).flat() : named(files));
   };
+  show();
+}
+
+// Where a list and another field give one setting, the list shows which of them counts.
+function either(list, forget) {
+  const other = new Option("", "");
+  list.addEventListener("change", () => other.selected || forget());
+  return (text) => {
+    other.text = text;
+    if (text) (list.append(other), (other.selected = true));
+    else other.remove();
+  };
+}
+
+for (const model of all(".model")) {
+  const show = either(model.querySelector("select"), model.querySelector(".drop").empty);
+  model.addEventListener("files", ({ detail }) => show(detail && `The file ${detail}`));
+}
+
+for (const field of all("[data-instead]")) {
+  const list = field.form.querySelector(`select[name=${field.name}]`);
+  const show = either(list, () => ((field.value = ""), show("")));
+  field.oninput = () => show(field.value.trim());
+  field.oninput();
 }
 
 // A file that misses its box would otherwise replace the page.
@@ -62,7 +108,7 @@ async function ask(address, options) {
 async function follow(number, box) {
   const [label, bar, cancel] = box.querySelector(".progress").children;
   cancel.disabled = false;
-  cancel.focus();
+  label.focus(); // and not the button, which a second Enter would press
   cancel.onclick = () => ((cancel.disabled = true), ask(`/runs/${number}/cancel`, { method: "POST" }));
   for (let pause = 50; ; pause = Math.min(2 * pause, 400)) {
     const status = await ask(`/runs/${number}/status`);
@@ -81,9 +127,14 @@ async function contents(form, button, action) {
   for (const field of others) field.disabled = true;
   const body = new FormData(form, button);
   for (const field of others) field.disabled = false;
-  const files = all("input[type=file]", form).flatMap((input) =>
-    (picked.get(input) ?? []).map((pair) => [input.name, ...pair]),
-  );
+  const [files, without] = [[], body.getAll("without")];
+  for (const input of all("input[type=file][name]", form).filter((input) => boxes.has(input))) {
+    const { list, kept } = boxes.get(input);
+    const listed = new Set(all("option", list).map((option) => option.value));
+    for (const path of kept) if (!listed.has(path)) without.push(`${input.name}/${path}`);
+    for (const { file, value } of list.options) if (file) files.push([input.name, file, value]);
+  }
+  body.set("without", without.join("\n"));
   const { mostBytes, tooLarge } = document.body.dataset;
   if (files.reduce((sum, [, file]) => sum + file.size, 0) > mostBytes) throw new Error(tooLarge);
   for (const [name, file, path] of files) {
@@ -95,8 +146,17 @@ async function contents(form, button, action) {
   return body;
 }
 
-for (const form of all("form")) {
-  const [message, progress] = all(".message, .progress", form);
+// Enter presses the button of the part that it is typed in.
+for (const part of all("[data-only]:has([formaction])")) {
+  part.onkeydown = (event) => {
+    if (event.key !== "Enter" || !event.target.matches("input, select")) return;
+    event.preventDefault();
+    part.querySelector("[formaction]").click();
+  };
+}
+
+for (const form of all("form:has(.progress)")) {
+  const [message, progress] = all("[role=alert], .progress", form);
   form.onsubmit = async (event) => {
     event.preventDefault();
     if (!progress.hidden) return;
@@ -118,6 +178,8 @@ for (const form of all("form")) {
     } finally {
       progress.hidden = true;
     }
+    // A file that the message is about is then one press from being removed.
+    for (const file of all(".drop option", form)) file.selected = message.textContent.startsWith(file.value);
     message.hidden = false;
     message.focus();
   };
@@ -131,17 +193,3 @@ for (const box of all("[data-follow]")) {
     (error) => ([message.textContent, message.hidden, progress.hidden] = [error.message, false, true]),
   );
 }
-
-// Results
-
-window.onload = () => {
-  for (const figure of all("[data-plot]")) {
-    const { data, layout } = JSON.parse(figure.dataset.plot);
-    for (const trace of data) trace.opacity = data.length > 10 ? 0.45 : 1;
-    Plotly.newPlot(figure, data, { ...layout, width: null }, { displayModeBar: false, responsive: true });
-  }
-  for (const frame of all("iframe")) {
-    const page = frame.contentDocument.documentElement;
-    new ResizeObserver(() => (frame.style.height = `${page.offsetHeight + 4}px`)).observe(page);
-  }
-};
