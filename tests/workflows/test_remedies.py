@@ -64,6 +64,14 @@ def test_a_typing_error_or_a_fault_that_has_passed_needs_no_remedy():
         assert (result.in_control, result.remedy, result.to_dict()["advice"]) == (False, None, None)
 
 
+def test_an_alarm_in_a_numbered_week_is_dated_by_that_week():
+    spectra = series(product(20, 2), season("offset", 15, 3), product(25, 4))
+    weekly = changed(spectra, week=[1] * 20 + [2] * 15 + [3] * 25)
+    text = overtone.monitor(model_of(), weekly, time="week").to_dict()["verdict"]["text"]
+    assert "The first was at week 2:" in text
+    assert "lasted up to the latest point" in text
+
+
 def test_foreign_spectra_are_not_corrected_since_they_would_still_get_no_value():
     new = season("offset", 30, 1)
     result = overtone.validate(model_of(), replace(new, values=new.values + 0.1 * np.sin(new.axis)))

@@ -1,3 +1,5 @@
+import re
+import shlex
 from dataclasses import replace
 
 import numpy as np
@@ -140,3 +142,79 @@ def test_a_transfer_to_two_instruments_at_once_is_refused(old):
     scans = joined(changed(new_lamp(TEN), instrument="B"), changed(TEN, instrument="C"))
     with pytest.raises(OvertoneError, match=r"from B, C.*calibrate"):
         overtone.transfer(old, TEN, scans)
+
+
+def unanalysed(spectra):
+    return replace(spectra, table=spectra.table[["sample"]])
+
+
+def sheet_of(spectra, file, rows=slice(None)):
+    spectra.table[["sample", "fat"]][rows].to_csv(file, index=False)
+
+
+@pytest.mark.parametrize("how", ["", "--reference old-lab.csv", "--test last:0.2"])
+def test_the_commands_after_each_pick_keep_every_earlier_lab_value(command, how):
+    overtone.write(unanalysed(OLD) if "reference" in how else OLD, "old.csv")
+    sheet_of(OLD, "old-lab.csv")
+    later = new_lamp(LATER)
+    overtone.write(unanalysed(later[:40]), "a.csv")
+    overtone.write(unanalysed(later[40:80]), "b.csv")
+    command("calibrate", "old.csv", "--target=fat", "--method=pls(4)", "--cv=3", *how.split())
+    model = "fat.overtone"
+    for turn, pool in enumerate(["a.csv", "b.csv", "b.csv"], 1):
+        said = command("explore", pool, "--pick=10", "--model", model, "-o", f"p{turn}.csv").out
+        picked = later.table["sample"].isin(pd.read_csv(f"p{turn}.csv")["sample"])
+        sheet_of(later, f"lab{turn}.csv", picked)
+        for line in re.findall("^overtone (.*)", said, re.MULTILINE):
+            words = shlex.split(line.replace("LAB_SHEET", f"lab{turn}.csv"))
+            assert command(*words).status == 0, line
+        model = words[-1]
+        evidence = overtone.load(model).target().evidence
+        assert (len(evidence.reference), evidence.recent.samples) == (100 + 10 * turn, 10)
+
+
+def test_rounded_old_scans_keep_their_values_and_the_target_its_spelling(command, old):
+    overtone.write(replace(OLD, values=OLD.values.round(4)), "old.csv")
+    overtone.write(unanalysed(TEN), "new.csv")
+    TEN.table[["sample", "fat"]].rename(columns={"fat": "FAT"}).to_csv("lab.csv", index=False)
+    data = overtone.read(["old.csv", "new.csv"], reference="lab.csv")
+    target = overtone.calibrate(data, like=old).model.target()
+    assert (target.name, target.evidence.samples, target.evidence.recent.samples) == (
+        "fat",
+        110,
+        10,
+    )
+
+
+def test_an_instruments_own_results_do_not_stand_in_for_an_old_lab_sheet(command):
+    overtone.write(changed(OLD, fat=OLD.table["fat"].round(1) + 1), "old.csv")
+    overtone.write(unanalysed(TEN), "new.csv")
+    sheet_of(OLD, "old-lab.csv")
+    sheet_of(TEN, "lab.csv")
+    old = overtone.calibrate(overtone.read("old.csv", reference="old-lab.csv"), "fat", method="pls")
+    data = overtone.read(["old.csv", "new.csv"], reference="lab.csv")
+    model = overtone.calibrate(data, like=old.model).model
+    assert model.target().evidence.reference == pytest.approx(TEN.table["fat"].to_numpy())
+    assert "100 samples of the old model's 100" in " ".join(model.made.notes)
+
+
+def test_a_test_set_that_takes_the_new_samples_is_pointed_out(old):
+    model = overtone.calibrate(joined(OLD, TEN), like=old, test="last:0.2").model
+    assert "holds out 10 new samples" in " ".join(model.made.notes)
+
+
+def test_a_sheet_of_the_standards_alone_leaves_a_refit_the_whole_calibration(command, old):
+    overtone.write(OLD, "old.csv")
+    sheet_of(OLD, "lab.csv", slice(15))
+    scans = unanalysed(OLD[:15]), new_lamp(unanalysed(OLD[:15]))
+    with_sheet, whole, part = (
+        overtone.transfer(old, *scans, data, method="refit")
+        for data in (overtone.read("old.csv", reference="lab.csv"), OLD, OLD[:15])
+    )
+    assert np.allclose(*(errors(one.model, new_lamp(LATER))[0] for one in (with_sheet, whole)))
+    assert "has 15 samples with fat, where the model had 100" in " ".join(part.made.notes)
+
+
+def test_a_lab_error_above_the_models_is_queried():
+    result = overtone.calibrate(OLD, "fat", method="pls(3)", lab_error=2)
+    assert "is more than the RMSECV" in " ".join(str(result).split())

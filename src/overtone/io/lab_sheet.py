@@ -195,7 +195,9 @@ def join(spectra: Spectra, sheet: LabSheet, may_strip: bool, is_whole: bool) -> 
                 continue
             earlier, texts = table.pop(twin), as_text(lab[name])
             if ((as_text(earlier) != texts) & earlier.notna()).any():
-                table[f"{twin} (scan)"] = earlier
+                # A converted table has that column already, from the sheet that it was joined to.
+                kept = table.get(f"{twin} (scan)", earlier)
+                table[f"{twin} (scan)"] = earlier.combine_first(kept)
                 if is_whole:
                     note(
                         f'{name} is taken from {sheet.path}; the spectra\'s own is "{twin} (scan)".'

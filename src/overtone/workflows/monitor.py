@@ -45,6 +45,7 @@ class Alarm:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Monitored(TargetCheck):
+    options: MonitorOptions
     table: pd.DataFrame
     sep: float | None
     limits: dict[str, ControlLimits]  # by the column that is charted

@@ -19,7 +19,7 @@ from overtone.runtime.scopes import for_target, method_of
 from overtone.runtime.target import Target
 from overtone.workflows.deriving import derived_values, with_limits
 from overtone.workflows.evaluation import prepare
-from overtone.workflows.recent import with_old_values, with_recent
+from overtone.workflows.recent import with_old_headers, with_old_values, with_recent
 from overtone.workflows.study import Study, no_target, plan
 from overtone.workflows.update import limits_after, namesake
 
@@ -41,6 +41,7 @@ class CalibrationPlan:
 
 
 def plan_calibration(spectra: Spectra, recipe: Recipe, old: Model | None) -> CalibrationPlan:
+    spectra = with_old_values(old, with_old_headers(old, spectra)) if old else spectra
     asked = recipe.target or _columns_holding(spectra, recipe.authentic)
     names = [str(spectra.column(name).name) for name in asked]
     if not names:
@@ -54,7 +55,6 @@ def plan_calibration(spectra: Spectra, recipe: Recipe, old: Model | None) -> Cal
     methods = {name: _method(recipe, name) for name in names}
     given_errors = {name: for_target(recipe, name, names).lab_error for name in names}
     lab_errors = {name: float(str(error)) for name, error in given_errors.items() if error}
-    spectra = with_old_values(old, spectra) if old else spectra
     studies, uncalibrated = _studies(
         replace(spectra, lab_errors=spectra.lab_errors | lab_errors), recipe
     )

@@ -10,12 +10,15 @@ from overtone.assessment.levelling import without_gross
 from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError, TooLittleError
 from overtone.methods.building import build, preceded
+from overtone.notes import note
 from overtone.runtime.fitting import Stage, composed, line_stage
 from overtone.runtime.model import Model
 from overtone.runtime.target import Target
 from overtone.workflows.pairs import Pairs
 from overtone.workflows.study import plan
 from overtone.workflows.update import applicable
+
+_NEARLY_ALL = 0.9
 
 
 class Refitter:
@@ -39,6 +42,11 @@ class Refitter:
         if study.classes != target.classes:
             raise OvertoneError(
                 f"`--calibration` must hold the same kinds of {target.name} as the model."
+            )
+        if (count := study.data.sample_count) < _NEARLY_ALL * target.evidence.samples:
+            note(
+                f"`--calibration` has {count:,} samples with {target.name}, where the model had "
+                f"{target.evidence.samples:,}. A refit loses what the others taught."
             )
         self.data, self.pairs = replace(study.data, batches=()), pairs
         method = preceded(pairs.crop, model.method(target))

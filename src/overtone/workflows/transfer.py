@@ -32,6 +32,7 @@ from overtone.runtime.provenance import Provenance
 from overtone.runtime.target import ClassTarget, QuantityTarget, Target
 from overtone.workflows.pair_checks import check_pairs
 from overtone.workflows.pairs import FEWEST_PAIRS, Pairs, pair_up
+from overtone.workflows.recent import with_old_values
 from overtone.workflows.refit import Refitter
 from overtone.workflows.scoring import ModelUse
 from overtone.workflows.standards import standard_values
@@ -104,6 +105,7 @@ def run_transfer(
             raise OvertoneError(
                 f"{cause}The model has to be refitted. Give its data with `--calibration`."
             )
+        calibration = calibration and with_old_values(model, calibration)
         moves = tuple(
             _move(
                 model,

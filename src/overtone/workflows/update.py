@@ -202,7 +202,7 @@ def on_new_samples(old: Model, study: Study, trial: Trial, unit: str | None) -> 
         note(
             f"{counted(absent, 'sample')} of the old model's {before.evidence.samples:,} for "
             f"{study.target} had no "
-            "part in the new one. To keep what they taught, give the old data too."
+            "part in the new one. To keep what they taught, give their spectra and lab values."
         )
     if is_in_new_unit(before, unit):
         return None

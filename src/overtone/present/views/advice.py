@@ -94,22 +94,34 @@ def _correction(whole: ModelCheck, parts: Sequence[TargetCheck]) -> Job:
 
 
 def _update(whole: ModelCheck, parts: Sequence[TargetCheck]) -> tuple[list[str], list[Job]]:
-    model, sentences = whole.model, [f"Update the model, for the sake of {_names(parts)}."]
+    sentences = [f"Update the model, for the sake of {_names(parts)}."]
+    for part in parts:
+        if part.column and part.column.strip().casefold() != part.target.name.casefold():
+            sentences.append(f'First change the header "{part.column}" to "{part.target.name}".')
+    remarks, jobs = update_jobs(whole)
+    return sentences + remarks, jobs
+
+
+def update_jobs(whole: ModelCheck, sheet: str | None = None) -> tuple[list[str], list[Job]]:
+    """What to see to first, and the commands. `sheet` has the new samples' lab values."""
+    model, sentences = whole.model, []
     if whole.made.extraction or model.made.extraction:
-        return [
-            *sentences,
-            "Write the old and the new traces as spectra with overtone thz first.",
-        ], []
+        return ["Write the old and the new traces as spectra with overtone thz first."], []
     old, new = _dataset(whole, model.made, "old_data"), _new(whole)
     if not (old.paths and all(Path(path).exists() for path in old.paths)):
         were = f", which were {listed(files)}," if (files := old.paths or model.made.files) else ""
         old = Dataset((), old.reading, old.name)
         name = old.name if is_python() else old.name.upper()
         sentences.append(f"Put the model's calibration data{were} in place of {name}.")
-    for part in parts:
-        if part.column and part.column.strip().casefold() != part.target.name.casefold():
-            sentences.append(f'First change the header "{part.column}" to "{part.target.name}".')
+    if sheet:
+        new = replace(new, reading=replace(new.reading, reference=None))
     conversions, both = _joined(whole, old, new)
+    if sheet:
+        is_read_alike = replace(old.reading, reference=None) == new.reading
+        if conversions and is_read_alike and new.paths and set(new.paths) <= set(old.paths):
+            # More picks from the same files: the converted old data hold them already.
+            conversions, both = conversions[:1], replace(both, paths=both.paths[:1])
+        both = replace(both, reading=replace(both.reading, reference=sheet))
     update = Job("calibrate", both, _beside(whole, "updated"), _update_options(whole))
     return sentences, [*conversions, update]
 

@@ -1,10 +1,8 @@
 """The view of `explore`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,22 +10,21 @@ import pandas as pd
 from overtone.arrays import Values
 from overtone.data.axis import span_text
 from overtone.data.kin import FEWEST_SAMPLES
-from overtone.errors import counted, each_once, listed
-from overtone.options.reading import Reading
-from overtone.options.recipe import CalibrateOptions
+from overtone.errors import counted, listed
 from overtone.present.blocks import Block, Code, Detail, Section, Table, Verdict, View, detail
 from overtone.present.chart import Axis, Series
-from overtone.present.commands import MODEL_VARIABLE, Dataset, Job
 from overtone.present.figure import Figure
 from overtone.present.numbers import number
 from overtone.present.page import MOST_LISTED
 from overtone.present.views import parts
+from overtone.present.views.advice import update_jobs
 from overtone.present.views.picks import pick_blocks, reasons_for
 from overtone.runtime.model import Model
 from overtone.runtime.record import Json, plain
 from overtone.spelling import spelled
 from overtone.windows import as_typed
 from overtone.workflows.explore import Counts, Explored
+from overtone.workflows.scoring import ModelCheck
 
 _MOST_HISTOGRAMS = 12
 
@@ -64,7 +61,7 @@ def exploration_view(found: Explored) -> View:
             "What to do next",
             [
                 *(f"{place}. {step}" for place, step in enumerate(next_steps(found), 1)),
-                *([Code([_update_command(found, found.model)])] if found.model else []),
+                *(_update_blocks(found, found.model) if found.model else []),
             ],
         ),
     ]
@@ -101,21 +98,12 @@ def next_steps(found: Explored) -> list[str]:
     return [*(advice for _, advice in _concerns(found)), last]
 
 
-def _update_command(found: Explored, model: Model) -> str:
-    made, given = model.made, found.options.model
-    like = given if isinstance(given, str) else MODEL_VARIABLE
-    reading = found.made.reading or Reading()
-    are_alike = made.paths and replace(made.reading or Reading(), reference=None) == replace(
-        reading, reference=None
-    )
-    paths = each_once(
-        [*(made.paths if are_alike else ["OLD_DATA"]), *(found.made.paths or ["NEW_DATA"])]
-    )
-    data = Dataset(paths, replace(reading, reference="LAB_SHEET"))
-    update = Job(
-        "calibrate", data, f"{Path(like).stem}-updated.overtone", CalibrateOptions(like=like)
-    )
-    return update.text
+def _update_blocks(found: Explored, model: Model) -> list[Block]:
+    given = found.options.model
+    file = given if isinstance(given, str) else None
+    whole = ModelCheck(model, found.options, found.made, found.spectra, model_file=file)
+    sentences, jobs = update_jobs(whole, "LAB_SHEET")
+    return [*sentences, Code([job.text for job in jobs])] if jobs else [*sentences]
 
 
 def _concerns(found: Explored) -> Iterator[tuple[str, str]]:

@@ -28,7 +28,13 @@ def more_samples(target: Target) -> Section:
 def _floor_text(target: Target) -> str:
     if target.classes:
         return ""
-    if error := target.evidence.lab_error:
+    error = target.evidence.lab_error
+    if error and error > target.evidence.cv.loss:
+        return (
+            f"The lab's own error, {number(error)}, is more than the RMSECV, which includes it. "
+            "Check that figure, and that no sample's scans are under different names."
+        )
+    if error:
         return (
             f"The lab's own error is {number(error)}: against single analyses, no model can show "
             "less."

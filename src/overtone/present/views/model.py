@@ -151,7 +151,8 @@ def _remarks(target: Target) -> Iterator[str]:
         if target.account.single_band:
             yield detection_text(target.evidence)
     if recent := evidence.recent:
-        level = f", and levelled on them by {recent.offset:+.3g}" if recent.offset else ""
+        is_felt = abs(recent.offset) > evidence.cv.loss / 100
+        level = f", and levelled on them by {recent.offset:+.3g}" if is_felt else ""
         yield f"The model is for samples like the {recent.samples:,} new ones{level}."
     if evidence.update:
         yield update_text(evidence, evidence.update)

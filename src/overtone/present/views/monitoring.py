@@ -1,5 +1,6 @@
 """The view of a model's control charts."""
 
+import re
 from dataclasses import replace
 
 import pandas as pd
@@ -15,6 +16,7 @@ from overtone.present.views.model_json import use_json, verdict_json
 from overtone.runtime.record import Json, plain
 from overtone.workflows.monitor import ENOUGH_POINTS, Alarm, Monitored
 
+_DAY = r"\d{4}-\d\d-\d\d"
 _RULES = {
     ("residual", "action"): "a point beyond the action limit",
     ("residual", "shift"): "a lasting shift from the lab values",
@@ -48,13 +50,20 @@ def monitoring_view(result: Monitored) -> View:
 
 def monitoring_sections(result: Monitored) -> list[Section]:
     rows = [
-        [one.date or f"point {one.point}", one.sample, number(one.value), rule_text(one)]
-        for one in result.alarms
+        [_when(result, one), one.sample, number(one.value), rule_text(one)] for one in result.alarms
     ]
     return [
         Section("Control charts", [_chart(result, chart) for chart in reversed(result.limits)]),
         Section("Alarms", [Table([["When", "Sample", "Value", "Rule"], *rows])] if rows else []),
     ]
+
+
+def _when(result: Monitored, alarm: Alarm) -> str:
+    """A date stands alone. A number, such as a week's, needs its column's name."""
+    if alarm.date and re.fullmatch(_DAY, alarm.date):
+        return alarm.date
+    column = result.options.time
+    return f"{column} {alarm.date}" if column and alarm.date else f"point {alarm.point}"
 
 
 def rule_text(alarm: Alarm) -> str:
@@ -78,7 +87,8 @@ def monitoring_verdict(result: Monitored) -> Verdict:
     if result.in_control is None:
         return Verdict(f"Inconclusive: no alarm in {charted}. {_missing(result)}", "inconclusive")
     first = result.alarms[0]
-    when = f"on {first.date}" if first.date else f"at point {first.point}"
+    when = _when(result, first)
+    when = f"on {when}" if when == first.date else f"at {when}"
     advice = " ".join(each_once(_ADVICE[alarm.chart] for alarm in result.alarms))
     return Verdict(
         f"{counted(len(result.alarms), 'alarm')} in {charted}. The first was {when}: "
@@ -92,7 +102,10 @@ def _remedy(result: Monitored) -> str:
     if not result.target.grade.usable:
         return "The calibration itself is not usable, so make a new one."
     if result.last is None:
-        return "No lasting change is shown so far, so the model needs no remedy yet."
+        return (
+            "No one change is shown to have lasted up to the latest point, so no remedy is "
+            "advised. If alarms keep coming back, validate on all these points."
+        )
     since = f"A change has lasted for the last {counted(result.last, 'spectrum', 'spectra')}"
     if result.remedy:
         return f"{since}, and its remedy is to {REMEDY_NAMES[result.remedy]}."
@@ -117,7 +130,7 @@ def _missing(result: Monitored) -> str:
 
 def _chart(result: Monitored, chart: str) -> Figure:
     table, limits = result.table, result.limits[chart]
-    is_dated = table["date"].astype(str).str.fullmatch(r"\d{4}-\d\d-\d\d").all()
+    is_dated = table["date"].astype(str).str.fullmatch(_DAY).all()
     when = table["date"] if is_dated else pd.Series(table.index + 1)
     title, up = "Spectral distance", Axis("Distance (1 is the limit)")
     lines = {"Warning": limits.warning, "Action": limits.action}
