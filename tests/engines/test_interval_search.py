@@ -2,11 +2,13 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given, settings, strategies as st
 from support import refitted_rmsecv
 
 from overtone import parallel
+from overtone.engines import interval_search
 from overtone.engines.interval_search import combination_count, interval_columns, score, search
+from overtone.engines.loo_kernel import screen_rows
 from overtone.engines.pls import AllFolds
 
 
@@ -35,6 +37,27 @@ def test_the_winner_is_that_of_refitting_everything(
     best = min(errors, key=lambda chosen: errors[chosen].min())
     assert (winner.intervals, winner.n_components) == (best, errors[best].argmin() + 1)
     assert winner.rmsecv == pytest.approx(errors[best].min(), rel=1e-8)
+
+
+@settings(max_examples=10)
+@given(rows=st.integers(9, 40), copies=st.integers(0, 2), seed=st.integers(0, 999))
+def test_on_three_diagonals_each_set_gets_the_error_of_refitting(rows, copies, seed, monkeypatch):
+    random, screened = np.random.default_rng(seed), {}
+    X = random.normal(size=(rows, 150)).cumsum(axis=1)
+    X[:copies] = X[-1]
+    y = X[:, 40] + random.normal(size=rows)
+
+    def unpruned(y, split, sets, *rest):
+        screen_rows(y, split._replace(best=np.full(1, np.nan)), sets, *rest)  # NaN bounds nothing
+        split.best[0] = rest[-1].min()
+        screened.update(zip(map(tuple, sets), rest[-1], strict=True))
+
+    monkeypatch.setattr(interval_search, "screen_rows", unpruned)
+    search(AllFolds(X, y, np.arange(rows)), [5], [2], 4)
+    assert len(screened) == 10
+    for chosen, press in screened.items():
+        errors = refitted_rmsecv(X[:, interval_columns(150, 5, chosen)], y, np.arange(rows), 4)
+        assert press == pytest.approx(rows * errors.min() ** 2, rel=1e-7)
 
 
 @pytest.mark.parametrize("cores", [1, 3])

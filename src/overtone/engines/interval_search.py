@@ -11,8 +11,10 @@ from overtone import progress
 from overtone.arrays import Floats, Indices
 from overtone.engines import lanes
 from overtone.engines.lane_algebra import PANEL, whole_panels
+from overtone.engines.loo_kernel import Turned, screen_rows
 from overtone.engines.pls import AllFolds
 from overtone.engines.search_kernel import MARGIN, Scratch, Split, screen
+from overtone.engines.tridiagonal import Reduction
 from overtone.parallel import spread
 
 # Multiplications in one call of the kernel: few enough for Ctrl-C to be heard at once.
@@ -81,6 +83,8 @@ def _best(
         best=np.full(1, np.inf),
     )
     hardness = np.zeros(engine.folds)
+    is_plain = len(engine.problem.targets) == 1 and (engine.problem.constant == 1).all()
+    by_rows = is_plain and len(split.grams) > 0 and engine.folds == engine.rows
 
     def screen_batch(sets: Indices) -> list[tuple[float, tuple[int, ...]]]:
         gram, stem = lanes.plain_zeros(2, *split.grams.shape[1:])
@@ -92,14 +96,21 @@ def _best(
             gram=gram,
             stem=stem,
         )
-        press = np.empty(len(sets))
-        screen(engine.problem, split, sets, ranks, engine.workspace(ranks, widest), scratch, press)
+        press, work = np.full(len(sets), np.nan), engine.workspace(ranks, widest)
+        if by_rows:
+            y, arrays = engine.problem.targets[0], _reduction_arrays(engine.rows)
+            screen_rows(y, split, sets, ranks, work, scratch, *arrays, press)
+        if len(rest := np.flatnonzero(np.isnan(press))):
+            own = np.empty(len(rest))
+            screen(engine.problem, split, sets[rest], ranks, work, scratch, own)
+            press[rest] = own
         hardness[:] = scratch.hardness
         advance(len(sets))
         return [(press[i], tuple(sets[i])) for i in np.flatnonzero(press <= split.best * MARGIN)]
 
     cost = engine.rows * min(engine.rows, 2 * widest) * ranks * ceil(engine.folds / lanes.LANES)
     batch = max(1, int(_BATCH / cost / len(engine.problem.targets)))
+    batch = whole_panels(2 * batch) if by_rows else batch
     found: list[tuple[float, tuple[int, ...]]] = []
     for size in sizes:
         sets: Indices = np.fromiter(combinations(range(count), size), np.dtype((np.intp, (size,))))
@@ -113,6 +124,14 @@ def _best(
     contenders = [intervals for press, intervals in close if press <= close[0][0] * MARGIN]
     rescored = [score(engine, count, intervals, most_ranks) for intervals in contenders]
     return min(rescored, key=lambda won: (won.rmsecv, len(won.intervals), won.intervals))
+
+
+def _reduction_arrays(rows: int) -> tuple[Reduction, Turned]:
+    cells = rows * (rows + 1) // 2
+    return (
+        Reduction(*map(lanes.zeros, (cells, rows + 1, rows, rows, rows))),
+        Turned(*map(np.zeros, (cells, rows, rows + 1, rows))),
+    )
 
 
 def _grams(engine: AllFolds, edges: Indices) -> Floats:

@@ -20,7 +20,7 @@ from overtone.engines.lane_algebra import (
 from overtone.engines.lanes import LANES, broadcast, fetch, filled, inner, kernel, store
 
 # A score this small, relative to its rounding error's scale, is no direction of X.
-_NEGLIGIBLE = 1e-11
+NEGLIGIBLE = 1e-11
 
 
 class PLSProblem(NamedTuple):
@@ -176,7 +176,7 @@ def fit_block(
 
     `matrix[rows]` is Xᵀ, or XXᵀ if `gram`, and `energy` is the sum of the squares of X.
     """
-    floor = _NEGLIGIBLE**2 * (energy**2 if gram else energy)
+    floor = NEGLIGIBLE**2 * (energy**2 if gram else energy)
     start(problem, folds, work)
     deflate(problem, folds, 0, work)
     for rank in range(1, ranks + 1):

@@ -65,7 +65,7 @@ def _list_columns(split: Split, intervals: Indices, chosen: Indices) -> int:
 
 
 @inner
-def _sort_folds(scratch: Scratch) -> None:
+def sort_folds(scratch: Scratch) -> None:
     """By insertion, since the order hardly changes from one set to the next."""
     order, hardness = scratch.order, scratch.hardness
     for i in range(1, len(order)):
@@ -75,22 +75,33 @@ def _sort_folds(scratch: Scratch) -> None:
 
 
 @inner
-def _tally(folds: Indices, ranks: int, work: Workspace, press: Floats, hardness: Floats) -> float:
+def tally(folds: Indices, ranks: int, work: Workspace, press: Floats, hardness: Floats) -> float:
     """Adds a block's errors to `press`, learns which folds are hard, and gives the lowest sum."""
     lowest = np.inf
     for rank in range(1, ranks + 1):
         for fold in folds:
             press[rank] += work.press[fold, rank]
         lowest = min(lowest, press[rank])
+    weights, total = work.held_out[:, 0, 0], _TINY  # a search keeps no residuals
+    for rank in range(1, ranks + 1):
+        # The ranks with the lowest sums are the ones still to be beaten.
+        weights[rank] = (lowest / (press[rank] + _TINY)) ** 2
+        total += weights[rank]
     for fold in folds:
-        share = total = _TINY
+        share = 0.0
         for rank in range(1, ranks + 1):
-            # The ranks with the lowest sums are the ones still to be beaten.
-            weight = (lowest / (press[rank] + _TINY)) ** 2
-            share += weight * work.press[fold, rank]
-            total += weight
+            share += weights[rank] * work.press[fold, rank]
         hardness[fold] += 0.1 * (share / total - hardness[fold])
     return lowest
+
+
+@inner
+def ranks_left(press: Floats, ranks: int, split: Split) -> int:
+    """The highest rank that could still win, or 0."""
+    for rank in range(ranks, 0, -1):
+        if not press[rank] > split.best[0] * MARGIN:
+            return rank
+    return 0
 
 
 @kernel
@@ -123,15 +134,14 @@ def screen(
             energy += split.energies[interval]
         for rank in range(ranks + 1):
             press[rank] = 0
-        _sort_folds(scratch)
+        sort_folds(scratch)
         for first in range(0, len(scratch.order), LANES):
             folds = scratch.order[first : first + LANES]
             precise = fit_block(problem, matrix, rows, gram, energy, folds, ranks, work)
             if not precise:
                 break
-            lowest = _tally(folds, ranks, work, press, scratch.hardness)
-            while ranks and press[ranks] > split.best[0] * MARGIN:
-                ranks -= 1
+            lowest = tally(folds, ranks, work, press, scratch.hardness)
+            ranks = ranks_left(press, ranks, split)
             if not ranks:
                 break
         if not precise:
