@@ -96,6 +96,13 @@ def test_a_new_season_is_not_judged_by_a_model_of_ten_samples():
     assert facts["test"]["rmse"] < 0.35  # the old test samples are not of the present
 
 
+def test_a_second_update_is_not_judged_by_a_model_of_the_picks_alone():
+    parts = [changed(OLD, year=2024), changed(TEN, year=2025), changed(LATER[:10], year=2026)]
+    first = overtone.calibrate(joined(*parts[:2]), "fat", method="pls(3)").model
+    periods = overtone.calibrate(joined(*parts), like=first).model.target().evidence.periods
+    assert periods.figures.samples == 10  # those of 2025, and none of 2024
+
+
 def test_from_picks_to_an_update_with_a_lab_sheet_of_the_picks_alone(command):
     pool = changed(new_lamp(LATER), sample=range(200))
     overtone.write(changed(OLD, sample=range(100)), "old.csv")

@@ -20,6 +20,7 @@ from overtone.runtime.evidence import LoneBatch
 from overtone.workflows.study import Study
 
 _MOST_BLOCKS = 5
+_LEAST_LEFT = 0.25  # of an update's scans, or of a class's, when a period is held out
 
 
 @dataclass(frozen=True)
@@ -130,4 +131,9 @@ def _scorable(study: Study, data: Training, folds: Indices) -> Mask:
             scored |= held_out & (len(set(data.samples[~held_out][known == 0])) >= FEWEST_SAMPLES)
         elif len(set(data.samples[~held_out])) >= FEWEST_SAMPLES and np.ptp(known) > 0:
             scored |= held_out & (np.isin(data.y, known) if data.is_classes else True)
+    if data.recent is not None:
+        # Nor can the few picks of this and earlier updates stand in for the calibration.
+        kinds = data.y if data.is_classes else np.zeros(len(folds), dtype=int)
+        in_fold = pd.Series(kinds).groupby([kinds, folds]).transform("size").to_numpy()
+        scored &= 1 - in_fold / np.bincount(kinds)[kinds] >= _LEAST_LEFT
     return scored
