@@ -39,6 +39,25 @@ def chromium():
             browser.close()
 
 
+@contextmanager
+def firefox():
+    """Yields Selenium's driver, since Playwright drives only its own build of Firefox."""
+    program, driver = (
+        shutil.which("firefox-esr") or shutil.which("firefox"),
+        shutil.which("geckodriver"),
+    )
+    if not (program and driver):
+        pytest.skip("Firefox and geckodriver are not both on PATH")
+    from selenium import webdriver
+
+    options = webdriver.FirefoxOptions()
+    options.binary_location = os.path.realpath(program)
+    options.add_argument("-headless")
+    with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as browser:
+        browser.implicitly_wait(120)
+        yield browser
+
+
 def _visit(browser, address):
     page = browser.new_page(viewport={"width": 1100, "height": 900})
     seen = SimpleNamespace(page=page, errors=[], requests=[])

@@ -145,8 +145,9 @@ def test_a_failure_to_draw_is_a_note(tmp_path, capsys):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_labels_of_limits_face_the_middle():
+def test_the_labels_of_limits_face_the_middle_and_never_meet():
     limits = {"Action": 3, "Warning": 2, "Warning (low)": -2, "Action (low)": -3}
     figure = Figure("Chart", Axis("x"), Axis("y"), [Series("a", [1, 2], [0, 1])], limits=limits)
-    anchors = [shape.label.yanchor for shape in figure.to_plotly().layout.shapes]
-    assert anchors == ["top", "top", "bottom", "bottom"]
+    labels = figure.to_plotly().layout.annotations
+    assert [label.yanchor for label in labels] == ["top", "top", "bottom", "bottom"]
+    assert [label.x for label in labels] == [1, 0.75, 0.5, 0.25]

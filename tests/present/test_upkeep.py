@@ -2,7 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from support import changed, drawn
+from support import changed, drawn, mixtures
 
 import overtone
 from overtone.present.numbers import number
@@ -29,3 +29,19 @@ def test_validate_monitor_and_transfer_write_reports_that_open(command, visit):
         assert text in seen.page.inner_text("body")
         assert seen.page.locator(".js-plotly-plot").count() >= 2
         assert (seen.errors, seen.requests) == ([], [])
+
+
+def test_each_check_sample_has_its_own_line_and_every_kind_of_alarm_is_named():
+    model, checks = overtone.calibrate(mixtures(), "fat", method="pls"), mixtures(3, seed=1)
+    series = checks[np.tile([0, 1, 2], 15)]
+    series = changed(series, date=pd.date_range("2025-01-01", periods=15).astype(str).repeat(3))
+    series.values[:] += np.random.default_rng(0).normal(0, 0.001, series.values.shape)
+    series.values[30:] *= 1.5
+    found = overtone.monitor(model, series, lab_column="none")
+    lines = [one for one in found.figures["Spectral distance"].series if one.kind == "path"]
+    assert {one.name: len(one.y) for one in lines} == {"S000": 15, "S001": 15, "S002": 15}
+    told = found.to_dict()
+    rules = {alarm["rule"] for alarm in told["alarms"]}
+    assert len(rules) > 1
+    assert all(rule in told["verdict"]["text"] for rule in rules)
+    assert f"on {told['alarms'][-1]['date']}" in told["verdict"]["text"]

@@ -17,7 +17,7 @@ from overtone.options.jobs import ExploreOptions, TerahertzOptions
 from overtone.options.recipe import CalibrateOptions, CompareOptions, Design, Recipe
 from overtone.present.intake import SpectraSummary, spectra_summary
 from overtone.runtime.model import Model
-from overtone.runtime.scopes import is_scoped, scope_of, with_methods
+from overtone.runtime.scopes import is_scoped, narrowed, scope_of, with_methods
 from overtone.workflows.compare import Ranked
 from overtone.workflows.example import copy_example
 from overtone.workflows.intake import unmatched_names
@@ -87,7 +87,12 @@ def compare_task(bench: Bench) -> Reported:
     options, crop = bench.options(CompareOptions), bench.options(Cropping).prefix
     if crop and options.paper:
         raise OvertoneError("A paper has its own ranges. Empty `--keep` and `--drop`.")
-    options = replace(options, methods=[f"{crop}{chain}" for chain in options.methods])
+    ticked = Recipe(texts_of(bench.run.form.get("target")), exclude=options.exclude)
+    options = replace(
+        options,
+        methods=[f"{crop}{chain}" for chain in options.methods],
+        exclude=narrowed(ticked, [str(options.target)]).exclude,
+    )
     bench.run.title = f"Comparison for {options.target}"
     bench.command(["compare", bench.path("data")], options)
     comparison = overtone.compare(bench.read(), **vars(_with_test_file(bench, options)))

@@ -120,6 +120,22 @@ class Chart:
         """It has so many lines that they are drawn thin."""
         return sum(one.kind == "line" and one.style != "guide" for one in self.series) > _FEW_LINES
 
+    @property
+    def placed_limits(self) -> list[tuple[str, float, float, str]]:
+        """Each limit's label, its level, where on the line the label ends, and its side there.
+
+        A wild point can press the lines together, so no two labels stand above each other. They
+        face the middle, since outside there may be no room.
+        """
+        limits = {label: float(level) for label, level in self.limits.items() if np.isfinite(level)}
+        named = [label for label in limits if label]
+        middle = np.median(list(limits.values()) or [0])
+        ends = {label: 1 - place / len(named) for place, label in enumerate(named)}
+        return [
+            (label, level, ends.get(label, 1), "top" if level >= middle else "bottom")
+            for label, level in limits.items()
+        ]
+
     def place_of(self, series: Series) -> int:
         """Its turn for a colour and a symbol."""
         names = list(dict.fromkeys(one.name for one in self.series if one.style == "plain"))

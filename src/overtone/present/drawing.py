@@ -93,14 +93,12 @@ def _draw(panel: Any, figure: Chart, series: Series, x: Any, shades: ScalarMappa
 
 
 def _draw_limits(panel: Any, figure: Chart) -> None:
-    limits = {label: level for label, level in figure.limits.items() if np.isfinite(level)}
-    for label, level in limits.items():
+    for label, level, end, side in figure.placed_limits:
         line = (panel.axvline if figure.sideways else panel.axhline)(level)
         line.set(color=STYLES["guide"], linewidth=0.7, linestyle="--")
-        side = "top" if level >= np.median(list(limits.values())) else "bottom"
         away = (0, -2 if side == "top" else 2)
         panel.annotate(
-            _text(label), (1, 1), away, line, "offset points", ha="right", va=side, size=7
+            _text(label), (end, 1), away, line, "offset points", ha="right", va=side, size=7
         )
 
 

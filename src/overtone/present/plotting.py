@@ -15,7 +15,7 @@ from overtone.runtime.record import Json
 _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "triangle-down")
 _MODES = {"points": "markers", "line": "lines", "path": "lines+markers"}
 _FONT = {"family": "Helvetica, Arial, sans-serif", "size": 12, "color": "#1D252C"}
-_WIDTH, _HALF_WIDTH = 700, 340  # fixed, so that paper shows what the screen does
+_WIDTH, _HALF_WIDTH = 700, 340  # fixed but for narrow screens, so that paper shows the same
 _MOST_POINTS, _CELLS = 2000, 60
 
 
@@ -114,6 +114,7 @@ def _layout(figure: Chart, x: Axis, y: Axis) -> Json:
         "hovermode": "closest",
         "barmode": "overlay",
         "shapes": [],
+        "annotations": [],
     }
     if x.scale == "whole" and np.ptp(np.hstack([one.x for one in figure.series])) < 8:
         layout[f"{across}axis"]["dtick"] = 1
@@ -121,16 +122,16 @@ def _layout(figure: Chart, x: Axis, y: Axis) -> Json:
         names = list(dict.fromkeys(name for one in figure.series for name in _texts(one.x)))
         layout["height"] = 95 + 22 * len(names)
         layout["yaxis"] |= {"categoryarray": names, "dtick": 1}
-    for label, level in figure.limits.items():
-        if np.isfinite(level):
-            ends = {f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1}
-            ends |= {f"{up}0": float(level), f"{up}1": float(level)}
-            line = {"color": STYLES["guide"], "width": 1, "dash": "dash"}
-            text = {"text": _text(label), "textposition": "end", "font": {"size": 11}}
-            # Labels face the middle: outside there may be no room, and neighbours must not meet.
-            middle = np.median(list(figure.limits.values()))
-            text["yanchor"] = "top" if level >= middle else "bottom"
-            layout["shapes"].append(ends | {"type": "line", "line": line, "label": text})
+    for label, level, end, side in figure.placed_limits:
+        ends = {f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1}
+        line = {"color": STYLES["guide"], "width": 1, "dash": "dash"}
+        layout["shapes"].append(
+            ends | {f"{up}0": level, f"{up}1": level, "type": "line", "line": line}
+        )
+        if label:
+            place = {f"{across}ref": "paper", across: end, up: level, "xanchor": "right"}
+            text = {"text": _text(label), "font": {"size": 11}, "showarrow": False}
+            layout["annotations"].append(place | text | {"yanchor": side, "borderpad": 0})
     return layout
 
 

@@ -59,6 +59,11 @@ class Monitored(TargetCheck):
         return table[is_checked & ~table["seen"] & ~table["repeat"]]
 
     @property
+    def is_check_sample(self) -> pd.Series:
+        """For each point, whether it is of a sample that is scanned again and again."""
+        return _is_check(self.table)
+
+    @property
     def is_untested(self) -> bool:
         """It has no alarm, and neither lab values nor a check sample."""
         return not (self.alarms or self.table[["reference", "drift"]].count().any())

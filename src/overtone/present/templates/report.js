@@ -46,8 +46,21 @@ function draw(figure) {
     const href = URL.createObjectURL(new Blob([csv(read())], { type: "text/csv" }));
     Object.assign(document.createElement("a"), { href, download: `${filename}.csv` }).click();
   };
-  return Plotly.newPlot(plot, { ...read(), config: { displayModeBar: false, showTips: false } });
+  const { data, layout } = read();
+  const width = () => Math.min(layout.width, figure.clientWidth) || layout.width;
+  addEventListener("resize", () => width() !== plot.layout.width && Plotly.relayout(plot, { width: width() }));
+  return Plotly.newPlot(plot, data, { ...layout, width: width() }, { displayModeBar: false, showTips: false });
 }
+
+// A table that is wider than a small screen scrolls, by keyboard too.
+function offerScrolling() {
+  for (const box of document.querySelectorAll(".scrolls")) {
+    if (box.scrollWidth > box.clientWidth + 1) box.tabIndex = 0;
+    else box.removeAttribute("tabindex");
+  }
+}
+addEventListener("resize", offerScrolling);
+offerScrolling();
 
 // In a frame, a link to a section would otherwise load the page that holds the frame.
 for (const link of document.querySelectorAll("nav a")) {

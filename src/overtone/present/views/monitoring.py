@@ -86,16 +86,30 @@ def monitoring_verdict(result: Monitored) -> Verdict:
         return Verdict(f"In control: no alarm in {charted}.{scope}", "passed")
     if result.in_control is None:
         return Verdict(f"Inconclusive: no alarm in {charted}. {_missing(result)}", "inconclusive")
-    first = result.alarms[0]
-    when = _when(result, first)
-    when = f"on {when}" if when == first.date else f"at {when}"
     advice = " ".join(each_once(_ADVICE[alarm.chart] for alarm in result.alarms))
     return Verdict(
-        f"{counted(len(result.alarms), 'alarm')} in {charted}. The first was {when}: "
-        f"{rule_text(first)}. "
+        f"{counted(len(result.alarms), 'alarm')} in {charted}. {_alarms_named(result)} "
         f"{advice} {_remedy(result)} By chance alone, expect fewer than one alarm in 150 points.",
         "failed",
     )
+
+
+def _alarms_named(result: Monitored) -> str:
+    """The first of each kind, and the latest."""
+
+    def named(alarm: Alarm) -> str:
+        when = _when(result, alarm)
+        when = f"on {when}" if when == alarm.date else f"at {when}"
+        return f"{when}: {rule_text(alarm)} ({alarm.sample})."
+
+    firsts: dict[str, Alarm] = {}
+    for alarm in result.alarms:
+        firsts.setdefault(rule_text(alarm), alarm)
+    first, *others = firsts.values()
+    sentences = [f"The first was {named(first)}", *(f"Then, {named(one)}" for one in others)]
+    if result.alarms[-1] not in firsts.values():
+        sentences.append(f"The latest was {named(result.alarms[-1])}")
+    return " ".join(sentences)
 
 
 def _remedy(result: Monitored) -> str:
@@ -138,7 +152,12 @@ def _chart(result: Monitored, chart: str) -> Figure:
         title, up = _TITLES[chart], Axis.of("Difference", result.target.unit)
         lines |= {f"{name} (low)": -level for name, level in lines.items()} | {"": 0.0}
     known = table.dropna(subset=chart)
-    series = [Series("Samples", when[known.index], known[chart], "path", known["sample"])]
+    # Each check sample has a level of its own, so one line through them all would be a zigzag.
+    lines_of = known["sample"].where(result.is_check_sample, "Samples")
+    series = [
+        Series(str(name), when[own.index], own[chart], "path", own["sample"])
+        for name, own in known.groupby(lines_of[known.index], sort=False)
+    ]
     if alarms := [alarm for alarm in result.alarms if alarm.chart == chart]:
         rows = [alarm.point - 1 for alarm in alarms]
         labels = [f"{alarm.sample}: {rule_text(alarm)}" for alarm in alarms]
