@@ -81,6 +81,7 @@ def test_each_sample_gets_what_its_own_model_gives(products, kind):
     assert named.mean() >= 0.97
     table, own = table[named], own[named].rename(columns={"product": "product_predicted"})
     assert set(table["product"]) == {kind}
+    own.loc[own["distance"] > 1, "flag"] += "; it may be of a product that has no model"
     pd.testing.assert_frame_equal(table[list(own)], own, check_dtype=False)
     assert table.drop(columns=[*own, "product"]).isna().all(axis=None)
 
@@ -88,6 +89,36 @@ def test_each_sample_gets_what_its_own_model_gives(products, kind):
 def test_related_grains_are_told_apart_though_neither_is_foreign(products):
     flags = products.models["wheat"].predict(drawn("Rye flour", 100))["flag"]
     assert not flags.str.startswith("foreign").any()
+
+
+@pytest.mark.parametrize("kind", ["wheat", "Rye flour"])
+def test_a_product_that_has_no_model_passes_no_limit(products, tmp_path, kind):
+    model = products.models[kind].specified("protein>=0")
+    model.save(tmp_path / "grain.overtone")
+    new, alone = (
+        stacked(drawn("wheat", 50), drawn("Rye flour", 50)),
+        overtone.load_products(tmp_path),
+    )
+    table, column = alone.predict(new), model.column(model.target("protein"), "specification")
+    far = table["distance"] > 1
+    assert 40 < far.sum() < 60
+    assert table[column].tolist() == np.where(far, "borderline", "in").tolist()
+    assert table["flag"].str.endswith("a product that has no model").equals(far)
+    assert set(alone.stated("grain").predict(new)[column]) == {"in"}
+
+
+def test_a_model_that_sees_little_of_a_spectrum_takes_none_beyond_its_limit(folder, tmp_path):
+    shutil.copy(folder / "wheat.overtone", tmp_path)
+    alone, new = (
+        overtone.load_products(tmp_path),
+        stacked(drawn("wheat", 50), drawn("Rye flour", 50)),
+    )
+    axis = np.append(NEAR, NEAR[-1] + 20 * np.arange(1, 100))
+    wide = alone.predict(replace(new, axis=axis, values=np.pad(new.values, ((0, 0), (0, 99)))))
+    assert set(alone.predict(new)["product"]) == {"wheat"}
+    assert (wide["product"] == "wheat").equals(wide["distance"] <= 1)
+    assert (wide["product"][:50] == "wheat").mean() > 0.9
+    assert set(wide["product"][50:]) == {""}
 
 
 def test_shared_work_gives_each_models_own_distance(products):
@@ -228,6 +259,19 @@ def test_a_watch_logs_every_product_and_resumes(products, mixed, tmp_path, monke
     assert table["product"].fillna("").tolist() == [*FOUND, "oil"]
     assert np.allclose(table["fat"][:7], products.predict(mixed)["fat"], 1e-4, equal_nan=True)
     assert table["model"].nunique() == 4
+
+
+def test_a_log_that_lacks_a_new_products_columns_is_kept(products, mixed, tmp_path, monkeypatch):
+    scans, log = tmp_path / "scans", tmp_path / "log.csv"
+    scans.mkdir()
+    overtone.write(mixed, scans / "a.csv")
+    watching_until(7, products.stated("wheat"), scans, log, monkeypatch)
+    before = log.read_bytes()
+    with pytest.raises(OvertoneError, match=r"lacks .*fat.* a model .* Choose another name"):
+        watching_until(8, products, scans, log, monkeypatch)
+    table = watching_until(7, products, scans, tmp_path / "new.csv", monkeypatch)
+    assert table["product"].fillna("").tolist() == FOUND
+    assert log.read_bytes() == before
 
 
 def test_the_endpoint_identifies_unless_a_model_is_named(folder, mixed, tmp_path):

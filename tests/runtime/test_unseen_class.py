@@ -41,6 +41,14 @@ def test_a_class_between_two_others_is_flagged_and_never_passes(model):
     assert "in" not in set(table["specification"])
 
 
+def test_a_spectrum_beyond_the_calibration_is_never_sure_of_its_class(model):
+    target, scores = model.target(), np.equal(model.target().classes, "olive")
+    measured = np.array([[*scores, 0.5, distance] for distance in (0.9, 1.1)])
+    found = target.assess(measured, np.arange(2), force=False)
+    assert found["specification"].tolist() == ["in", "borderline"]
+    assert found["probability"] == pytest.approx([1, 0.4], abs=0.01)
+
+
 def test_few_members_are_flagged():
     fits = (overtone.calibrate(oils(60, seed), "oil", method="pls") for seed in range(8))
     shares = [fit.predict(oils(300, 99))["flag"].str.contains(UNSEEN).mean() for fit in fits]

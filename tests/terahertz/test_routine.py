@@ -59,6 +59,24 @@ def test_two_commands_go_from_traces_to_predictions_on_new_traces(flour, command
     assert "absorption, against the empty beam" in command("inspect", "m.overtone").out
 
 
+@pytest.mark.parametrize("settings", [{"quantity": "index"}, PELLET])
+def test_a_folder_of_models_with_other_bands_takes_traces(flour, command, settings):
+    old = flour / "old"
+    whole = overtone.read_traces(
+        old / "traces", reference=old / "lab.csv", **given(old, **settings)
+    )
+    Path("models").mkdir()
+    for name, kept, factor in (("a", whole.axis > 0.4, -3), ("flour", whole.axis < 2.3, 1)):
+        own = replace(whole, values=factor * whole.values[:, kept], axis=whole.axis[kept])
+        overtone.calibrate(own, TARGET, method="pls", cv=3).save(f"models/{name}.overtone")
+    table = predicted(command, "models", *words(flour / "new"))
+    alone = predicted(command, "models/flour.overtone", *words(flour / "new"))
+    assert set(table["product"]) == {"flour"}
+    assert table[TARGET].to_numpy() == pytest.approx(alone[TARGET], abs=1e-3)
+    model_of(old).save("models/plain.overtone")
+    assert "differ in their quantity" in command("predict", "models", *words(flour / "new")).err
+
+
 def test_a_model_is_updated_and_validated_on_traces(flour, command):
     model_of(flour / "old", quantity="index").save("m.overtone")
     assert overtone.load("m.overtone").made.reading.blank == str(flour / "old/blank.csv")

@@ -15,7 +15,7 @@ import overtone
 from overtone.files import PathLike
 from overtone.options.base import Option, Options, given_twice
 from overtone.options.reading import Reading, ReadingTraces
-from overtone.options.recipe import ModelLike
+from overtone.options.recipe import ModelLike, ProductsLike
 
 
 def output_flag(help: str) -> Any:
@@ -88,7 +88,7 @@ def _parameter(option: Option) -> inspect.Parameter:
 
 
 def read_data(
-    paths: list[Path], reading: Reading, model: PathLike | ModelLike | None = None
+    paths: list[Path], reading: Reading, model: PathLike | ModelLike | ProductsLike | None = None
 ) -> "overtone.Spectra":
     """Traces are converted as they were for the `model`."""
     from overtone.workflows.reading_traces import are_traces

@@ -60,9 +60,8 @@ def predict(
         nullcontext() if watch else working(),
     ):
         loaded = _opened(model, stated)
-        for_traces = loaded.for_traces if isinstance(loaded, Products) else loaded
         checked = pointing_to_neighbours(model, loaded)
-        pieces = partial(_pieces, data, reading, for_traces, by_axis=model.is_dir())
+        pieces = partial(_pieces, data, reading, loaded, by_axis=model.is_dir())
         if watch:
             from overtone.line.watch import watch_folder
 
@@ -70,7 +69,7 @@ def predict(
                 raise OvertoneError(
                     "--watch takes one folder, and a CSV file to append to with -o."
                 )
-            read = partial(read_data, reading=reading, model=for_traces)
+            read = partial(read_data, reading=reading, model=loaded)
             watch_folder(loaded, data[0], output, lambda paths: checked(read(paths)), options)
         elif len(data) == 1 and cube_shape(data[0]):
             from overtone.api.cube import map_files
@@ -117,7 +116,7 @@ def _save(tables: Iterator["DataFrame"], output: Path, data: list[Path], overwri
 def _pieces(
     paths: list[Path],
     reading: ReadingTraces,
-    model: "Model | None",
+    model: "Model | Products",
     output: Path | None = None,
     by_axis: bool = False,
 ) -> Iterator["overtone.Spectra"]:

@@ -145,7 +145,9 @@ class Log:
         if lacking := [name for name in needed if name not in headers]:
             raise OvertoneError(
                 f"{self.path} exists, and has other columns than this watch writes: it "
-                f"lacks {listed(lacking)}. {CHOOSE_ANOTHER}"
+                f"lacks {listed(lacking)}, as after a model or an option is added. It is left as "
+                f"it is. {CHOOSE_ANOTHER} The new one gets rows for all the files that are still "
+                "in the folder."
             )
         places = {name: headers.index(name) for name in needed}
         whole = (line for line in lines[1:] if len(line) > max(places.values()))

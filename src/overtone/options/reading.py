@@ -7,7 +7,7 @@ from typing import Self
 from overtone.files import PathLike
 from overtone.options.base import Options, option
 from overtone.options.jobs import TerahertzOptions
-from overtone.options.recipe import ModelLike
+from overtone.options.recipe import ModelLike, ProductsLike
 from overtone.options.rules import Rule, whole
 
 BY_NAME, BY_ROW = "by-name", "by-row"
@@ -70,7 +70,7 @@ class ReadingTraces(TerahertzOptions, Reading):
 
 @dataclass(frozen=True, kw_only=True)
 class ReadingForModel(ReadingTraces):
-    model: PathLike | ModelLike | None = option(
+    model: PathLike | ModelLike | ProductsLike | None = option(
         None, "Model: its quantity, band and reference pellet are used.", "MODEL"
     )
 

@@ -33,6 +33,12 @@ class ModelLike(Protocol):
     def save(self, path: PathLike, *, overwrite: bool = False) -> None: ...
 
 
+class ProductsLike(Protocol):
+    """What `load_products` returns."""
+
+    def for_traces(self) -> ModelLike | None: ...
+
+
 @dataclass(frozen=True, kw_only=True)
 class Design(Options):
     """Which samples are learned from, and how they are held out."""

@@ -80,6 +80,13 @@ class Intake:
             self._check_resolution(found)
         return self._filled(found, values), None if found.covered.all() else found.covered
 
+    def share_seen(self, spectra: Spectra) -> float:
+        """Of the points of spectra that it takes, the share that lies within its own range."""
+        if np.array_equal(spectra.axis, self.axis):
+            return 1.0
+        positions = match(spectra.axis, spectra.unit, self.axis, self.unit, self.needed).positions
+        return float(np.mean((positions >= self.axis[0]) & (positions <= self.axis[-1])))
+
     def _filled(self, found: Match, values: Floats) -> Floats:
         if found.covered.all():
             return found.operation(values)

@@ -21,6 +21,8 @@ from overtone.runtime.target import Target
 NONE = -1
 # How much further the next product must lie. Two halves of one calibration set seldom differ more.
 CLEAR_LEAD = math.log(1.7)
+# Through a window of less than this share of the spectrum, unlike materials look alike.
+_NARROW = 1 / 3
 _ROWS_AT_ONCE = 500
 
 
@@ -64,9 +66,10 @@ class Finder:
         Without it, a broad calibration would claim the samples of every tight one within it.
         """
         distances, rows = self.distances(spectra), np.arange(len(spectra))
+        least_distance = distances.min(axis=1)
+        distances[distances > self._reaches(spectra, np.isfinite(distances[0]))] = np.inf
         usual = [max(target.typical_distance, 1e-12) for target in self._targets]
         costs = np.log(np.maximum(distances, usual) / usual) + self._breadths / 2
-        costs[distances > FOREIGN] = np.inf
         first, closest = costs.argmin(axis=1), distances.argmin(axis=1)
         least, own = costs[rows, first], distances[rows, first]
         costs[rows, first] = np.inf
@@ -78,8 +81,16 @@ class Finder:
             np.where(fits, first, NONE),
             np.where(is_stretched, closest, costs.argmin(axis=1)),
             np.where(is_stretched, 0, lead),
-            distances[rows, closest],
+            least_distance,
         )
+
+    def _reaches(self, spectra: Spectra, takes: Mask) -> list[float]:
+        """For each model, the distance up to which these spectra fit it."""
+        with collected_notes(quiet=True):
+            return [
+                1.0 if taken and model.intake.share_seen(spectra) < _NARROW else FOREIGN
+                for model, taken in zip(self.models, takes, strict=True)
+            ]
 
     def distances(self, spectra: Spectra) -> Floats:
         """(spectra, models); infinite for a model that does not take their axis or signal."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from overtone.arrays import Columns, Floats, Indices, Values
+from overtone.arrays import Columns, Floats, Indices, Mask, Values
 from overtone.data.samples import measurements, merged
 from overtone.data.spectra import Spectra, as_text, check_spectra, first_rows, numbered
 from overtone.data.written import as_written
@@ -16,10 +16,12 @@ from overtone.notes import note
 from overtone.options.jobs import PredictOptions
 from overtone.options.reading import BY_NAME, BY_ROW
 from overtone.runtime.domain import FOREIGN
+from overtone.runtime.flags import with_reason
 from overtone.runtime.model import Model, Scans
 from overtone.runtime.nearest import CLEAR_LEAD, NONE, Finder, Nearest
 
 _UNKNOWN = -2  # a product that is stated, and has no model
+_UNSURE = "it may be of a product that has no model"
 _LAST_COLUMNS = ("lower", "upper", "probability", "specification", "flag", "distance", "scans")
 
 
@@ -45,12 +47,26 @@ class Products:
     def warnings(self) -> list[str]:
         return [f"{name}: {text}" for name, one in self.models.items() for text in one.warnings]
 
-    @property
     def for_traces(self) -> Model | None:
-        """The model by whose settings terahertz traces are converted, unless they differ."""
-        terahertz = [one for one in self.models.values() if one.unit == "THz"]
-        kinds = {(one.made.extraction, one.signal, one.axis.tobytes()) for one in terahertz}
-        return terahertz[0] if len(kinds) == 1 else None
+        """What stands for all the terahertz models in converting traces, and predicts nothing.
+
+        It has a band that takes in each one's, and the settings that they share.
+        """
+        terahertz = {name: one for name, one in self.models.items() if one.unit == "THz"}
+        if not terahertz:
+            return None
+        first, *others = terahertz.values()
+        axis = np.unique(np.concatenate([one.axis for one in terahertz.values()]))
+        is_one_quantity = all(one.signal == first.signal for one in others)
+        if is_one_quantity and all(one.made.extraction == first.made.extraction for one in others):
+            return replace(first, axis=axis)
+        note(
+            f"The models of {listed(terahertz)} differ in their quantity or blank, so traces are "
+            "converted as the options say, and may fit only some of them. To use a model's own "
+            "settings, name it with `--product`."
+        )
+        signal = first.signal if is_one_quantity else None
+        return replace(first, axis=axis, signal=signal, made=replace(first.made, extraction=None))
 
     def stated(self, product: str | None = None, product_column: str | None = None) -> "Products":
         """A copy that is told the product: of all samples, or of each in a column."""
@@ -176,6 +192,7 @@ class Products:
             rows = np.flatnonzero(products[samples] == number)
             for header, cells in self._results(number, scans, rows, samples, options).items():
                 columns[header][products == number] = cells
+        self._doubt(columns, (stated == NONE) & (products >= 0) & (columns["distance"] > 1))
         is_unusual = (products < 0) | ((stated >= 0) & (columns["distance"] > 1))
         for row in np.flatnonzero(is_unusual).tolist():
             own = Nearest(*(cells[row] for cells in nearest))
@@ -199,6 +216,14 @@ class Products:
         columns = self.finder.models[number].tabulate(own_scans, options)
         del columns["sample"]
         return _renamed(columns)
+
+    def _doubt(self, columns: Columns, rows: Mask) -> None:
+        """Beyond a product's limit, the spectrum is no proof of it, so nothing may pass."""
+        columns["flag"][rows] = [with_reason(flag, _UNSURE) for flag in columns["flag"][rows]]
+        for model in self.models.values():
+            for one in (one for one in model.reported if one.specification):
+                marks = columns[model.column(one, "specification")]
+                marks[rows & (marks == "in")] = "borderline"
 
     def _flag(self, nearest: Nearest, stated: int, flag: str | None) -> str:
         """For a sample that has no product, or lies far from the one that is stated."""

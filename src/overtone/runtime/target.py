@@ -113,7 +113,7 @@ class Target(Record, ABC):
                 column[foreign] = None if column.dtype == object else np.nan
         if self.specification:
             is_trusted = are_trusted(flags) & self.grade.usable
-            columns["specification"] = self._marks(columns, outputs, strains, is_trusted)
+            columns["specification"] = self._marks(columns, outputs, strains, distances, is_trusted)
         return columns | {"flag": flags, "distance": distances, "scans": scans}
 
     @by_cases
@@ -141,7 +141,9 @@ class Target(Record, ABC):
         """Each sample's value or label, and how sure that is."""
 
     @abstractmethod
-    def _marks(self, answers: Columns, outputs: Floats, strains: Floats, trusted: Mask) -> Values:
+    def _marks(
+        self, answers: Columns, outputs: Floats, strains: Floats, distances: Floats, trusted: Mask
+    ) -> Values:
         """How each sample stands to the specification."""
 
     def _probabilities(self, outputs: Floats, strains: Floats, distances: Floats) -> Columns:
@@ -186,7 +188,9 @@ class QuantityTarget(Target):
         half = self.interval.half_widths(strains, distances, scans) * (1 + 2 * self._beyond(values))
         return {"": values, "lower": values - half, "upper": values + half}
 
-    def _marks(self, answers: Columns, outputs: Floats, strains: Floats, trusted: Mask) -> Values:
+    def _marks(
+        self, answers: Columns, outputs: Floats, strains: Floats, distances: Floats, trusted: Mask
+    ) -> Values:
         return self.specification.marks(answers["lower"], answers["upper"], trusted)
 
     def _doubts(self, outputs: Floats, strains: Floats) -> dict[str, Mask]:
@@ -227,7 +231,7 @@ class ClassTarget(Target):
         return shares
 
     def _probabilities(self, outputs: Floats, strains: Floats, distances: Floats) -> Columns:
-        shares = self._shares(outputs, (strains > 1) | (distances > FOREIGN))
+        shares = self._shares(outputs, (strains > 1) | (distances > 1))
         return dict(zip(self.classes, shares.T, strict=True))
 
     def _answers(
@@ -236,10 +240,13 @@ class ClassTarget(Target):
         shares = list(self._probabilities(outputs, strains, distances).values())
         return {"": decided(outputs, self.classes), "probability": np.stack(shares).max(axis=0)}
 
-    def _marks(self, answers: Columns, outputs: Floats, strains: Floats, trusted: Mask) -> Values:
+    def _marks(
+        self, answers: Columns, outputs: Floats, strains: Floats, distances: Floats, trusted: Mask
+    ) -> Values:
         passes = np.isin(self.classes, self.specification.classes)
         is_sure = self._shares(outputs, strains > 1)[:, passes].sum(axis=1) >= _SURE
-        return self.specification.class_marks(answers[""], trusted & is_sure & (strains <= 1))
+        is_member = (strains <= 1) & (distances <= 1)
+        return self.specification.class_marks(answers[""], trusted & is_sure & is_member)
 
     def _doubts(self, outputs: Floats, strains: Floats) -> dict[str, Mask]:
         return {_UNSEEN: (strains > 1) | are_unplaced(outputs)}
@@ -269,7 +276,9 @@ class OneClassTarget(ClassTarget):
     def _probabilities(self, outputs: Floats, strains: Floats, distances: Floats) -> Columns:
         return {}  # one class cannot tell how likely all else is
 
-    def _marks(self, answers: Columns, outputs: Floats, strains: Floats, trusted: Mask) -> Values:
+    def _marks(
+        self, answers: Columns, outputs: Floats, strains: Floats, distances: Floats, trusted: Mask
+    ) -> Values:
         return self.specification.class_marks(answers[""], trusted)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError, listed
@@ -13,7 +14,8 @@ from overtone.options.calls import taking
 from overtone.options.jobs import TerahertzOptions
 from overtone.options.reading import Reading, ReadingForModel, ReadingTraces
 from overtone.runtime.extraction import Extraction
-from overtone.runtime.loading import opened
+from overtone.runtime.loading import ModelSource, opened
+from overtone.runtime.products import Products
 
 
 @taking(ReadingForModel)
@@ -32,8 +34,10 @@ def read_traces(paths: Paths, options: ReadingForModel) -> Spectra:
     """
     from overtone.workflows.thz import run_conversion  # SciPy is slow to import
 
-    paths, model = each_path(paths), None if options.model is None else opened(options.model)
+    paths = each_path(paths)
     with collected_notes() as notes:
+        given = options.model.for_traces() if isinstance(options.model, Products) else options.model
+        model = None if given is None else opened(cast(ModelSource, given))
         found = run_conversion(paths, options.part(TerahertzOptions), model, options.reference)
         if found.unusable:
             raise OvertoneError(
