@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 from hypothesis import given, strategies as st
+from scipy import stats
 from support import changed, finished, mixtures, product
 
 import overtone
@@ -152,7 +153,13 @@ def test_one_validation_is_that_of_each_target(model):
     new = product(40, 1)
     result = overtone.validate(model, new, exclude=f"fat:{new.names[0]}: typo", max_error="water:1")
     alone = overtone.validate(model, new[1:], "fat")
-    assert dict(result["fat"].tests) == dict(alone.tests)
+    together = result["fat"].tests
+    assert [together[key] for key in ("rmse", "bias", "slope", "paired_p")] == [
+        alone.tests[key] for key in ("rmse", "bias", "slope", "paired_p")
+    ]
+    assert together.paired_t_limit == pytest.approx(stats.t.isf(0.005 / 3, 38))
+    only = overtone.validate(model, changed(new[1:], water=np.nan, protein=np.nan))
+    assert dict(only["fat"].tests) == dict(alone.tests)
     assert [result[name].samples for name in TARGETS] == [39, 40, 40]
     assert [result[name].tolerance for name in TARGETS] == [None, 1, None]
     assert (result.passed, len(result.table), repr(result)[:7]) == (True, 119, "Summary")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 import numpy as np
-from support import changed, drawn
+from support import changed, drawn, product
 
 import overtone
 from overtone import Spectra
@@ -79,6 +79,19 @@ def one_trial_of_classes(seed):
     }
 
 
+def one_trial_of_three(seed):
+    """A model of three constituents, judged as a whole."""
+    names, new, many = ["fat", "water", "protein"], product(30, seed + 1), product(2000, seed + 2)
+    model = overtone.calibrate(product(80, seed), names, method="pls").model
+    name = names[seed // 10 % 3]
+    sep = np.std(model.predict(many, force=True)[name] - many.table[name])
+    biased = changed(new, **{name: new.table[name] + sep * (-1) ** (seed // 10)})
+    return {
+        "sound": overtone.validate(model, new).passed is True,
+        "one is biased": overtone.validate(model, biased).passed is True,
+    }
+
+
 def rates_of(trial, seeds):
     found = defaultdict(list)
     for seed in seeds:
@@ -102,6 +115,12 @@ def test_so_are_those_on_classes():
     assert rates["false alarms"] <= 1 / 150
 
 
+def test_so_are_those_on_three_constituents_as_a_whole():
+    rates = rates_of(one_trial_of_three, range(60))
+    assert rates["sound"] >= 0.9
+    assert rates["one is biased"] <= 0.05
+
+
 if __name__ == "__main__":
-    for trial in (one_trial, one_trial_of_classes):
+    for trial in (one_trial, one_trial_of_classes, one_trial_of_three):
         print(rates_of(trial, range(1000, 1500)))

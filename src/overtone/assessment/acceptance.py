@@ -84,9 +84,20 @@ class ClassTests(ClassFigures):
 
 @np.errstate(divide="ignore", invalid="ignore")
 def quantity_tests(
-    reference: Floats, predicted: Floats, covered: Mask, samples: Indices, expected: ErrorLevel
+    reference: Floats,
+    predicted: Floats,
+    covered: Mask,
+    samples: Indices,
+    expected: ErrorLevel,
+    targets: int = 1,
 ) -> QuantityTests:
-    """The figures are those of every measurement. In the tests, each sample counts once."""
+    """The figures are those of every measurement. In the tests, each sample counts once.
+
+    `targets` that are judged together share the chance of a false failure.
+    """
+    # The calibration's own luck makes far tails heavier than the tests assume, so equal shares
+    # would not be enough. The bias test keeps its share, as that is the commonest fault.
+    bias_level, level = EACH_LEVEL / targets, EACH_LEVEL / targets**1.5
     figures, true, guessed = (
         quantity_figures(reference, predicted),
         *(sample_means(own, samples) for own in (reference, predicted)),
@@ -95,12 +106,12 @@ def quantity_tests(
     scatter = true - means.intercept - means.slope * guessed
     bias_error = np.float64(means.sep) / np.sqrt(count)
     slope_error = np.sqrt(scatter @ scatter / (count - 2) / (count * guessed.var()))
-    t_limit, paired_t = stats.t.isf(EACH_LEVEL / 2, count - 1), figures.bias / bias_error
+    t_limit, paired_t = stats.t.isf(bias_level / 2, count - 1), figures.bias / bias_error
     return QuantityTests(
         **vars(replace(figures, samples=count)),
         bias_limit=t_limit * bias_error,
-        sep_limit=expected.sep * np.sqrt(stats.f.isf(EACH_LEVEL, count - 1, expected.samples - 1)),
-        slope_limit=stats.t.isf(EACH_LEVEL / 2, count - 2) * slope_error,
+        sep_limit=expected.sep * np.sqrt(stats.f.isf(level, count - 1, expected.samples - 1)),
+        slope_limit=stats.t.isf(level / 2, count - 2) * slope_error,
         paired_t=paired_t,
         paired_t_limit=t_limit,
         paired_p=2 * stats.t.sf(abs(paired_t), count - 1),
@@ -108,14 +119,14 @@ def quantity_tests(
         skill_p=stats.t.sf(means.slope / slope_error, count - 2),
         rmse_upper=figures.rmse * np.sqrt(count / stats.chi2.ppf(LEVEL, count)),
         coverage=float(covered.mean()),
-        coverage_limit=stats.binom.ppf(EACH_LEVEL, count, 0.95) / count,
+        coverage_limit=stats.binom.ppf(level, count, 0.95) / count,
         spread=float(true.std(ddof=1)),
         can_show_skill=count >= FEWEST_SAMPLES and true.std(ddof=1) > 1.4 * expected.sep,
     )
 
 
 def class_tests(
-    reference: Values, predicted: Values, samples: Indices, expected: ClassFigures
+    reference: Values, predicted: Values, samples: Indices, expected: ClassFigures, targets: int = 1
 ) -> ClassTests:
     """All together, and each class: against the calibration by Fisher's test, and against 70%."""
     figures = class_figures(reference, predicted, expected.classes)
@@ -151,6 +162,6 @@ def class_tests(
         accuracy_p,
         counts,
         p_values,
-        LEVEL / (len(counts) + 1),
+        LEVEL / (len(counts) + 1) / targets,
         unplaced=figures.unplaced,
     )

@@ -73,31 +73,42 @@ class MonitoredAll(ModelCheck):
 
 def validate_all(model: Model, spectra: Spectra, options: ValidateOptions) -> ValidatedAll:
     _check(model, spectra, options)
-    parts, untested = {}, {}
     with collected_notes() as notes:
-        for target in model.targets:
-            own = replace(options, target=target.name)
-            if target.classes:  # to which an error or a correction for all does not apply
-                for name in ("max_error", "lab_error", "correct"):
-                    own = replace(own, **{name: _scoped(model, getattr(own, name))})  # type: ignore[arg-type]
-            try:
-                parts[target.name] = _validated(model, spectra, own)
-            except TooLittleError as error:
-                untested[target.name] = str(error)
+        parts, untested = _each_validated(model, spectra, options, len(model.targets))
     if not parts:
         raise OvertoneError("\n".join(each_once(untested.values())))
+    if untested:  # which cannot fail by chance, and so must not ease the others' tests
+        with collected_notes(quiet=True):
+            parts = _each_validated(model, spectra, options, len(parts))[0]
     made = Provenance.now([spectra], notes)
     changed = [part.corrected.target(name) for name, part in parts.items() if part.corrected]
     corrected = corrected_model(model, changed, made) if changed else None
     return ValidatedAll(model, options, made, spectra, parts, untested, corrected)
 
 
-def _validated(model: Model, spectra: Spectra, options: ValidateOptions) -> Validated:
+def _each_validated(
+    model: Model, spectra: Spectra, options: ValidateOptions, targets: int
+) -> tuple[dict[str, Validated], dict[str, str]]:
+    """The results, and why each of the other targets has none."""
+    parts, untested = {}, {}
+    for target in model.targets:
+        own = replace(options, target=target.name)
+        if target.classes:  # to which an error or a correction for all does not apply
+            for name in ("max_error", "lab_error", "correct"):
+                own = replace(own, **{name: _scoped(model, getattr(own, name))})  # type: ignore[arg-type]
+        try:
+            parts[target.name] = _validated(model, spectra, own, targets)
+        except TooLittleError as error:
+            untested[target.name] = str(error)
+    return parts, untested
+
+
+def _validated(model: Model, spectra: Spectra, options: ValidateOptions, targets: int) -> Validated:
     """Samples that are too few for a correction can still be tested."""
     try:
-        return run_validation(model, spectra, options)
+        return run_validation(model, spectra, options, targets)
     except TooLittleError as error:
-        part = run_validation(model, spectra, replace(options, correct=None))
+        part = run_validation(model, spectra, replace(options, correct=None), targets)
         note(f"{options.target} is not corrected. {error}")
         return part
 

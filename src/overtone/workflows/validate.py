@@ -122,7 +122,10 @@ class Validated(TargetCheck):
         return None if is_done or is_tolerated else self.remedy
 
 
-def run_validation(model: Model, spectra: Spectra, options: ValidateOptions) -> Validated:
+def run_validation(
+    model: Model, spectra: Spectra, options: ValidateOptions, targets: int = 1
+) -> Validated:
+    """Of one target, among so many `targets` that are tested together."""
     target, column = target_and_column(model, spectra, options)
     own = for_target(options, target.name, model.names)
     roster, last = Roster(spectra, model.names), cast(int | None, own.last)
@@ -148,9 +151,9 @@ def run_validation(model: Model, spectra: Spectra, options: ValidateOptions) -> 
 
     def of_some(rows: pd.DataFrame) -> Tests | None:
         is_part = len(rows) < len(table) and rows["likely_sample"].nunique() >= _FEWEST_TO_TEST
-        return _tests(rows, target) if is_part else None
+        return _tests(rows, target, targets) if is_part else None
 
-    tests, without_suspects = _tests(table, target), of_some(trusted)
+    tests, without_suspects = _tests(table, target, targets), of_some(trusted)
     correction, corrected = None, None
     if own.correct and isinstance(target, QuantityTarget):
         correction = fit_correction(trusted, str(own.correct), spectra)
@@ -203,11 +206,12 @@ def _suspects(table: pd.DataFrame, target: Target) -> tuple[Suspect, ...]:
     return gross_errors(table, target.evidence.expected.sep, table["distance"].to_numpy())
 
 
-def _tests(table: pd.DataFrame, target: Target) -> Tests:
+def _tests(table: pd.DataFrame, target: Target, targets: int) -> Tests:
     samples = numbered(table["likely_sample"])
     if isinstance(target, QuantityTarget):
         reference, predicted = (table[name].to_numpy(float) for name in ("reference", "predicted"))
         covered = table["reference"].between(table["lower"], table["upper"]).to_numpy()
-        return quantity_tests(reference, predicted, covered, samples, target.evidence.expected)
+        expected = target.evidence.expected
+        return quantity_tests(reference, predicted, covered, samples, expected, targets)
     reference, predicted = (table[name].to_numpy(object) for name in ("reference", "predicted"))
-    return class_tests(reference, predicted, samples, target.evidence.basis)
+    return class_tests(reference, predicted, samples, target.evidence.basis, targets)

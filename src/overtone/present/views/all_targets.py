@@ -57,6 +57,9 @@ def _states(result: ValidatedAll) -> dict[str, str]:
 
 def _validation_verdict(result: ValidatedAll) -> Verdict:
     verdict = whole_verdict(result.passed, OUTCOMES[result.passed], _states(result))
+    if len(result.parts) > 1:
+        shared = f"The limits allow for testing {len(result.parts)} constituents at once."
+        verdict = replace(verdict, text=f"{verdict.text} {shared}")
     if changed := [name for name, part in result.parts.items() if part.corrected]:
         return replace(verdict, text=f"{verdict.text} The new model corrects {listed(changed)}.")
     return verdict
@@ -74,7 +77,8 @@ def all_validations_view(result: ValidatedAll) -> View:
             else:
                 cells = [f"accuracy {tests.score_text}", evidence.basis.score_text, "", ""]
             remedy = REMEDY_NAMES[part.advised]
-            remedy = "corrected" if part.corrected and not part.advised else remedy
+            if part.corrected:
+                remedy = f"corrected; better: {remedy}" if part.advised else "corrected"
             rows.append([name, f"{part.samples:,}", *cells, states[name], remedy])
             verdicts[name] = validation_verdict(part, is_alone=False)
         else:
@@ -110,7 +114,7 @@ def all_monitorings_view(result: MonitoredAll) -> View:
 
 
 def all_validations_json(result: ValidatedAll) -> Json:
-    """`targets` has, for each that was tested, what a run on it alone prints."""
+    """`targets` has, for each that was tested, the keys of a run on it alone."""
     found = {
         "targets": [validation_json(part, is_alone=False) for part in result.parts.values()],
         "untested": result.untested,
