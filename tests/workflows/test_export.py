@@ -1,6 +1,7 @@
 """Exported models, applied without Overtone. tests/test_conformance.py exports every step."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -176,3 +177,15 @@ def test_the_table_alone_reproduces_a_prediction(steps, tmp_path):
     model = overtone.calibrate(known, "fat", method=f"{steps}+pls", cv=2).model
     overtone.export(model, tmp_path / "m.csv")
     assert_table_alike(tmp_path / "m.csv", model, new)
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [("m.xlsx", partial(pd.read_excel, engine="calamine")), ("m.json", pd.read_json)],
+)
+def test_the_table_is_the_same_in_each_format_and_names_what_it_lacks(name, read, tmp_path, caplog):
+    model = overtone.calibrate(SPECTRA, "fat", method="snv+pls", cv=2, derive="x = 2 * fat").model
+    for path in (tmp_path / name, tmp_path / "m.csv"):
+        overtone.export(model, path)
+    pd.testing.assert_frame_equal(read(tmp_path / name), pd.read_csv(tmp_path / "m.csv"))
+    assert "Compute x = 2 * fat" in caplog.text

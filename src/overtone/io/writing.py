@@ -116,7 +116,7 @@ def _inert(cell: object) -> object:
 def _cells(table: pd.DataFrame) -> list[list[object]]:
     """Plain values, with None for those that are missing or infinite."""
     cells = table.to_numpy(dtype=object, copy=True)
-    cells[(table.isna() | table.isin([np.inf, -np.inf])).to_numpy()] = None
+    cells[(table.isna() | table.isin([np.inf, -np.inf])).to_numpy(bool)] = None
     return cells.tolist()
 
 

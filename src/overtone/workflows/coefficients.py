@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from overtone.arrays import Floats
-from overtone.errors import OvertoneError
+from overtone.errors import OvertoneError, listed
+from overtone.notes import note
 from overtone.portable.check import check_spectrum
 from overtone.runtime.curves import RemoveBaseline, ShrinkWavelets
 from overtone.runtime.fitting import Stage, composed
@@ -33,6 +34,11 @@ def coefficients(model: Model) -> pd.DataFrame:
     check = check_spectrum(model)
     model.check_frozen()
     tables = [table for target in model.targets for table in _tables(model.axis, target, check)]
+    if model.derived:
+        note(
+            f"The table has no rows for {listed(one.name for one in model.derived)}. "
+            f"Compute {'; '.join(one.text for one in model.derived)}, or export as .onnx."
+        )
     table = pd.concat(tables, ignore_index=True).reindex(columns=_COLUMNS)
     return table.astype({"step": "Int64"})
 
