@@ -64,6 +64,7 @@ def test_untidy_names_and_precedence(formula, value):
         ("fat ** 2", "a number or a target"),
         ("fat * 6,25", 'at ",25"'),
         ("(fat", "at its end"),
+        ("fat / (3 - 3)", "divide by zero"),
         ("3 + 4", "uses no target"),
         ("kind * 2", "holds classes"),
         ("fat * 1e999", "smaller number"),

@@ -52,7 +52,7 @@ def _parsed(text: str, has_classes: Mapping[str, bool]) -> Derived:
     program, inputs = parse_formula(formula, has_classes)
     if labels := [name for name in inputs if has_classes[name]]:
         raise OvertoneError(f"{labels[0]} holds classes, which a formula cannot use.")
-    return Derived(
+    one = Derived(
         name=parts[1].strip(),
         unit=(parts[2] or "").strip() or None,
         formula=formula,
@@ -60,6 +60,10 @@ def _parsed(text: str, has_classes: Mapping[str, bool]) -> Derived:
         inputs=inputs,
         correlation=np.eye(len(inputs)),
     )
+    any_values = np.random.default_rng(0).uniform(1, 2, (1, len(inputs)))
+    if np.isnan(one.answers(any_values, 0 * any_values, np.ones(len(inputs)))[""][0]):
+        raise OvertoneError(f'The formula "{formula}" never has a value. Does it divide by zero?')
+    return one
 
 
 def _check_names(names: Sequence[str], targets: Sequence[str]) -> None:
