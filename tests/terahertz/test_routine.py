@@ -5,15 +5,20 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
-from support import shared
+from fastapi.testclient import TestClient
+from support import changed, shared
 
 import overtone
 from overtone import OvertoneError
+from overtone.line import watch
+from overtone.line.endpoint import line_app
 from overtone.terahertz import Measurement, Trace
 from overtone.terahertz.simulation import write_pellets
+from overtone.web.guard import Access
 
 TARGET = "benzoic_acid"
 PELLET = {"blank_thickness": 0.2, "blank_index": 1.1}
@@ -150,3 +155,77 @@ def test_traces_that_seem_to_amplify_throughout_are_not_usable(flour):
     assert "Not usable" in str(overtone.thz(new, **settings))
     with pytest.raises(OvertoneError, match="No band of P001"):
         overtone.read_traces(new, **settings)
+
+
+def test_the_endpoint_takes_traces_as_predict_does(flour, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model, new = model_of(flour / "old", **PELLET), flour / "new"
+    model.save("m.overtone")
+    client = TestClient(line_app([tmp_path], Access("127.0.0.1", None)), "http://127.0.0.1")
+    traces = sorted((new / "traces").iterdir())[:3]
+
+    def post(sent=traces, data=None, query="?model=m", **files):
+        parts = [*(("files", path) for path in sent), *files.items()]
+        parts = [(field, (path.name, path.read_bytes())) for field, path in parts]
+        return client.post(f"/predict/files{query}", files=parts, data=data).json()
+
+    def check(answer, sent=traces, **settings):
+        wanted = model.predict(overtone.read_traces(sent, model=model, **settings))
+        found = pd.DataFrame(answer["predictions"])
+        for column in ("sample", "flag", "thickness_mm", "file"):
+            assert found[column].tolist() == wanted[column].tolist()
+        assert found["distance"].to_numpy() == pytest.approx(wanted["distance"])
+
+    blank, table = given(new).values()
+    for query in ("?model=m", ""):
+        check(post(query=query, **given(new)), **given(new))
+    texts = {"thickness": "1010 um", "blank-index": "1,15"}
+    check(
+        post(traces[:1], texts, blank=blank),
+        traces[:1],
+        blank=blank,
+        thickness=1.01,
+        blank_index=1.15,
+    )
+    assert "no blank for P001" in post(thickness=table)["error"]
+    assert "as a file" in post(data={"blank": str(blank)}, thickness=table)["error"]
+    assert "not a number" in post(data={"thickness": str(table)}, blank=blank)["error"]
+    real = [shared("data/thz/Lactose.thz")]
+    check(post(real), real)
+
+
+@pytest.mark.parametrize("names", [["A", "B", "C"], [1, 2, 3]])
+def test_spectra_are_never_read_as_traces(flour, command, names):
+    new = flour / "new"
+    spectra = overtone.read_traces(new / "traces", **given(new))[:3]
+    overtone.write(changed(spectra, sample=names), "table.csv")
+    result = command("explore", "table.csv", *words(new)[1:])
+    assert "table.csv holds spectra, and no trace" in result.err
+
+
+def test_a_folder_of_traces_is_counted_and_its_blank_named(flour, command):
+    model_of(flour / "old").save("m.overtone")
+    text = " ".join(command("inspect", "m.overtone").out.split())
+    assert "P003.csv and 27 more" in text
+    assert all(name in text for name in ("blank.csv", "thickness.csv", "lab.csv"))
+
+
+def test_a_dotthz_file_must_hold_its_own_data(flour, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    trace = np.loadtxt(flour / "new/blank.csv", delimiter=",", skiprows=1)
+    with h5py.File("other.h5", "w") as other, h5py.File("a.thz", "w") as file:
+        other["trace"] = trace
+        file["A/Sample"] = h5py.ExternalLink("other.h5", "trace")
+    with pytest.raises(OvertoneError, match="only points to data"):
+        overtone.thz("a.thz")
+
+
+def test_a_watch_passes_over_the_blank_in_its_folder(flour, command, monkeypatch):
+    model_of(flour / "old").save("m.overtone")
+    Path("in").mkdir()
+    for name in ("blank.csv", "thickness.csv", "traces/P001.csv"):
+        shutil.copy(flour / "new" / name, "in")
+    files = [watch._File(path, watch._stamp(path), -np.inf, 0) for path in Path("in").iterdir()]
+    monkeypatch.setattr(watch, "_settled", lambda *_: files)
+    command("predict", "m.overtone", "--watch", "in", *words(Path("in"))[1:], "-o", "log.csv")
+    assert pd.read_csv("log.csv")["sample"].tolist() == ["P001"]

@@ -70,7 +70,9 @@ def predict(
                     "--watch takes one folder, and a CSV file to append to with -o."
                 )
             read = partial(read_data, reading=reading, model=loaded)
-            watch_folder(loaded, data[0], output, lambda paths: checked(read(paths)), options)
+            given = (reading.blank, reading.thickness, reading.reference)
+            others = [Path(one) for one in given if isinstance(one, str | Path)]
+            watch_folder(loaded, data[0], output, lambda at: checked(read(at)), options, others)
         elif len(data) == 1 and cube_shape(data[0]):
             from overtone.api.cube import map_files
 

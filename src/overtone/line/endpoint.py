@@ -21,6 +21,7 @@ from overtone.data.spectra import Spectra, nameless, signal_named
 from overtone.errors import OvertoneError, counted, suggestion
 from overtone.line.reader import ReadingProcess, check_shapes
 from overtone.line.scans import SentSpectra, check_size, scans_in
+from overtone.line.traces import TRACE_FIELDS, trace_settings
 from overtone.notes import collected_notes, note
 from overtone.options.jobs import PredictOptions
 from overtone.present.verdicts import target_verdict
@@ -34,7 +35,7 @@ from overtone.spelling import as_option, spelled_by
 from overtone.web import uploads
 from overtone.web.bodies import answered
 from overtone.web.guard import Access
-from overtone.web.multipart import files_of
+from overtone.web.multipart import fields_of
 from overtone.web.server import guarded_app, request_body
 
 MOST_BYTES = 100 * 10**6
@@ -77,6 +78,9 @@ class Serving(NamedTuple):
         """The most that a spectrum can have, once it is on a model's axis."""
         models = self.products.models
         return max(len(models[name].axis) for name in ([self.name] if self.name else models))
+
+    def for_traces(self) -> Model | None:
+        return self.products.models[self.name] if self.name else self.products.for_traces()
 
     def columns(self, spectra: Callable[[], Spectra], scans: Callable[[Model], Scans]) -> Columns:
         """The other products are asked about a named model's spectra only if some lie far out."""
@@ -146,15 +150,16 @@ def line_app(paths: Sequence[Path], access: Access) -> FastAPI:
 
     # Requests reach it first as a bare route, which skips FastAPI's search for dependencies.
     app.router.routes.insert(0, Route("/predict", predict, methods=["POST"]))
-    files = {"type": "object", "properties": {"files": uploads.FILES_SCHEMA}, "required": ["files"]}
+    properties = {"files": uploads.FILES_SCHEMA, **TRACE_FIELDS}
+    files = {"type": "object", "properties": properties, "required": ["files"]}
 
     @route("/predict/files", "multipart/form-data", files)
     async def predict_files(request: Request) -> Response:
-        """Predicts from files, in any format that Overtone reads."""
+        """Predicts from files, in any format that Overtone reads, or from terahertz traces."""
 
         def work(body: bytes) -> Response:
-            files = files_of(body, request.headers.get("content-type", ""), "files")
-            return answer(request, partial(_from_files, files))
+            fields = fields_of(body, request.headers.get("content-type", ""))
+            return answer(request, partial(_from_files, fields))
 
         return await answered(request, work, waits=True)
 
@@ -198,7 +203,8 @@ def _from_json(body: bytes, serving: Serving) -> Columns:
     return serving.columns(lambda: Spectra(X, axis, pd.DataFrame(facts), unit, signal), scans_of)
 
 
-def _from_files(files: list[UploadFile], serving: Serving) -> Columns:
+def _from_files(fields: dict[str, list[UploadFile]], serving: Serving) -> Columns:
+    files = [one for one in fields.pop("files", ()) if one.filename]
     if not files:
         raise OvertoneError('No files came. Send them as multipart form data, named "files".')
     check_shapes(files)
@@ -207,8 +213,9 @@ def _from_files(files: list[UploadFile], serving: Serving) -> Columns:
     with folder as scratch, collected_notes(quiet=True) as notes:
         try:
             path = uploads.keep(files, Path(scratch))
+            traces = trace_settings(fields, path, Path(scratch), serving.for_traces)
             files.clear()  # the reader needs their memory
-            spectra = _reader.read(path)
+            spectra = _reader.read(path, traces)
             check_size(len(spectra), serving.points)
             columns = serving.columns(lambda: spectra, lambda model: model.scans_of(spectra))
         except OvertoneError as error:

@@ -26,7 +26,9 @@ from overtone.io.limits import LIMITS
 from overtone.io.parts import NoSpectraError
 from overtone.io.reading import read, read_chunks
 from overtone.notes import collected_notes, note
+from overtone.options.reading import ReadingForModel
 from overtone.spelling import as_option, spelled_by
+from overtone.workflows.reading_traces import read_traces
 
 MOST_MEMORY, MOST_SECONDS = 600 * 10**6, 120
 _SECONDS_BETWEEN_LOOKS = 0.01
@@ -87,10 +89,10 @@ class ReadingProcess:
             with suppress(OSError), process:  # which closes its pipes, and waits
                 pass
 
-    def read(self, path: Path) -> Spectra:
-        """As `overtone.read`."""
+    def read(self, path: Path, traces: ReadingForModel | None = None) -> Spectra:
+        """As `overtone.read` or, given their settings, `overtone.read_traces`."""
         with self._turn:
-            answer = self._asked(self.start(), path)
+            answer = self._asked(self.start(), (path, traces))
             if answer is None:
                 self.stop()
                 self.start()
@@ -106,10 +108,10 @@ class ReadingProcess:
             note(text)
         return found
 
-    def _asked(self, process: Any, path: Path) -> tuple[Spectra | str, list[str]] | None:
+    def _asked(self, process: Any, question: object) -> tuple[Spectra | str, list[str]] | None:
         """None if the process died, or outgrew its share."""
         with suppress(OSError, EOFError, pickle.UnpicklingError, psutil.Error):
-            pickle.dump(path, process.stdin)
+            pickle.dump(question, process.stdin)
             process.stdin.flush()
             answer = self._listener.submit(pickle.load, process.stdout)
             family: list[psutil.Process] = []
@@ -131,9 +133,12 @@ def _family(pid: int) -> list[psutil.Process]:
     return []
 
 
-def _answer(path: Path) -> tuple[Spectra | str, list[str]] | None:
+def _answer(path: Path, traces: ReadingForModel | None) -> tuple[Spectra | str, list[str]] | None:
     with collected_notes(quiet=True) as notes, spelled_by(as_option):
         try:
+            if traces:
+                files = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
+                return read_traces(files, **vars(traces)), notes
             _try_in_pieces(path)
             return read(path), notes
         except Exception as error:
@@ -157,7 +162,7 @@ def _serve() -> None:
     with os.fdopen(os.dup(1), "wb") as answers, suppress(EOFError):
         os.dup2(2, 1)  # what a library prints must not get among the answers
         while True:
-            pickle.dump(_answer(pickle.load(sys.stdin.buffer)), answers, pickle.HIGHEST_PROTOCOL)
+            pickle.dump(_answer(*pickle.load(sys.stdin.buffer)), answers, pickle.HIGHEST_PROTOCOL)
             answers.flush()
 
 

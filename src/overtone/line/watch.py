@@ -8,7 +8,7 @@ import hashlib
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -42,9 +42,17 @@ Stamp = tuple[int, int]  # when a file was last written, in nanoseconds, and its
 
 
 def watch_folder(
-    model: Model | Products, folder: Path, output: Path, read: Reader, options: PredictOptions
+    model: Model | Products,
+    folder: Path,
+    output: Path,
+    read: Reader,
+    options: PredictOptions,
+    others: Sequence[Path] = (),
 ) -> None:
-    """Appends predictions for the files in `folder`, old and new, until it is interrupted."""
+    """Appends predictions for the files in `folder`, old and new, until it is interrupted.
+
+    `others` may lie among them and are no samples, as a blank is not.
+    """
     if not folder.is_dir():
         raise OvertoneError(f"{folder} is not a folder. Watch the one the instrument writes to.")
     if output.suffix.lower() != ".csv":
@@ -58,7 +66,7 @@ def watch_folder(
         note(f"Watching {folder} until Ctrl-C, and adding rows to {output}.")
         for file in _settled(folder, output, log.has_lost_rows):
             name, written = file.path.relative_to(folder).as_posix(), _time(file.stamp)
-            if log.had(name, written):
+            if log.had(name, written) or any(_is_same(file.path, one) for one in others):
                 continue
             rows, is_whole = _rows(model, file, read, options)
             if not is_whole and time.monotonic() < file.since + PATIENCE:

@@ -75,6 +75,8 @@ def _measurement(path: Path, name: str, group: Any, common: dict[str, str]) -> M
             "Export its optical constants from the instrument's software."
         )
     datasets = _labelled(about.get("dsDescription", ""), "ds", group) or dict(group)
+    if any(_is_elsewhere(one, path) for one in datasets.values()):
+        raise OvertoneError(f"{place} only points to data in another file. Save it with its data.")
     labels = list(datasets)
     reference, empty = (_first(pattern, labels) for pattern in (_REFERENCE, _EMPTY))
     others = [label for label in labels if label not in (reference, empty)]
@@ -99,6 +101,12 @@ def _measurement(path: Path, name: str, group: Any, common: dict[str, str]) -> M
         blank_thickness=_millimetres(facts, of_pellet, place) if reference else None,
         empty_beam=trace(empty) if reference else None,
     )
+
+
+def _is_elsewhere(dataset: Any, path: Path) -> bool:
+    """An upload must not make a server read its own files."""
+    is_linked = dataset is None or not path.samefile(dataset.file.filename)
+    return is_linked or any(getattr(dataset, way, None) for way in ("external", "is_virtual"))
 
 
 def _first(pattern: str, labels: list[str]) -> str | None:

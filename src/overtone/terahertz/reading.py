@@ -12,8 +12,9 @@ from overtone.errors import OvertoneError, listed
 from overtone.io.columns import read_columns
 from overtone.io.grid import check_file
 from overtone.io.names import comparable
+from overtone.io.reading import read
 from overtone.io.table import read_sheet
-from overtone.notes import note
+from overtone.notes import collected_notes, note
 from overtone.terahertz.dotthz import read_dotthz
 from overtone.terahertz.traces import Measurement, Trace
 from overtone.terahertz.units import MILLIMETRES, millimetres, picoseconds, stated
@@ -71,8 +72,13 @@ def _is_dotthz(path: Path) -> bool:
 def _read(path: Path) -> list[Measurement]:
     if _is_dotthz(path):
         return read_dotthz(path)
-    headers, columns = read_columns(path)
+    try:
+        headers, columns = read_columns(path)
+    except OvertoneError:
+        _refuse_spectra(path)
+        raise
     if columns.shape[1] != 2:
+        _refuse_spectra(path)
         raise OvertoneError(
             f"{path} has {columns.shape[1]} columns of numbers, and a trace has two: time and "
             "signal. Export those alone, or move the file away from the traces."
@@ -81,6 +87,20 @@ def _read(path: Path) -> list[Measurement]:
     timed = int(np.abs(np.sign(np.diff(columns, axis=0)).sum(axis=0)).argmax())
     time = picoseconds(columns[:, timed], headers[timed], str(path))
     return [Measurement(path.stem, Trace(time, columns[:, 1 - timed], str(path)))]
+
+
+def _refuse_spectra(path: Path) -> None:
+    """For a file that is no trace, the likeliest mistake."""
+    try:
+        with collected_notes(quiet=True):
+            spectra = read(path)
+    except OvertoneError:
+        return
+    if spectra.unit or len(spectra) > 2:  # a damaged trace may pass for a bare spectrum
+        raise OvertoneError(
+            f"{path} holds spectra, and no trace in time. Give it apart from any traces, "
+            "and without `--blank`, `--thickness` and the other settings for traces."
+        ) from None
 
 
 def read_thicknesses(path: Path, names: list[str]) -> list[float | None]:

@@ -21,20 +21,22 @@ _NAME, _FILE_NAME = (
 )
 
 
-def files_of(body: bytes, content_type: str, field: str) -> list[UploadFile]:
-    """Those of one field. A body of another type has none."""
+def fields_of(body: bytes, content_type: str) -> dict[str, list[UploadFile]]:
+    """The parts of each field. Text has no file name. A body of another type has no fields."""
     if not content_type.lower().startswith("multipart/form-data"):
-        return []
+        return {}
     if not (boundary := _BOUNDARY.match(content_type)):
         raise _broken()
-    files = []
+    fields: dict[str, list[UploadFile]] = {}
     for start, stop in _parts(body, b"--" + boundary[1].strip().encode("latin-1")):
         blank = body.find(b"\r\n\r\n", start, min(stop + 2, start + _MOST_HEADER_BYTES))
         if blank < 0 or not (disposition := _DISPOSITION.search(body, start, blank)):
             raise _broken()
-        if (name := _value(_FILE_NAME, disposition[1])) and _value(_NAME, disposition[1]) == field:
-            files.append(UploadFile(BytesIO(body[blank + 4 : stop]), filename=name))
-    return files
+        name, content = _value(_FILE_NAME, disposition[1]), body[blank + 4 : stop]
+        if name or content:  # a browser also sends the fields that were left empty
+            part = UploadFile(BytesIO(content), filename=name)
+            fields.setdefault(_value(_NAME, disposition[1]), []).append(part)
+    return fields
 
 
 def _parts(body: bytes, boundary: bytes) -> list[tuple[int, int]]:

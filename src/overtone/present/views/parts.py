@@ -1,6 +1,7 @@
 """Parts that several views have."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +18,6 @@ from overtone.present.blocks import Rows, Table
 from overtone.present.chart import Axis, Series
 from overtone.present.figure import Figure
 from overtone.present.numbers import percent
-from overtone.present.page import MOST_LISTED
 from overtone.runtime.evidence import Suspect
 from overtone.runtime.figures import ClassFigures
 from overtone.runtime.fitting import NONE_OF_THESE, Account
@@ -128,11 +128,19 @@ def settings_table(*options: Options | None) -> Table:
     return facts_table([[one.label, one.shown(value)] for one, value in given], "Settings")
 
 
+def _files(files: Sequence[str]) -> str:
+    """Many files of one folder are counted. `--json` names each."""
+    folders: dict[str, list[str]] = {}
+    for file in files:
+        folders.setdefault(re.sub(r"[^/\\]*$", "", file), []).append(file)
+    return listed(listed(own, 3 if len(own) > 8 else 8) for own in folders.values())
+
+
 def made_rows(made: Provenance) -> Rows:
     traces = made.extraction
     rows = [
         ["Made", made.date],
-        ["Files", listed(made.files, MOST_LISTED)],
+        ["Files", _files(made.files)],
         ["From traces", f"{traces.quantity}, against {traces.blank}" if traces else ""],
         ["Data fingerprint", made.data_fingerprint],
         ["Versions", ", ".join(f"{name} {version}" for name, version in made.versions.items())],
