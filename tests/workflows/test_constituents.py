@@ -227,3 +227,18 @@ def test_a_transfer_judges_each_target_and_refits_those_that_have_lab_values():
     assert found["verdict"]["acceptable"] is False
     assert "Acceptable: fat, protein. Not acceptable: water." in found["verdict"]["text"]
     assert repr(result).startswith("Summary")
+
+
+def test_a_refit_learns_nothing_from_an_excluded_lab_value():
+    model = calibrated(targets=TARGETS[:2], method="pls(3)", exclude=f"fat:{A}: spilled").model
+
+    def refitted(error):
+        known = changed(SPECTRA, fat=SPECTRA.table["fat"] + error * (SPECTRA.names == A))
+        second = replace(known[:12], values=known.values[:12] + 0.05)
+        return overtone.transfer(model, known[:12], second, known, method="refit")
+
+    right, wrong = refitted(0), refitted(0.1)
+    assert [move.lab_values for move in wrong.moves] == [11, 12]
+    assert wrong.model.predict(SPECTRA, force=True)["fat"].equals(
+        right.model.predict(SPECTRA, force=True)["fat"]
+    )

@@ -38,6 +38,7 @@ def standard_values(
             # Numbered standards share their names with other samples.
             if is_off.sum() < own.count() / 4:
                 values = values.fillna(own)
+    values = values.mask(values.index.isin([name.casefold() for name in target.evidence.excluded]))
     is_off = abs(values.to_numpy() - said) > _IMPLAUSIBLE * target.evidence.typical_error
     if is_off.any():
         note(
