@@ -201,3 +201,18 @@ def test_lab_values_in_another_unit_are_refused(job):
     model = overtone.calibrate(drawn(60, 0), "fat", method="pls", target_unit="%").model
     with pytest.raises(OvertoneError, match="are in g/kg, but the model gives %"):
         job(model, changed(drawn(30, 1), **{"fat unit": "g/kg"}))
+
+
+@pytest.mark.parametrize("method", ["pls", "auto"])
+def test_a_correction_for_the_instrument_keeps_the_range_and_states_its_interval(method):
+    def drifted(spectra):
+        band = np.exp(-(((spectra.axis - 1300) / 90) ** 2))
+        return Spectra(spectra.values + 0.2 * band, spectra.axis, spectra.table, "nm")
+
+    old = overtone.calibrate(drawn(60, 0), "fat", method=method).model
+    new = overtone.validate(old, drifted(drawn(30, 1)), correct="bias").corrected
+    assert new.target().evidence.span == old.target().evidence.span
+    table = new.predict(drifted(drawn(100, 2)))
+    assert table["flag"].str.contains("beyond").mean() < 0.1
+    half_widths = (table["upper"] - table["lower"]) / 2
+    assert new.target().typical_interval == pytest.approx(half_widths.median(), rel=0.2)

@@ -101,6 +101,8 @@ class Option:
         if rule and not rule.allows(value):
             raise OvertoneError(f"`{self.flag}` must be {rule.wants}, not {value!r}.")
         # NumPy's numbers and paths are kept as what a model file can hold.
+        if self.kind is bool and isinstance(value, str):
+            raise OvertoneError(f"`{self.flag}` is true or false, and not {value!r}.")
         if self.kind is bool:
             return bool(value)
         if isinstance(value, Real):

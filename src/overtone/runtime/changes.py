@@ -23,6 +23,8 @@ class Correction(Record):
     cv: QuantityFigures  # with each sample left out of the line in turn
     rmse_before: float
     memory: Memory
+    moves_range: bool = True  # as when the lab has changed, and not the instrument
+    half_width: float = 0.0  # of its samples' intervals, as a median; 0 if it was not kept
 
     @property
     def line_text(self) -> str:

@@ -238,7 +238,7 @@ class QuantityEvidence(Evidence[QuantityFigures]):
         """The calibration's lab values, on the scale that corrections have given the model."""
         values = self.reference
         for change in self.changes:
-            if isinstance(change, Correction):
+            if isinstance(change, Correction) and change.moves_range:
                 values = change.slope * values + change.intercept
         return values
 

@@ -14,6 +14,7 @@ from overtone.data.samples import ranges_within
 from overtone.data.spectra import sample_means
 from overtone.errors import OvertoneError
 from overtone.runtime.cases import by_cases
+from overtone.runtime.changes import Correction
 from overtone.runtime.domain import FOREIGN, Domain
 from overtone.runtime.evidence import ClassEvidence, Evidence, QuantityEvidence
 from overtone.runtime.expansions import softmax
@@ -169,12 +170,19 @@ class QuantityTarget(Target):
     @property
     def typical_interval(self) -> float:
         """Half the width of a typical sample's 95% interval."""
+        last = self.evidence.changes[-1] if self.evidence.changes else None
+        if isinstance(last, Correction) and last.half_width:
+            return last.half_width
         return self.interval.base * math.sqrt(1 + self.interval.growth * self.typical_distance**2)
 
     def measure(self, X: Floats, covered: Mask | None) -> Floats:
         outputs, doubts = self.operation.doubted(X)
         strains = self.interval.strains(doubts[:, 0], self.domain.entry(X), covered)
         return np.column_stack([outputs, strains])
+
+    def widening(self, values: Floats) -> Floats:
+        """The factor on the intervals of values beyond the calibrated range."""
+        return 1 + 2 * self._beyond(values)
 
     def _beyond(self, values: Floats) -> Floats:
         """How far outside the calibrated range, in widths of that range."""
@@ -185,7 +193,7 @@ class QuantityTarget(Target):
         self, outputs: Floats, strains: Floats, distances: Floats, scans: Indices
     ) -> Columns:
         values = outputs[:, 0].copy()
-        half = self.interval.half_widths(strains, distances, scans) * (1 + 2 * self._beyond(values))
+        half = self.interval.half_widths(strains, distances, scans) * self.widening(values)
         return {"": values, "lower": values - half, "upper": values + half}
 
     def _marks(

@@ -72,10 +72,17 @@ def corrected_target(
     rows, slope = _sound(table), correction.slope
     errors = _held_out(rows, correction.kind) - rows["reference"].to_numpy(float)
     interval, roughness = target.interval, target.interval.roughness
+    distances = rows["distance"].to_numpy()
     if interval.doubt_power:
-        interval = rescaled(interval, errors, (rows["upper"] - rows["lower"]).to_numpy(float) / 2)
+        widths = (rows["upper"] - rows["lower"]).to_numpy(float) / 2
+        widths /= target.widening(rows["predicted"].to_numpy(float))  # the bias caused that
+        interval = rescaled(interval, errors, widths)
+        widths = widths * interval.base / target.interval.base
     else:
-        interval = fit_interval(errors, rows["distance"].to_numpy(), np.arange(len(rows)))
+        interval = fit_interval(errors, distances, np.arange(len(rows)))
+        widths = interval.half_widths(np.ones(len(rows)), distances, rows["scans"].to_numpy())
+    moves_range = _moves_range(target.evidence.span, correction, rows)
+    correction = replace(correction, moves_range=moves_range, half_width=float(np.median(widths)))
     interval = replace(
         interval,
         roughness=roughness and roughness.times(slope),
@@ -92,6 +99,13 @@ def corrected_target(
         repeatability=slope * target.repeatability,
         evidence=target.evidence.after(correction),
     )
+
+
+def _moves_range(span: tuple[float, float], line: Correction, rows: pd.DataFrame) -> bool:
+    """Not if it is the spectra that have moved, or if the lab values still lie in the old range."""
+    moved = sorted(line.slope * end + line.intercept for end in span)
+    in_old, in_moved = (rows["reference"].between(*ends).sum() for ends in (span, moved))
+    return bool(in_moved > in_old if rows["distance"].median() > 1 else in_moved >= in_old)
 
 
 def _sound(table: pd.DataFrame) -> pd.DataFrame:
