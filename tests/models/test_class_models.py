@@ -50,11 +50,38 @@ def test_simca_is_the_nearest_of_the_one_class_models_that_accept():
     model = SIMCA(2, alpha=0.1).fit(X, y)
     distances = pd.DataFrame({k: -DDSIMCA(2, 0.1).fit(X[y == k]).score_samples(new) for k in "abc"})
     np.testing.assert_allclose(model.distances(new), distances)
-    nearest = distances.idxmin(axis=1)
+    fits = {k: PCA(2).fit(X[y == k]) for k in "abc"}
+    left = {k: new - pca.inverse_transform(pca.transform(new)) for k, pca in fits.items()}
+    residuals = pd.DataFrame({k: (own**2).sum(axis=1) for k, own in left.items()})
+    nearest = residuals.where(distances <= 1, np.inf).idxmin(axis=1)
     assert list(model.predict(new)) == list(
         nearest.where(distances.min(axis=1) <= 1, "none of these")
     )
-    assert list(SIMCA(2, alpha=0.1, reject=False).fit(X, y).predict(new)) == list(nearest)
+    always = SIMCA(2, alpha=0.1, reject=False).fit(X, y)
+    assert list(always.predict(new)) == list(residuals.idxmin(axis=1))
+
+
+def test_simca_finds_the_rank_at_which_faint_differences_show():
+    random, kinds = np.random.default_rng(0), np.tile(np.arange(3), 60)
+    shapes = random.normal(size=(8, 40))
+    X = random.normal(size=(180, 5)) * [100, 3, 3, 3, 3] @ shapes[:5] + 0.3 * shapes[5 + kinds]
+    X += random.normal(0, 0.05, X.shape)
+    model = SIMCA().fit(X[:45], kinds[:45])
+    assert model.n_components_ >= 5
+    assert model.score(X[45:], kinds[45:]) > 0.9
+
+
+def test_simca_of_one_column_takes_the_nearest_mean_and_saves(tmp_path):
+    X, y = clouds(20)
+    spectra = overtone.Spectra(X, np.arange(20) + 1000, pd.DataFrame({"kind": y}))
+    result = overtone.calibrate(spectra, "kind", method="pca(1)+simca(reject=false)", cv=3)
+    scores = pd.Series(PCA(1).fit_transform(X)[:, 0])
+    means = scores.groupby(y).mean()
+    nearest = means.index[abs(scores.to_numpy()[:, None] - means.to_numpy()).argmin(axis=1)]
+    result.save(tmp_path / "m")
+    model = overtone.load(tmp_path / "m")
+    assert list(model.predict(spectra, force=True)["kind"]) == list(nearest)
+    assert_exported_alike(model, X, tmp_path / "m.onnx")
 
 
 def test_simca_rejects_its_share_of_members_and_nearly_all_strangers():

@@ -11,18 +11,21 @@ from overtone.arrays import Floats, Indices, Values
 from overtone.assessment.domain import held_out_terms
 from overtone.assessment.intervals import upper_quantile
 from overtone.data.spectra import sample_means
+from overtone.engines.pca import compressed, principal
 from overtone.errors import OvertoneError, counted
 from overtone.estimator import Classifier, Training, Tuned
 from overtone.estimator.settings import FLAG, setting, with_settings
 from overtone.options.rules import positive, whole
-from overtone.runtime.domain import Conformity
-from overtone.runtime.expansions import Activation, Sum
+from overtone.runtime.domain import Conformity, Subspace
+from overtone.runtime.expansions import Activation, Sum, softmax
 from overtone.runtime.fitting import NONE_OF_THESE, are_unplaced
-from overtone.runtime.operations import Affine, Composition, Operation, Scale
+from overtone.runtime.operations import Affine, Composition, Operation, Pick, Scale
 
 _VARIANCE_KEPT = 0.99
 _FEWEST_MEMBERS = 2
-_SHARPNESS = 6
+_MOST_COMPONENTS = 15
+_SHARPNESS = 3
+_OUT = 1e15  # beyond the score of any class that accepts a spectrum
 
 
 @with_settings
@@ -105,25 +108,26 @@ class DDSIMCA(OutlierMixin, Tuned):
 class SIMCA(Classifier, Tuned):
     """Soft independent modelling of class analogy: a `DDSIMCA` model of each class.
 
-    A spectrum goes to the class from which it is nearest, relative to that class's limit. If it is
-    beyond every limit, it is "none of these".
+    Of the classes that accept a spectrum, it goes to the one whose principal components leave the
+    smallest residual. If it is beyond every limit, it is "none of these".
 
     Parameters
     ----------
     n_components : int or None
-        Of each class. None takes 99% of its variance, with at most one for five samples, and ten
-        in all.
+        Of each class. With None, the limits rest on `DDSIMCA`'s default, and the residuals on the
+        number from 0 to 15 that cross-validates best.
     alpha : float
         The share of a class's own samples that it rejects.
     reject : bool
         Say "none of these" or, if the labels are numbers, a number below them all, which is
-        usually −1. False always gives the nearest class.
+        usually −1. False always gives the class with the smallest residual.
 
     Attributes
     ----------
     models_ : dict
         The fitted `DDSIMCA` of each label. A class of one sample has none.
-    rmsecv_
+    n_components_ : int
+        How many components of each class are taken off before the residuals are compared.
 
     References
     ----------
@@ -137,10 +141,8 @@ class SIMCA(Classifier, Tuned):
     reject: bool = setting(True, FLAG)
 
     def _learn(self, data: Training) -> Operation:
-        count, self.models_ = len(data.classes), {}
-        self._order = data.order or range(len(data.axis))
-        # One more score, which stays at zero, stands for none of them.
-        branches, absent = [], np.append(np.full(count, -1e3), 0 if self.reject else -1e300)
+        self.models_, self._order = {}, data.order or range(len(data.axis))
+        margins: dict[int, Operation] = {}
         for code, label in enumerate(data.classes.tolist()):
             if len(set(data.samples[data.y == code])) < _FEWEST_MEMBERS:
                 self.caveat_ = f"{label} has too few samples for a model, so nothing is called it."
@@ -151,15 +153,31 @@ class SIMCA(Classifier, Tuned):
             self.models_[label] = model.fit_to(
                 replace(data, y=(data.y != code) * 1.0, classes=np.empty(0))
             )
-            place, absent[code] = np.outer([_SHARPNESS, 0], np.arange(count + 1) == code), 0
-            branches.append(Composition((model.operation_, Affine(place * 1.0, np.zeros(1)))))
-        if not branches:
+            margins[code] = model.operation_
+        if not margins:
             given = counted(data.sample_count, "sample")
             raise OvertoneError(f"No class has {_FEWEST_MEMBERS} members among {given}. Give more.")
-        margins = Sum(tuple(branches), (1.0,) * len(branches))
-        # Each class's share less that of none is near 1 for a member, and below 0 beyond the limit.
-        lead = Affine(np.vstack([np.eye(count), -np.ones(count)]), np.zeros(1))
-        return Composition((margins, Scale(-absent, np.ones(1)), Activation("softmax"), lead))
+        weights, count = np.array([0, self._choose_rank(data)]), len(data.classes)
+        nearness: dict[int, Operation] = {
+            code: Conformity(_subspace(data.X[data.y == code], self.n_components_), weights)
+            for code in margins
+        }
+        if not self.reject:
+            return Composition((_side_by_side(nearness, count), Activation("softmax")))
+        both = nearness | {count + code: own for code, own in margins.items()}
+        return Composition((_side_by_side(both, 2 * count), _among_accepting(count)))
+
+    def _choose_rank(self, data: Training) -> float:
+        """Sets `n_components_`, and gives the factor that makes residuals into class scores."""
+        most = min(self.n_components or _MOST_COMPONENTS, len(data.axis) - 1)
+        residuals = _held_out_residuals(data, self._folds(data), most)
+        usual = np.median(residuals[:, np.arange(len(data.y)), data.y], axis=1)
+        factors = _SHARPNESS / np.maximum(usual, 1e-10 * usual[0] or 1)
+        errors = data.rmse_of(softmax(-factors[:, None, None] * residuals) - data.Y)
+        self.n_components_ = most
+        if not self.n_components:
+            self.n_components_, self.rmsecv_ = int(errors.argmin()), float(errors.min())
+        return float(factors[self.n_components_])
 
     def labels_of(self, scores: Floats) -> Values:
         labels, is_none = super().labels_of(scores), are_unplaced(scores)
@@ -177,4 +195,50 @@ class SIMCA(Classifier, Tuned):
         )
 
     def summary(self) -> str:
-        return "; ".join(f"{label}: {model.summary()}" for label, model in self.models_.items())
+        limits = "; ".join(f"{label}: {model.summary()}" for label, model in self.models_.items())
+        return f"residuals after {counted(self.n_components_, 'component')}; limits of {limits}"
+
+
+def _subspace(X: Floats, rank: int) -> Subspace:
+    pca = principal(X, rank)
+    axes = pca.axes[:rank] * (pca.variances[:rank, None] > 0)  # a single row has none
+    return Subspace(Composition(), pca.mean, axes, np.ones(len(axes)))
+
+
+def _held_out_residuals(data: Training, folds: Indices, most: int) -> Floats:
+    """Sums of squares, of shape (ranks from 0, rows, classes)."""
+    X = compressed(data.X)
+    residuals = np.full((most + 1, len(X), len(data.classes)), np.square(np.ptp(X, axis=0)).sum())
+    for fold in range(folds.max() + 1):
+        rows = folds == fold
+        for code in np.unique(data.y[~rows]):
+            own = _subspace(X[~rows & (data.y == code)], most)
+            centred, taken = X[rows] - own.mean, np.zeros((most + 1, rows.sum()))
+            taken[1 : len(own.axes) + 1] = np.square(own.axes @ centred.T)
+            residuals[:, rows, code] = np.vecdot(centred, centred) - taken.cumsum(axis=0)
+    return residuals
+
+
+def _side_by_side(scores: dict[int, Operation], width: int) -> Operation:
+    """Each one's first output in the column of its key, and the lowest of scores in the rest."""
+    columns = np.arange(width)
+    branches = tuple(
+        Composition((own, Affine(np.outer([1.0, 0.0], columns == place), np.zeros(1))))
+        for place, own in scores.items()
+    )
+    absent = Scale(1e300 * ~np.isin(columns, list(scores)), np.ones(1))
+    return Composition((Sum(branches, (1.0,) * len(branches)), absent))
+
+
+def _among_accepting(count: int) -> Operation:
+    """From each class's nearness, and then its margin: a share if it accepts, or else below 0."""
+    zero, first = np.zeros(1), np.arange(count)
+    beyond = Composition(
+        (Pick(first + count), Scale(zero, -np.ones(1)), Activation("relu"), Activation("tanh"))
+    )
+    rejects = Composition((beyond, Scale(zero, np.full(1, _OUT)), Activation("tanh")))
+    # One more score stands for none of them, and takes the whole share if all reject.
+    with_none = Affine(np.eye(count, count + 1), np.append(np.zeros(count), -_OUT / 2))
+    allowed = Sum((Pick(first), rejects), (1.0, -_OUT))
+    shares = Composition((allowed, with_none, Activation("softmax"), Pick(first)))
+    return Sum((shares, beyond), (1.0, -1.0))
