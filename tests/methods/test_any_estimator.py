@@ -207,12 +207,17 @@ def plug_ins(tmp_path, monkeypatch):
     (folder / "METADATA").write_text("Metadata-Version: 2.1\nName: tiny\nVersion: 1.0\n")
     (folder / "entry_points.txt").write_text(
         "[overtone.steps]\npower = tiny_steps:Power\npareto = tiny_steps:Pareto\n"
-        "broken = tiny_broken:Step\npls = tiny_broken:Step\n"
+        "broken = tiny_broken:Step\npls = tiny_broken:Step\nsvr = sklearn.svm:SVR\n"
     )
     (folder.parent / "tiny_steps.py").write_text(PLUG_INS)
     (folder.parent / "tiny_broken.py").write_text("raise RuntimeError('no licence')")
     monkeypatch.syspath_prepend(folder.parent)
     return folder.parent
+
+
+def test_a_plug_ins_setting_may_be_a_capital(plug_ins):
+    for text in ("svr(C=7)", "svr(c=7)"):
+        assert build(text)[-1].estimator.C == 7
 
 
 def test_another_package_adds_steps(plug_ins, command):

@@ -6,6 +6,7 @@ import pytest
 from sklearn import model_selection as selection
 from sklearn.base import clone, is_classifier
 from sklearn.cross_decomposition import PLSRegression
+from sklearn.ensemble import StackingRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -122,6 +123,55 @@ def test_a_calibration_on_a_splitter_equals_cross_val_predict_and_saves(tmp_path
     assert compared.table["cv.rmse"][0] == result.cv.rmse
 
 
+@pytest.mark.parametrize(
+    "splitter",
+    [
+        selection.RepeatedKFold(n_splits=3, n_repeats=2, random_state=1),
+        selection.ShuffleSplit(4, test_size=0.2, random_state=1),
+        selection.TimeSeriesSplit(3),
+    ],
+    ids=lambda splitter: type(splitter).__name__,
+)
+def test_a_calibration_pools_the_tests_of_any_splitter(splitter, tmp_path):
+    splits, peer = list(splitter.split(X)), PLSRegression(3, scale=False)
+    errors = np.concatenate([peer.fit(X[a], Y[a]).predict(X[b]) - Y[b] for a, b in splits])
+    result = overtone.calibrate(SPECTRA, "fat", method="pls(3)", cv=splitter, permutations=19)
+    rows = result.predictions.query("set == 'cv'")
+    np.testing.assert_allclose(sorted(rows["predicted"] - rows["reference"]), sorted(errors))
+    assert result.cv.rmse == pytest.approx(np.sqrt(np.mean(errors**2)))
+    assert result.permutation.observed == pytest.approx(result.cv.rmse)
+    assert result.to_dict()["independent_samples"] == len({row for _, b in splits for row in b})
+    result.save(tmp_path / "m")
+    assert overtone.load(tmp_path / "m").targets[0].evidence.cv.rmse == result.cv.rmse
+    compared = overtone.compare(SPECTRA, "fat", ["pls(3)", "pls(1)"], cv=splitter.split(X))
+    assert compared.table["cv.rmse"][0] == result.cv.rmse
+
+
+def test_only_tested_samples_are_evidence_and_each_counts_once():
+    few = overtone.calibrate(SPECTRA, "fat", method="pls(3)", cv=[(range(30), range(30, 36))] * 4)
+    assert few.cv.samples == 24
+    assert few.to_dict()["verdict"]["outcome"] == "inconclusive"
+    lean = np.flatnonzero(KINDS == "lean")
+    with pytest.raises(OvertoneError, match="test no sample of"):
+        overtone.calibrate(SPECTRA, "kind", cv=[(np.setdiff1d(range(36), lean[:3]), lean[:3])])
+    screened = SPECTRA.with_facts(kind=["odd"] * 3 + ["good"] * 33)
+    repeated = selection.RepeatedStratifiedKFold(n_splits=3, n_repeats=2)
+    first, again = (
+        overtone.calibrate(screened, "kind", authentic="good", cv=repeated) for _ in range(2)
+    )
+    assert first.model.targets[0].evidence.others_tried == 3
+    assert len(first.class_scores) == 72
+    assert first.class_scores.equals(again.class_scores)
+    assert repeated.random_state is None
+
+
+def test_a_stack_is_the_model_and_gets_no_pls_after_it():
+    stack, folds = StackingRegressor([("pls", PLS(3))]), selection.KFold(3)
+    result = overtone.calibrate(SPECTRA, "fat", method=stack, cv=folds)
+    expected = stack.fit(X, Y).predict(X)
+    np.testing.assert_allclose(result.predict(SPECTRA)["fat"], expected)
+
+
 def test_a_splitter_never_parts_a_samples_scans():
     scans, splitter = mixtures(20, 10, scans=3), selection.KFold(4, shuffle=True, random_state=0)
     result = overtone.calibrate(scans, "fat", method="pls(2)", cv=splitter)
@@ -133,8 +183,6 @@ def test_a_splitter_never_parts_a_samples_scans():
 
 
 def test_splits_that_are_no_folds_are_refused_where_folds_are_needed():
-    with pytest.raises(OvertoneError, match="ShuffleSplit does not test each row once"):
-        overtone.calibrate(SPECTRA, "fat", method="pls", cv=selection.ShuffleSplit())
     with pytest.raises(OvertoneError, match="TimeSeriesSplit does not test each row once"):
         Ridge(cv=selection.TimeSeriesSplit()).fit(X, Y)
     with pytest.raises(OvertoneError, match="tests rows that it also fits"):

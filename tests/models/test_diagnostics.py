@@ -14,6 +14,7 @@ from overtone.models import PCR, PLS, PLSDA
 from overtone.preprocess import PCA
 
 SHARED = ["x_scores_", "x_loadings_", "x_weights_", "x_rotations_", "y_loadings_"]
+SHARED += ["y_scores_", "y_weights_"]
 
 
 def problem(rows=40, columns=30):

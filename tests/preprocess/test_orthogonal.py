@@ -39,6 +39,15 @@ def test_opls_is_trygg_and_wolds_algorithm():
     np.testing.assert_allclose(build("opls").fit(X, y).predict(new), tuned.predict(new))
 
 
+def test_opls_plots_its_two_kinds_of_score_and_shows_no_leaked_error():
+    spectra = mixtures(40, 30, noise=0.01)
+    result = overtone.calibrate(spectra, "fat", method="snv+opls(2)", cv=3)
+    expected = result.estimator["opls"].orthogonal_scores_[:, 0]
+    np.testing.assert_allclose(result.diagnostics.scores["orthogonal"], expected, atol=1e-10)
+    np.testing.assert_allclose(result.figures["Scores"].series[0].y, expected, atol=1e-10)
+    assert "rmsecv" not in result.diagnostics.by_rank
+
+
 def test_opls_of_classes_removes_nothing_that_tells_them_apart():
     spectra = mixtures(45, 30, noise=0.01)
     X, kinds = spectra.values, spectra.table["kind"]

@@ -86,6 +86,14 @@ def as_folds(splits: Splits, rows: int) -> Indices | None:
     return folds[np.argsort(tested)] if is_plain else None
 
 
+def as_uses(splits: Splits, rows: int) -> Indices:
+    """Of shape (splits, rows): how often a split fits a row, or −1 if it tests it."""
+    uses = np.array([np.bincount(fitted, minlength=rows) for fitted, _ in splits])
+    for own, (_, tested) in zip(uses, splits, strict=True):
+        own[tested] = -1
+    return uses
+
+
 def splitter_name(cv: Any) -> str:
     return type(cv).__name__ if hasattr(cv, "split") else "The list of splits"
 

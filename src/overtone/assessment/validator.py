@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol, Self
+from typing import Protocol, Self, cast
 
 import numpy as np
 from sklearn.base import clone
@@ -66,6 +66,20 @@ def doubted_out_of_fold(
     outputs = np.full((len(folds), found[0].shape[1]), np.nan)
     outputs[rows] = in_row_order(found, folds[rows])
     return outputs
+
+
+def split_outputs(
+    method: Fittable, data: Training, uses: Indices, label: str | None = None
+) -> Floats:
+    """Outputs and doubt for each test of any splits, in the order of `np.nonzero(uses < 0)`."""
+
+    def tested(own: Indices) -> Floats:
+        rows = np.repeat(np.arange(len(own)), abs(own))
+        return cast(Floats, _fit(method, (own[rows] < 0) * 1, data.rows(rows), 1))
+
+    return np.concatenate(
+        spread(tested, list(uses), label, resources.fits_at_once(method.memory(data)))
+    )
 
 
 def _run(

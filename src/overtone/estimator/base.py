@@ -192,6 +192,10 @@ class Step(BaseEstimator, ABC):
         """About how many bytes a fit takes: two copies of the spectra, and the engines' arrays."""
         return 2 * data.X.nbytes + 3000 * len(data.X)
 
+    def set_aside(self) -> Operation | None:
+        """From its input to the scores of what it took out, if a score plot should show them."""
+        return None
+
     def summary(self) -> str:
         """What the fit chose, in a few words."""
         return ""

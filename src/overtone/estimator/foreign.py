@@ -9,6 +9,7 @@ from scipy.sparse import issparse
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
@@ -63,6 +64,7 @@ class Foreign(Step):
         if any(isinstance(one, FrozenEstimator) for one in members):
             self.caveat_ = "It is not refitted in the folds, and flatters if it saw these samples."
         self._headers = _headers(data) if _needs_frames(members) else None
+        self._has_pipeline = any(isinstance(one, Pipeline) for one in members)
         self._fit_estimator(data)
         # A model can be slow, so a few rows have to do. The next step needs all of a transformer's.
         tried = data.X if isinstance(self, Transformer) else data.X[:_TRIED]
@@ -83,7 +85,7 @@ class Foreign(Step):
     def _call(self, method: str, X: Floats, *more: object, **given: object) -> Any:
         if self._headers is None:
             return getattr(self.estimator_, method)(X, *more, **given)
-        with config_context(transform_output="pandas"):
+        with config_context(transform_output="pandas" if self._has_pipeline else None):
             frame = pd.DataFrame(X, columns=self._headers)
             return getattr(self.estimator_, method)(frame, *more, **given)
 
@@ -162,6 +164,11 @@ def kind_of(estimator: Any) -> str | None:
         return None
 
 
+def can_predict(estimator: Any) -> bool:
+    """A stack, for one, may have no `predict` until it is fitted."""
+    return hasattr(estimator, "predict") or kind_of(estimator) in ("regressor", "classifier")
+
+
 def as_step(estimator: Any, *, is_model: bool, classes: bool, seed: int) -> Step:
     """The estimator as a chain's last step or an earlier one, if it suits the lab values."""
     kind = kind_of(estimator)
@@ -175,7 +182,8 @@ def as_step(estimator: Any, *, is_model: bool, classes: bool, seed: int) -> Step
     # Before a model, PLS has to pass on its scores, and its own operation gives predictions.
     if isinstance(estimator, Step) and (is_model or not hasattr(estimator, "predict")):
         return clone(estimator)
-    if not hasattr(estimator, method := "predict" if is_model else "transform"):
+    if not (can_predict(estimator) if is_model else hasattr(estimator, "transform")):
+        method = "predict" if is_model else "transform"
         raise OvertoneError(f"It needs a `{method}` method, to stand where it does in the chain.")
     if not is_model:
         return ForeignTransformer(estimator, seed)

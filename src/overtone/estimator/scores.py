@@ -22,6 +22,7 @@ class Scores(NamedTuple):
     loadings: Floats
     energies: Floats  # the scores' sums of squares
     column_energies: Floats  # likewise of the centred X, for each of its columns
+    y_scores: Floats
     y_loadings: Floats
     y_energy: float
     rmsec: Floats
@@ -58,9 +59,10 @@ class Projection:
         centred, residuals = data.X - self.mean, data.Y - data.mean(data.Y)
         scores = centred @ self.weights_and_rotations[1]
         X, Y, T = data.weighed(centred), data.weighed(residuals), data.weighed(scores)
-        energies, rmsec = np.vecdot(T.T, T.T), []
+        energies, rmsec, y_scores = np.vecdot(T.T, T.T), [], []
         loadings, y_loadings = _over(X.T @ T, energies), _over(Y.T @ T, energies)
         for score, y_loading in zip(scores.T, y_loadings.T, strict=True):
+            y_scores.append(_over(residuals @ y_loading, y_loading @ y_loading))
             residuals = residuals - np.outer(score, y_loading)
             rmsec.append(data.rmse_of(residuals))
         used = slice(self.rank)
@@ -69,6 +71,7 @@ class Projection:
             loadings[self.columns, used],
             energies[used],
             np.vecdot(X.T, X.T)[self.columns],
+            np.transpose(y_scores[used]),
             y_loadings[:, used],
             float(np.vdot(Y, Y)),
             np.array(rmsec),

@@ -11,7 +11,7 @@ from typing import Any, cast
 
 from overtone.errors import OvertoneError, suggestion
 from overtone.estimator import Step
-from overtone.estimator.foreign import as_step
+from overtone.estimator.foreign import as_step, can_predict
 from overtone.estimator.settings import check_settings
 from overtone.methods.chain import Chain, Search
 from overtone.methods.composite import blaming
@@ -72,7 +72,7 @@ def expanded(chain: object, *, one_class: bool = False) -> str:
     """The chain, or the default one, with its names written out and the model that it implies."""
     default, model = (DEFAULT_ONE_CLASS, "dd-simca") if one_class else (DEFAULT, "pls")
     if members := members_in(chain):
-        return supplied(members if hasattr(members[-1], "predict") else [*members, model])
+        return supplied(members if can_predict(members[-1]) else [*members, model])
     return spell(_expand_chain(str(chain or default), model))
 
 
@@ -209,7 +209,8 @@ def _with_named_settings(call: Call) -> Call:
     members = [one for form in forms for one in _parameters(step_class(call.name, form)).values()]
     known_keys = list(dict.fromkeys(m.name for m in sorted(members, key=lambda m: m.kind)))
     in_order = zip_longest(call.settings, known_keys[: len(call.settings)], fillvalue="")
-    keys = [given[0] or by_place for given, by_place in in_order]
+    spelled = {key.lower(): key for key in known_keys}  # a plug-in's may be C
+    keys = [spelled.get(given[0], given[0]) or by_place for given, by_place in in_order]
     for key in keys:
         if key not in known_keys:
             raise OvertoneError(

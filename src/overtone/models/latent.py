@@ -40,7 +40,7 @@ class Ranking(Tuned):
     intercept_ : ndarray of shape (n_outputs,)
         The outputs are ``X @ coef_.T + intercept_``.
     rmsecv_by_rank_ : ndarray of shape (n_ranks,)
-        The cross-validated error from rank 1 on. Empty if `n_components` is given.
+        The cross-validated error from rank 1 on. Empty if `n_components` is given, or after OPLS.
     """
 
     n_components: int | None = setting(None, RANKS)
@@ -76,10 +76,11 @@ class Ranking(Tuned):
         ranks = min(map(len, squares))
         return np.sqrt(np.sum([own[:ranks] for own in squares], axis=0) / sum(sizes))
 
-    def _choose_rank(self, rmsecv_by_rank: Floats) -> int:
+    def _choose_rank(self, rmsecv_by_rank: Floats, implied: int | None = None) -> int:
+        """`implied` is a rank that an earlier step has settled."""
         self.rmsecv_by_rank_ = rmsecv_by_rank
-        if self.n_components:
-            self.n_components_ = self.n_components
+        if fixed := self.n_components or implied:
+            self.n_components_ = fixed
         else:
             self.n_components_ = int(rmsecv_by_rank.argmin()) + 1
             self.rmsecv_ = float(rmsecv_by_rank.min())

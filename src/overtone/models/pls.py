@@ -22,6 +22,10 @@ class BasePLS(Latent):
         The orthonormal weights, which act on the deflated spectra.
     x_rotations_ : ndarray of shape (n_features, n_components_)
         The weights that act on the centred spectra themselves.
+    y_scores_ : ndarray of shape (n_rows, n_components_)
+        The scores of the lab values, u, from what the earlier components leave of them.
+    y_weights_ : ndarray of shape (n_outputs, n_components_)
+        The weights that give them. In a regression they are `y_loadings_`.
     vip_ : ndarray of shape (n_features,)
         Variable importance in projection, from `x_weights_`. Its mean square is 1.
 
@@ -37,9 +41,10 @@ class BasePLS(Latent):
     def _fit_model(self, data: Training) -> Affine:
         folds: Indices | None = None
         errors: Floats = np.empty(0)
-        if self.keeps_residuals or not (self.n_components or is_splitter(self.cv)):
+        fixed = self.n_components or data.rank
+        if self.keeps_residuals or not (fixed or is_splitter(self.cv)):
             folds = self._folds(data)
-        elif not self.n_components:
+        elif not fixed:
             folds = as_folds(make_splits(data, self.cv), len(data.X))
             errors = self._rmsecv_by_rank(data) if folds is None else errors
         engine = AllFolds(
@@ -50,8 +55,8 @@ class BasePLS(Latent):
             keep_rows=self.keeps_residuals,
             weights=data.weights,
         )
-        paths = engine.paths(self.n_components or data.rank or len(errors) or self.max_components)
-        rank = self._choose_rank(errors[: data.rank] if folds is None else paths.rmsecv)
+        paths = engine.paths(fixed or len(errors) or self.max_components)
+        rank = self._choose_rank(errors if folds is None else paths.rmsecv, data.rank)
         if self.keeps_residuals:
             self.residuals_ = paths.residuals[:rank][-1].copy()
         fit = paths.fit
@@ -69,6 +74,14 @@ class BasePLS(Latent):
     @property
     def x_rotations_(self) -> Floats:
         return self._projected.rotations
+
+    @property
+    def y_scores_(self) -> Floats:
+        return self._projected.found.y_scores
+
+    @property
+    def y_weights_(self) -> Floats:
+        return self.y_loadings_
 
     @property
     def vip_(self) -> Floats:

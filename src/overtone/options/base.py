@@ -1,7 +1,7 @@
 """An option is one field of a frozen dataclass. Every surface derives its own form from that."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
@@ -91,6 +91,8 @@ class Option:
             if self.metavar == "CHAIN":
                 return tuple(as_method(member, self.flag) for member in members)
             return tuple("" if member is None else str(member) for member in members)
+        if self.rule is FOLDS and isinstance(value, Iterator):  # as `split` gives
+            value = list(value)
         if self.rule is FOLDS and is_splitter(value):
             return value
         if isinstance(value, list | tuple | set):

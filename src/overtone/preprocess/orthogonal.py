@@ -100,7 +100,11 @@ class OPLS(_Removing, Tuned):
         self.predictive_scores_ = left / left.std(axis=0, ddof=1)
         self.predictive_scores_ *= np.where(self.predictive_scores_.T @ Y[:, 0] < 0, -1, 1)
         rotations = weights @ np.linalg.inv(triangle) * sizes
-        return self._remove(Affine.centred(engine.x_mean, rotations), X.T @ units / sizes)
+        self._orthogonal = Affine.centred(engine.x_mean, rotations)
+        return self._remove(self._orthogonal, X.T @ units / sizes)
+
+    def set_aside(self) -> Operation | None:
+        return self._orthogonal if self.n_components_ else None
 
     def pass_on(self, data: Training) -> Training:
         """PLS could not choose its rank after it: its held-out values have shaped the spectra."""

@@ -280,4 +280,6 @@ class OneClassEvidence(ClassEvidence):
 
     @property
     def others_tried(self) -> int:
-        return sum(int(figures.members[1:].sum()) for figures in (self.cv, self.test) if figures)
+        # Repeated splits test a sample more than once.
+        in_folds = min(self.cv.members[1:].sum(), (self.reference > 0).sum())
+        return int(in_folds + (self.test.members[1:].sum() if self.test else 0))

@@ -38,6 +38,11 @@ def checked(study: Study, trial: Trial, method: str, recipe: Recipe) -> Checked:
     evidence, data, chain = trial.evidence, study.data, prepare(study, method)
     in_folds = HeldOut(np.ones(len(data.X), dtype=bool), trial.scans_out_of_fold, trial.doubts)
     worse, subsets = in_folds, []
+    if study.uses is not None:
+        rows, first = np.unique(study.tests[0], return_index=True)
+        once = np.zeros((len(data.X), trial.tests.shape[1]))
+        once[rows] = trial.tests[first]
+        subsets.append(HeldOut(study.uses.min(axis=0) < 0, once[:, :-1], once[:, -1]))
     if found := hold_out_periods(study, chain, recipe.period):
         figures = study.figures_on(found.scored, found.outputs)
         evidence = replace(evidence, periods=AcrossPeriods(found.column, found.count, figures))

@@ -14,7 +14,7 @@ from overtone.arrays import LEVEL, Mask
 from overtone.assessment.paired import sign_flip_p
 from overtone.data.kin import FEWEST_SAMPLES
 from overtone.data.lab_values import lab_values
-from overtone.data.spectra import Spectra, as_text, first_rows
+from overtone.data.spectra import Spectra, as_text
 from overtone.errors import OvertoneError, reason_of
 from overtone.methods.building import expanded, for_single_scans, with_mean_scans
 from overtone.methods.objects import named_methods
@@ -60,16 +60,14 @@ class Finished(Entrant):
     @cached_property
     def losses(self) -> pd.DataFrame:
         """Each sample's cross-validated loss, and its group."""
-        rows, data = self.trial.predictions.query("set == 'cv'"), self.study.by_measurement
-        # A name that comes back with another lab value is another row.
+        rows, data = self.trial.predictions.query("set == 'cv'"), self.study.data
+        # A name that comes back with another lab value, or in another split, is another row.
         rows = rows.set_index(["sample", rows.groupby("sample").cumcount()])
         if data.is_classes:
             loss = rows["predicted"] != rows["reference"]
         else:
             loss = (rows["predicted"] - rows["reference"]) ** 2
-        return pd.DataFrame(
-            {"loss": loss.astype(float), "group": data.groups[first_rows(data.samples)]}
-        )
+        return pd.DataFrame({"loss": loss.astype(float), "group": data.groups[self.study.tested]})
 
 
 @dataclass(frozen=True, eq=False)

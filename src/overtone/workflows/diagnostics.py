@@ -36,7 +36,8 @@ class Diagnostics:
     is_stand_in : bool
         The method blends many models, so these are of PLS after its leading preprocessing.
     scores : DataFrame of shape (n_samples, 3 + n_components)
-        `sample`, `set` (calibration or test), `reference`, and components 1, 2 and so on.
+        `sample`, `set` (calibration or test), `reference`, and components 1, 2 and so on. After
+        OPLS one more column, `orthogonal`, has the score on the first component that was removed.
     loadings : DataFrame of shape (n_points, n_components)
         Its index is the axis that reaches the step.
     weights : DataFrame of shape (n_points, n_components), or None
@@ -82,10 +83,14 @@ def diagnostics_of(study: Study, trial: Trial) -> Diagnostics | None:
         axis, unit = before[-1].axis_, before[-1].unit_
     ranks, points = range(1, step.x_loadings_.shape[1] + 1), pd.Index(axis, name="axis")
     weights = getattr(step, "x_weights_", None)
+    scores = _by_sample(study, trial, steps[:-1], step.transform, list(ranks))
+    if before and (aside := before[-1].set_aside()):
+        first = _by_sample(study, trial, steps[:-2], lambda X: aside(X)[:, :1], ["orthogonal"])
+        scores["orthogonal"] = first["orthogonal"]
     return Diagnostics(
         chain="+".join(text for text, _ in steps),
         is_stand_in=is_stand_in,
-        scores=_by_sample(study, trial, steps[:-1], step.transform, list(ranks)),
+        scores=scores,
         loadings=pd.DataFrame(step.x_loadings_, points, ranks),
         weights=None if weights is None else pd.DataFrame(weights, points, ranks),
         variables=pd.DataFrame(_variables(step, study.classes), points),
@@ -149,7 +154,7 @@ def _beside(predictions: pd.DataFrame, values: list[Floats], names: list) -> pd.
 
 def held_out_scores(study: Study, trial: Trial) -> pd.DataFrame:
     """`sample`, `set` (cv or test), `reference`, and then a column for each class."""
-    scores = [trial.evidence.out_of_fold]
+    scores = [sample_means(trial.tests[:, :-1], study.tests[1])]
     if study.test:
         scores.append(_means(study.test, trial, trial.chain.operation_.in_chunks))
     return _beside(trial.predictions.query("set != 'calibration'"), scores, list(study.classes))

@@ -9,7 +9,7 @@ from overtone import resources
 from overtone.arrays import Floats
 from overtone.assessment.figures import figures_of
 from overtone.assessment.levelling import recent_offset
-from overtone.assessment.validator import cross_validate
+from overtone.assessment.validator import cross_validate, split_outputs
 from overtone.data.labelled import Labelled
 from overtone.data.spectra import first_rows, sample_means
 from overtone.data.training import spectrum_prints
@@ -35,6 +35,7 @@ class Trial:
     evidence: Evidence
     scans_out_of_fold: Floats
     doubts: Floats  # of each scan, out of fold
+    tests: Floats  # the outputs and then the doubt, for the rows of `Study.tests`
     predictions: pd.DataFrame  # `sample`, `set` (calibration, cv or test), `reference`, `predicted`
 
     @property
@@ -63,8 +64,14 @@ def prepare(study: Study, method: str) -> Chain:
 def evaluate(study: Study, method: str, period: str | None = None) -> Trial:
     """Fits and validates a method, and scores it on the calibration, the folds and the test set."""
     data = study.data
-    validated = cross_validate(prepare(study, method), data, study.folds)
-    if (lost := ~np.isfinite(validated.out_of_fold).all(axis=1)).any():
+    unfitted, (tested, averaged) = prepare(study, method), study.tests
+    validated = cross_validate(unfitted, data, study.folds)
+    tests = np.column_stack([validated.out_of_fold, validated.doubts])
+    if study.uses is not None:
+        tests = split_outputs(unfitted, data, study.uses, "Testing the splits")
+    lost = np.asarray(~np.isfinite(validated.out_of_fold).all(axis=1))
+    lost[tested[~np.isfinite(tests[:, :-1]).all(axis=1)]] = True
+    if lost.any():
         place = study.calibration.spectra.place(int(lost.argmax()))
         raise OvertoneError(f"{place} got no finite prediction from {method} when it was held out.")
     chain = validated.fitted
@@ -77,9 +84,9 @@ def evaluate(study: Study, method: str, period: str | None = None) -> Trial:
         Predictor(study.target, chain.operation_, output_error(reference, held_out)),
     )
     intake = Intake(spectra.axis, spectra.unit, spectra.signal, data.X.mean(axis=0), (predictor,))
-    likely = first_rows(study.likely_samples)
+    likely = tested[np.unique(study.likely_samples[tested], return_index=True)[1]]
     offset = recent_offset(chain.operation_, data)
-    predictions = _predictions(study, intake, held_out, offset)
+    predictions = _predictions(study, intake, sample_means(tests[:, :-1], averaged), offset)
     rows = dict(list(predictions.groupby("set", sort=False)))
     figures = {
         part: figures_of(own["reference"], own["predicted"], study.classes)
@@ -100,7 +107,7 @@ def evaluate(study: Study, method: str, period: str | None = None) -> Trial:
         without_value=study.without_value,
         excluded=tuple(study.excluded),
         reasons={name: reason for name, reason in study.excluded.items() if reason},
-        folds=int(study.folds.max()) + 1,
+        folds=int(study.folds.max()) + 1 if study.uses is None else len(study.uses),
         group=study.design.group,
         calibration=figures["calibration"],
         cv=figures["cv"],
@@ -111,7 +118,7 @@ def evaluate(study: Study, method: str, period: str | None = None) -> Trial:
         lab_error=study.calibration.spectra.lab_errors.get(study.target),
     )
     return Trial(
-        chain, offset, intake, evidence, validated.out_of_fold, validated.doubts, predictions
+        chain, offset, intake, evidence, validated.out_of_fold, validated.doubts, tests, predictions
     )
 
 
@@ -130,14 +137,17 @@ def _predictions(study: Study, intake: Intake, held_out: Floats, offset: float) 
     ):
         if labelled is None:
             continue
-        outputs = held_out
-        if part != "cv":
+        outputs, names, reference = held_out, labelled.names, labelled.reference
+        if part == "cv":
+            tested = labelled.measurements[study.tested]
+            names, reference = names[tested], reference[tested]
+        else:
             by_scan = operation.in_chunks(intake.aligned(labelled.spectra)[0])
             if offset:
                 is_recent = study.data.recent if part == "calibration" else study.recent_in_test
                 by_scan[is_recent] += offset
             outputs = sample_means(by_scan, labelled.measurements)
-        columns = {"sample": labelled.names, "set": part, "reference": labelled.reference}
+        columns = {"sample": names, "set": part, "reference": reference}
         tables.append(pd.DataFrame(columns | {"predicted": decided(outputs, study.classes)}))
     return pd.concat(tables, ignore_index=True)
 

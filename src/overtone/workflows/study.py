@@ -11,7 +11,6 @@ import numpy as np
 from overtone.arrays import Floats, Indices, Mask
 from overtone.assessment import splits
 from overtone.assessment.figures import figures_of
-from overtone.assessment.folds import make_folds, splitter_name
 from overtone.data.columns import batch_labels
 from overtone.data.kin import FEWEST_SAMPLES, note_kinship
 from overtone.data.lab_values import OTHER, LabValues
@@ -38,6 +37,7 @@ from overtone.runtime.intake import check_signal
 from overtone.runtime.provenance import Provenance
 from overtone.workflows.companions import with_companions
 from overtone.workflows.exclusions import Roster
+from overtone.workflows.splitters import check_tested, folds_and_uses, note_splitter
 
 FEWEST_GROUPS = 3
 GIVEN_IN_PYTHON = "given in Python"
@@ -57,6 +57,7 @@ class Study:
     design: Design  # with its test set as text, and names and labels as the data spell them
     excluded: dict[str, str]  # the samples left out of this target, each with any reason
     recent_in_test: Mask | None = None  # as `data.recent` is for the calibration
+    uses: Indices | None = None  # of a splitter that makes no plain folds: see `as_uses`
 
     @property
     def seed(self) -> int:
@@ -76,6 +77,23 @@ class Study:
         """Each row's. They are what counts as evidence."""
         return linked(self.calibration.kin.families, self.prints)
 
+    @cached_property
+    def tests(self) -> tuple[Indices, Indices]:
+        """The rows that are tested, split after split, and the number of the prediction that each
+        is averaged into. With plain folds, those are all the rows and their measurements.
+        """
+        measurements = self.calibration.measurements
+        if self.uses is None:
+            return np.arange(len(measurements)), measurements
+        split, rows = np.nonzero(self.uses < 0)
+        return rows, numbered(split * len(measurements) + measurements[rows])
+
+    @property
+    def tested(self) -> Indices:
+        """The first row of each cross-validated prediction."""
+        rows, predictions = self.tests
+        return rows[first_rows(predictions)]
+
     @property
     def inputs(self) -> list[Spectra]:
         return [part.spectra for part in (self.calibration, self.test) if part]
@@ -93,6 +111,9 @@ class Study:
         test = None
         if self.test and (tested := pick(self.test.spectra)).any():
             test = self.test[tested]
+        if (uses := self.uses) is not None:
+            uses = uses[:, rows]
+            uses = uses[(uses < 0).any(axis=1) & (uses > 0).any(axis=1)]
         return replace(
             self,
             calibration=self.calibration[rows],
@@ -100,11 +121,13 @@ class Study:
             data=self.data.rows(rows),
             folds=numbered(self.folds[rows]),
             prints=self.prints[rows],
+            uses=uses,
         )
 
     def check_enough(self) -> None:
         """Refuses samples that cannot be both learned from and checked."""
         _check_enough(self.target, self.data, self.design)
+        check_tested(self.data, self.uses)
 
 
 def plan(spectra: Spectra, target: str, design: Design) -> Study:
@@ -137,13 +160,15 @@ def plan(spectra: Spectra, target: str, design: Design) -> Study:
         design.part(Design), test=test, group=group, authentic=authentic, exclude=exclusions
     )
     _check_enough(lab.name, data, design)
-    folds = make_folds(data, design.cv, seed)
+    folds, uses = folds_and_uses(data, design.cv, seed)
     if is_splitter(design.cv):  # which no model file can hold
-        note(f"{splitter_name(design.cv)} made the folds. The record keeps only their number.")
+        check_tested(data, uses)
+        note_splitter(design.cv, data, uses)
         design = replace(design, cv=int(folds.max()) + 1)
-    return Study(
+    study = Study(
         lab.name, calibration, held_out, data, folds, prints, without_value, design, excluded
     )
+    return replace(study, uses=uses)
 
 
 def no_target(spectra: Spectra) -> OvertoneError:

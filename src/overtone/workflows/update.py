@@ -215,6 +215,8 @@ def on_new_samples(old: Model, study: Study, trial: Trial, unit: str | None) -> 
         if labelled is None:
             continue
         predicted = trial.predictions["predicted"][trial.predictions["set"] == part].to_numpy()
+        if part == "cv":  # one of each sample, which a splitter's tests may not be
+            predicted = decided(trial.evidence.out_of_fold, study.classes)
         if recent is not None:
             # Among the old samples, a new one with the lab value of one would pass for it.
             is_new = sample_means(recent * 1.0, labelled.measurements) == 1

@@ -55,13 +55,14 @@ def component_blocks(target: Target, fit: TargetFit) -> list[Block]:
 def _scores(target: Target, found: Diagnostics) -> Figure:
     table, shares, series = found.scores, found.by_rank["x_variance"].dropna(), []
     titles = [f"Component {rank} ({percent(share)})" for rank, share in shares[:2].items()]
+    titles += ["First orthogonal component"] if "orthogonal" in table else []
     table = table if len(titles) > 1 else table.assign(second=np.arange(len(table)) + 1)
     for name, rows in table.groupby("reference" if target.classes else "set"):
         points = Series(str(name), rows.iloc[:, 3], rows.iloc[:, 4], labels=rows["sample"])
         if not target.classes:
             points = replace(points, name=SET_TITLES[str(name)], shade=rows["reference"])
         series.append(points)
-    caption = "Each axis gives its share of the variance of the spectra."
+    caption = "A percentage is the component's share of the variance of the spectra."
     if target.evidence.test:
         caption += (
             " Test samples are drawn too." if target.classes else " Diamonds are test samples."

@@ -93,6 +93,8 @@ def merit(target: Target) -> Section:
     titles = {part: SET_TITLES.get(part, periods) for part in evidence.parts}
     sets = list(evidence.parts.values())
     counted_as = "Samples" if evidence.samples == evidence.cv.samples else "Measurements"
+    if evidence.cv.samples > len(evidence.reference):  # as by repeated folds
+        counted_as = "Predictions"
     rows = [["", *titles.values()], [counted_as, *(f"{one.samples:,}" for one in sets)]]
     confusions = []
     if target.classes:
