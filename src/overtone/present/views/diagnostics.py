@@ -62,7 +62,7 @@ def _scores(target: Target, found: Diagnostics) -> Figure:
         if not target.classes:
             points = replace(points, name=SET_TITLES[str(name)], shade=rows["reference"])
         series.append(points)
-    caption = "A percentage is the component's share of the variance of the spectra."
+    caption = "A percentage is the component's share of the variance that earlier steps leave."
     if target.evidence.test:
         caption += (
             " Test samples are drawn too." if target.classes else " Diamonds are test samples."
