@@ -18,6 +18,7 @@ SECTIONS = (
     "reports",
     "serve",
     "products",
+    "store",
 )
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 from . import (
+    lab as lab,
     methods as methods,
     models as models,
     preprocess as preprocess,

@@ -28,11 +28,12 @@ OTHERWISE = {
     "json": "numbers.json",
     "cluster": "a scheduler's answers are run as code, so no page may choose one",
     "predict --watch": "a product watches its folder",
+    "predict --lab": "the app stores every result",
     "predict --product": "chosen when measuring",
     "predict --product-column": "chosen when measuring",
     "predict --jobs": "predictions never wait, and take little",
 }
-NO_FORM = {"app", "serve", "demo", "methods"}
+NO_FORM = {"app", "serve", "demo", "methods", "lab"}  # the last has pages of its own
 
 
 def parsed(page):
@@ -99,6 +100,7 @@ def test_messages_name_fields_and_say_where_they_are():
     source = "".join(p.read_text("utf-8") for p in Path(overtone.__file__).parent.rglob("*.py"))
     names = set(re.findall(r"`--([a-z-]+)", source))
     unplaced = {name for name in names if "--" in TASKS["validate"].label(name, "")}
+    unplaced -= {"folder", "lab", "watch"}  # in messages that only a command gives
     assert unplaced <= {"cluster", "json", "overwrite", "product", "product-column"}
     assert TASKS["validate"].label("reference", "FILE") == "“Lab sheet”"
     assert (
@@ -252,7 +254,8 @@ def test_closing_the_app_is_no_cancel(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "address", ["/runs/x", "/a/b/c", "/runs/9/files/a", "/?like=9", "/predict?like=x", "/static/a"]
+    "address",
+    ["/runs/x", "/a/b/c", "/runs/9/files/a", "/calibrate?like=9", "/predict?like=x", "/static/a"],
 )
 def test_a_bad_address_gets_a_page(client, address):
     answer = client.get(address, headers={"accept": "text/html"})

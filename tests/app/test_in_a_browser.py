@@ -1,34 +1,17 @@
 """The real command, and a real browser."""
 
 import re
-import subprocess
-import sys
-from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 from browser import chromium
 from playwright.sync_api import expect
+from served import press, running_app
 from support import mixtures
 
 import overtone
 
 expect.set_options(timeout=120_000)  # the first calibration may have to compile
-
-
-@contextmanager
-def app(folder, port=0):
-    """Yields the address. The end is a kill, as when the computer is switched off."""
-    command = [sys.executable, "-m", "overtone", "app", "--no-browser", "--port", str(port)]
-    with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            yield re.search(r"http://\S+", process.stderr.readline())[0]
-        finally:
-            process.kill()
-
-
-def press(page, name, role="button"):
-    page.get_by_role(role, name=name, exact=True).last.press("Enter")
 
 
 def test_from_files_to_predictions_through_a_bad_file_a_cancel_and_a_restart(tmp_path):
@@ -45,8 +28,8 @@ def test_from_files_to_predictions_through_a_bad_file_a_cancel_and_a_restart(tmp
     overtone.write(new, tmp_path / "today.csv")
 
     with chromium() as visit:
-        with app(tmp_path) as address:
-            seen = visit(address)
+        with running_app(tmp_path) as address:
+            seen = visit(f"{address}/calibrate")
             page = seen.page
             page.set_input_files("[name=reference]", tmp_path / "lab.csv")
             page.set_input_files("[name=data]", tmp_path / "bad.spc")
@@ -77,7 +60,7 @@ def test_from_files_to_predictions_through_a_bad_file_a_cancel_and_a_restart(tmp
             page.reload()
             expect(page.get_by_role("button", name="Cancel")).to_be_enabled()
 
-        with app(tmp_path, address.rpartition(":")[2]):
+        with running_app(tmp_path, address.rpartition(":")[2]):
             page.reload()
             expect(page.locator("main")).to_contain_text("closed before this was finished")
             seen.errors.clear()  # of requests while nothing listened

@@ -112,7 +112,9 @@ def test_a_bad_file_gets_the_message_of_the_command(client, command, tmp_path):
 def test_an_upload_stays_in_its_folder_and_replaces_nothing(client, tmp_path, names):
     answer = client.post("/runs/read", files=[("data", (name, "1,2")) for name in names])
     assert answer.status_code == 422
-    assert list(tmp_path.rglob("*")) == [tmp_path / "work"]
+    assert [one for one in tmp_path.rglob("*") if "lab.sqlite" not in one.name] == [
+        tmp_path / "work"
+    ]
 
 
 def test_more_files_than_the_framework_takes_by_default(client, tmp_path):

@@ -18,6 +18,7 @@ from overtone.errors import OvertoneError, listed
 from overtone.options.base import Options
 from overtone.options.reading import Reading, ReadingTraces
 from overtone.runtime.model import Model
+from overtone.runtime.products import Products
 from overtone.windows import as_typed
 from overtone.workflows.reading_traces import are_traces
 
@@ -73,7 +74,10 @@ class Bench:
         return are_traces([self.work.path / self.path(field)], reading)
 
     def read(
-        self, field: str = "data", reading: ReadingTraces | None = None, model: Model | None = None
+        self,
+        field: str = "data",
+        reading: ReadingTraces | None = None,
+        model: Model | Products | None = None,
     ) -> Spectra:
         """Traces are converted as they were for the `model`."""
         reading, path = reading or self.reading, self.work.path / self.path(field)

@@ -17,5 +17,5 @@ FORM_PARTS = {
     | {kind.__name__: form_fields([kind]) for kind in (Reading, TerahertzOptions)},
     "example_credit": EXAMPLE_CREDIT,
     "files_sent": files_sent,
-    "start_page": "/",
+    "start_page": "/calibrate",
 }

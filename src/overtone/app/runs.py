@@ -15,6 +15,9 @@ from overtone import progress
 from overtone.app.forms import Form
 from overtone.errors import OvertoneError
 from overtone.files import replacing
+from overtone.lab.search import Stored, results_where
+from overtone.lab.store import Store
+from overtone.lab.versions import Version, all_versions
 from overtone.notes import collected_notes
 from overtone.runtime.record import Json, plain
 from overtone.web.uploads import as_sent
@@ -80,11 +83,12 @@ class WorkFolder:
     """Starts runs, and finds them again. Only the progress bars live in memory."""
 
     def __init__(self, path: Path) -> None:
-        path.mkdir(parents=True, exist_ok=True)
-        self.path = path.resolve()
+        self.store = Store(path)
+        self.path = self.store.folder
+        self.adopt: Callable[[Run], None] = lambda run: None  # takes a finished run into the store
         self._jobs: dict[int, _Job] = {}
-        self._numbering, self._cores = Lock(), Lock()
-        self._is_closing = False
+        self._cores, self._is_closing = Lock(), False
+        self.tidying = Lock()  # a backup must see no run vanish
 
     def _folders(self) -> dict[int, Path]:
         found = ((_NUMBERED.fullmatch(path.name), path) for path in self.path.iterdir())
@@ -92,8 +96,12 @@ class WorkFolder:
 
     def runs(self) -> list[Run]:
         """The newest first."""
-        found = (self._load(*one) for one in sorted(self._folders().items(), reverse=True))
-        return [run for run in found if run]
+        return list(self.each_run())
+
+    def each_run(self, before: int = 0) -> Iterator[Run]:
+        for number, folder in sorted(self._folders().items(), reverse=True):
+            if not 0 < before <= number and (run := self._load(number, folder)):
+                yield run
 
     def run(self, number: int) -> Run:
         folder = self._folders().get(number)
@@ -117,17 +125,40 @@ class WorkFolder:
 
     def models(self) -> dict[str, str]:
         """The labels of the model files by their paths, the newest first."""
-        done = (run for run in self.runs() if run.state == "done")
-        found = {path: label for run in done for path, label in run.models.items()}
-        return {path: label for path, label in found.items() if (self.path / path).is_file()}
+        return {
+            path: f"{one.title} ({one.state}): {one.label}, {one.added[:16]}"
+            for path, one in self.versions().items()
+            if (self.path / path).is_file()
+        }
+
+    def versions(self) -> dict[str, Version]:
+        """By the paths of their files, of which one version may have several."""
+        by_number = {one.id: one for one in all_versions(self.store)}
+        paths = self.store.rows("SELECT * FROM model_paths ORDER BY version DESC, path")
+        return {path: by_number[number] for path, number in paths if number in by_number}
+
+    def model_choices(self, chosen: object = None) -> dict[str, str]:
+        """`models`, with each version once."""
+        models, versions, paths = self.models(), self.versions(), dict[int, str]()
+        for path in models:
+            if path == chosen or versions[path].id not in paths:
+                paths[versions[path].id] = path
+        return {path: models[path] for path in paths.values()}
+
+    def batch_of(self, run: Run) -> Stored | None:
+        """The first of the results that it stored."""
+        found = results_where(self.store, "source = ? ORDER BY id LIMIT 1", run.name)
+        return found[0] if found else None
 
     @contextmanager
     def new(self, kind: str, title: str) -> Iterator[Run]:
         """A run with an empty folder, which is removed if the run cannot be set up."""
-        with self._numbering:
+        with self.store.writing() as db:  # which remembers the numbers of deleted runs
+            last = db.execute("SELECT coalesce(max(number), 0) FROM runs").fetchone()[0]
             now = datetime.now().isoformat(" ", "minutes")
-            run = Run(max(self._folders(), default=0) + 1, kind, title, now)
-            (self.path / run.name).mkdir()
+            run = Run(max([last, *self._folders()]) + 1, kind, title, now)
+            db.execute("INSERT INTO runs (number) VALUES (?)", [run.number])
+        (self.path / run.name).mkdir()
         try:
             yield run
         except BaseException:
@@ -147,7 +178,8 @@ class WorkFolder:
                 del self._jobs[run.number]
 
         job = self._jobs[run.number] = _Job(perform)
-        self._save(run, "run.json", run)
+        with self.store.writing():  # in which a deletion looks for the runs that need a file
+            self._save(run, "run.json", run)
         job.thread.start()
 
     def as_sent(self, message: str) -> str:
@@ -169,6 +201,7 @@ class WorkFolder:
                 result = work()
                 progress.checkpoint()
             self._save(run, "result.json", result)
+            self.adopt(run)
         except progress.Stopped:
             if self._is_closing:
                 return "interrupted", _CLOSED

@@ -10,7 +10,7 @@ import sys
 import typer
 
 from overtone import __version__, windows
-from overtone.cli import calibrating, exploring, maintaining, serving, using
+from overtone.cli import calibrating, exploring, maintaining, serving, storing, using
 from overtone.cli.arguments import StrictCommand, with_options
 from overtone.errors import OvertoneError
 from overtone.spelling import as_option, spelled_by
@@ -40,6 +40,11 @@ for command in (
     serving.serve,
 ):
     program.command(cls=StrictCommand)(with_options(command))
+
+store = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+for verb in storing.COMMANDS:
+    store.command(verb.__name__.removeprefix("lab_"), cls=StrictCommand)(with_options(verb))
+program.add_typer(store, name="lab", help="Search, back up or restore a work folder's store.")
 
 
 def _show_version(asked: bool) -> None:

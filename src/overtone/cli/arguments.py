@@ -27,6 +27,11 @@ ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model file.")]
 NewModelPath = Annotated[Path, output_flag("The new model's file.")]
 AsJson = Annotated[bool, Flag("--json", help="Print the result as JSON.")]
 Overwrite = Annotated[bool, Flag("--overwrite", help="Replace the output if it exists.")]
+WORK_FOLDER = Path("overtone-work")
+WorkPath = Annotated[Path, Flag("--folder", help="Where the work is kept.")]
+LabFolder = Annotated[
+    Path | None, Flag("--lab", metavar="FOLDER", help="A work folder, to store each result in.")
+]
 ReportPath = Annotated[
     Path | None,
     Flag("--report", metavar="PATH|none", help="Where to write the HTML report, or none."),

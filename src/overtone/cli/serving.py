@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from overtone.cli.arguments import WORK_FOLDER, LabFolder, WorkPath
 from overtone.cli.terminal import tell
 
 Port = Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes any free port.")]
@@ -15,11 +16,17 @@ Token = Annotated[
 
 
 def app(
-    folder: Annotated[Path, Option(help="Where the work is kept.")] = Path("overtone-work"),
+    folder: WorkPath = WORK_FOLDER,
     port: Port = 8350,
     browser: Annotated[bool, Option(help="Open the page in the web browser.")] = True,
     host: Host = "127.0.0.1",
     token: Token = None,
+    watch: Annotated[
+        list[Path] | None, Option(metavar="FOLDER", help="An instrument's folder, to measure from.")
+    ] = None,
+    backups: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Where backups go: best on another disk.")
+    ] = None,
 ) -> None:
     """Open Overtone as a page in the web browser."""
     import webbrowser
@@ -34,7 +41,7 @@ def app(
         if browser:  # opening some browsers waits until they close
             Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
-    listen(local_app(folder, Access(host, token)), host, port, ready)
+    listen(local_app(folder, Access(host, token), watch or (), backups), host, port, ready)
 
 
 def serve(
@@ -45,6 +52,7 @@ def serve(
     port: Port = 8351,
     host: Host = "127.0.0.1",
     token: Token = None,
+    lab: LabFolder = None,
 ) -> None:
     """Answer requests for predictions, over HTTP."""
     from overtone.line.endpoint import line_app
@@ -54,4 +62,4 @@ def serve(
     def ready(address: str) -> None:
         tell(f"Serving at {address} (see /openapi.json). Stop with Ctrl-C.")
 
-    listen(line_app(models, Access(host, token)), host, port, ready)
+    listen(line_app(models, Access(host, token), lab), host, port, ready)

@@ -11,7 +11,15 @@ from typer import Argument, Option
 
 import overtone
 from overtone import progress
-from overtone.cli.arguments import AsJson, DataPaths, ModelPath, Overwrite, output_flag, read_data
+from overtone.cli.arguments import (
+    AsJson,
+    DataPaths,
+    LabFolder,
+    ModelPath,
+    Overwrite,
+    output_flag,
+    read_data,
+)
 from overtone.cli.terminal import show, show_json, tell, tell_saved, working
 from overtone.errors import OvertoneError, listed
 from overtone.files import check_output, holds_anything
@@ -43,6 +51,7 @@ def predict(
     watch: Annotated[
         bool, Option("--watch", help="Keep appending a row for each new file in the folder.")
     ] = False,
+    lab: LabFolder = None,
 ) -> None:
     """Run a model on new spectra, or on a cube."""
     from overtone import parallel
@@ -51,6 +60,10 @@ def predict(
     from overtone.runtime.folder import model_files, pointing_to_neighbours
     from overtone.runtime.products import Products
 
+    if lab and not watch:
+        raise OvertoneError(
+            "`--lab` goes with `--watch`. To store a few files, drop them in the app."
+        )
     inputs = [*(model_files(model) if model.is_dir() else [model]), *data]
     if output:
         check_output(output, inputs)
@@ -63,16 +76,20 @@ def predict(
         checked = pointing_to_neighbours(model, loaded)
         pieces = partial(_pieces, data, reading, loaded, by_axis=model.is_dir())
         if watch:
+            from overtone.line.keeping import store_for
             from overtone.line.watch import watch_folder
 
-            if output is None or len(data) > 1:
+            if not (output or lab) or len(data) > 1:
                 raise OvertoneError(
-                    "--watch takes one folder, and a CSV file to append to with -o."
+                    "--watch takes one folder, and a CSV file to append to with -o, or --lab."
                 )
             read = partial(read_data, reading=reading, model=loaded)
             given = (reading.blank, reading.thickness, reading.reference)
             others = [Path(one) for one in given if isinstance(one, str | Path)]
-            watch_folder(loaded, data[0], output, lambda at: checked(read(at)), options, others)
+            store = store_for(lab, loaded) if lab else None
+            watch_folder(
+                loaded, data[0], output, lambda at: checked(read(at)), options, others, store
+            )
         elif len(data) == 1 and cube_shape(data[0]):
             from overtone.api.cube import map_files
 

@@ -19,6 +19,9 @@ from overtone.arrays import Columns
 from overtone.data.axis import ascending, unit_named
 from overtone.data.spectra import Spectra, nameless, signal_named
 from overtone.errors import OvertoneError, counted, suggestion
+from overtone.lab.results import keep_results, rows_of_scans, taken_from
+from overtone.lab.store import Store
+from overtone.line.keeping import store_for
 from overtone.line.reader import ReadingProcess, check_shapes
 from overtone.line.scans import SentSpectra, check_size, scans_in
 from overtone.line.traces import TRACE_FIELDS, trace_settings
@@ -72,6 +75,7 @@ class Serving(NamedTuple):
     products: Products
     name: str  # of the model; empty to identify
     options: PredictOptions
+    store: Store | None
 
     @property
     def points(self) -> int:
@@ -83,6 +87,17 @@ class Serving(NamedTuple):
         return self.products.models[self.name] if self.name else self.products.for_traces()
 
     def columns(self, spectra: Callable[[], Spectra], scans: Callable[[Model], Scans]) -> Columns:
+        """They are in the store before they are answered."""
+        columns = self._columns(spectra, scans)
+        if self.store:
+            used, read = self.products.models[self.name] if self.name else self.products, spectra()
+            samples = rows_of_scans(used, read, self.options)
+            keep_results(
+                self.store, taken_from(used, pd.DataFrame(columns), read, samples), "serve"
+            )
+        return columns
+
+    def _columns(self, spectra: Callable[[], Spectra], scans: Callable[[Model], Scans]) -> Columns:
         """The other products are asked about a named model's spectra only if some lie far out."""
         products, options = self.products, self.options
         if not self.name:
@@ -99,7 +114,7 @@ class Serving(NamedTuple):
         return columns
 
 
-def line_app(paths: Sequence[Path], access: Access) -> FastAPI:
+def line_app(paths: Sequence[Path], access: Access, lab: Path | None = None) -> FastAPI:
     """Serves each model under its file's name, without the extension.
 
     If a folder is given, a request that names no model has its products identified.
@@ -111,6 +126,7 @@ def line_app(paths: Sequence[Path], access: Access) -> FastAPI:
     models = products.models
     for warning in products.warnings:
         note(warning)
+    store = store_for(lab, products) if lab else None
     app = guarded_app("Overtone line endpoint", access, MOST_BYTES, lifespan=_with_reader)
 
     def answer(request: Request, predict: Callable[[Serving], Columns]) -> Response:
@@ -119,7 +135,7 @@ def line_app(paths: Sequence[Path], access: Access) -> FastAPI:
         if name not in models and (name or not identifies):
             raise HTTPException(404, f"Name a model with ?model=NAME. {suggestion(name, models)}")
         with collected_notes(quiet=True) as notes, spelled_by(as_option):
-            columns = predict(Serving(products, name, switches.options))
+            columns = predict(Serving(products, name, switches.options, store))
         rows = zip(*(cells.tolist() for cells in columns.values()), strict=True)
         body = {
             "model": name,
@@ -146,7 +162,7 @@ def line_app(paths: Sequence[Path], access: Access) -> FastAPI:
         def work(body: bytes) -> Response:
             return answer(request, partial(_from_json, body))
 
-        return await answered(request, work, waits=False)
+        return await answered(request, work, waits=bool(store))
 
     # Requests reach it first as a bare route, which skips FastAPI's search for dependencies.
     app.router.routes.insert(0, Route("/predict", predict, methods=["POST"]))

@@ -1,7 +1,8 @@
 """Predicting each file that an instrument writes.
 
-The output is the only record of what is done. Each row names its file and has a checksum of its
-spectra, so a row that a kill kept from being written is simply found missing at the next start.
+The output, or the store, is the only record of what is done. Each row names its file and has a
+checksum of its spectra, so a row that a kill kept from being written is found missing at the next
+start.
 """
 
 import hashlib
@@ -27,6 +28,8 @@ from overtone.errors import OvertoneError
 from overtone.files import check_output
 from overtone.io import envi
 from overtone.io.formats import is_candidate
+from overtone.lab.store import Store
+from overtone.line.keeping import Predicted, WatchedFiles
 from overtone.line.log import CHECKSUM_LENGTH, OPTIONAL_COLUMNS, Log
 from overtone.notes import collected_notes, note
 from overtone.options.jobs import PredictOptions
@@ -44,17 +47,20 @@ Stamp = tuple[int, int]  # when a file was last written, in nanoseconds, and its
 def watch_folder(
     model: Model | Products,
     folder: Path,
-    output: Path,
+    output: Path | None,
     read: Reader,
     options: PredictOptions,
     others: Sequence[Path] = (),
+    store: Store | None = None,
 ) -> None:
     """Appends predictions for the files in `folder`, old and new, until it is interrupted.
 
     `others` may lie among them and are no samples, as a blank is not.
     """
-    if not folder.is_dir():
-        raise OvertoneError(f"{folder} is not a folder. Watch the one the instrument writes to.")
+    check_watchable(folder)
+    if output is None:
+        note(f"Watching {folder} until Ctrl-C, and storing each result.")
+        return follow_folder(lambda: model, folder, read, options, store, None, others)
     if output.suffix.lower() != ".csv":
         raise OvertoneError(f"{output}: rows can be appended only to a file that ends in .csv.")
     check_output(output)
@@ -64,27 +70,49 @@ def watch_folder(
             output, [*columns, *OPTIONAL_COLUMNS, "file", "written", "row", "model", "checksum"]
         )
         note(f"Watching {folder} until Ctrl-C, and adding rows to {output}.")
-        for file in _settled(folder, output, log.has_lost_rows):
-            name, written = file.path.relative_to(folder).as_posix(), _time(file.stamp)
-            if log.had(name, written) or any(_is_same(file.path, one) for one in others):
-                continue
-            rows, is_whole = _rows(model, file, read, options)
-            if not is_whole and time.monotonic() < file.since + PATIENCE:
-                file.due = file.since + PATIENCE
-            elif _stamp(file.path) == file.stamp:
-                if "row" not in rows:  # another program may only have had it locked
-                    file.due = time.monotonic() + RETRY
-                try:
-                    log.add(rows.assign(file=name, written=written))
-                except OvertoneError as error:  # Excel, for one, locks a file while it shows it
-                    note(f"{error} Trying again soon.")
-                    file.due = time.monotonic() + PATIENCE
+        return follow_folder(lambda: model, folder, read, options, store, log, others)
+
+
+def check_watchable(folder: Path) -> None:
+    if not folder.is_dir():
+        raise OvertoneError(f"{folder} is not a folder. Watch the one the instrument writes to.")
+
+
+def follow_folder(
+    model_now: Callable[[], Model | Products],
+    folder: Path,
+    read: Reader,
+    options: PredictOptions,
+    store: Store | None,
+    log: Log | None = None,
+    others: Sequence[Path] = (),
+) -> None:
+    """Each file goes to the store and to the log, unless they have it."""
+    kept = WatchedFiles(store, folder) if store else None
+    for file in _settled(folder, log.path if log else None, log.has_lost_rows if log else bool):
+        name, written = file.path.relative_to(folder).as_posix(), _time(file.stamp)
+        is_done = all(one.had(name, written) for one in (log, kept) if one)
+        if is_done or any(_is_same(file.path, one) for one in others):
+            continue
+        found = _rows(model := model_now(), file, read, options)
+        if not found.is_whole and time.monotonic() < file.since + PATIENCE:
+            file.due = file.since + PATIENCE
+        elif _stamp(file.path) == file.stamp:
+            if not found.read:  # another program may only have had it locked
+                file.due = time.monotonic() + RETRY
+            try:
+                if kept:
+                    kept.add(model, found, name, written)
+                if log:
+                    log.add(found.rows.assign(file=name, written=written))
+            except OvertoneError as error:  # Excel, for one, locks a file while it shows it
+                note(f"{error} Trying again soon.")
+                file.due = time.monotonic() + PATIENCE
 
 
 def _rows(
     model: Model | Products, file: "_File", read: Reader, options: PredictOptions
-) -> tuple[pd.DataFrame, bool]:
-    """A file's rows, and whether it seems to be all there."""
+) -> Predicted:
     try:
         spectra = read([file.path])
         scans = model.scans_of(spectra)
@@ -92,7 +120,8 @@ def _rows(
     except (OvertoneError, OSError) as error:
         row = {"sample": file.path.stem, "flag": f"unreadable: {error}"}
         row["model"] = model.fingerprint[:SHORT_FINGERPRINT] if isinstance(model, Model) else ""
-        return pd.DataFrame([row | {"checksum": _checksum(b"%d %d" % file.stamp)}]), False
+        row["checksum"] = _checksum(b"%d %d" % file.stamp)
+        return Predicted(pd.DataFrame([row]), is_whole=False)
     with collected_notes(quiet=True):  # they have been told
         samples = model.measurements_of(scans, options)
     about = merged(scans.written or scans.facts, samples)
@@ -115,7 +144,8 @@ def _rows(
     }
     models = model.models.values() if isinstance(model, Products) else [model]
     points = [len(one.axis) for one in models]
-    return table.assign(**rows), len(spectra.axis) in points or len(spectra.axis) > max(points)
+    is_whole = len(spectra.axis) in points or len(spectra.axis) > max(points)
+    return Predicted(table.assign(**rows), is_whole, (table, spectra, samples))
 
 
 def _checksums(spectra: Spectra, samples: Indices) -> Values:
@@ -156,7 +186,7 @@ class _File:
     due: float  # when to read it
 
 
-def _settled(folder: Path, output: Path, start_over: Callable[[], bool]) -> Iterator[_File]:
+def _settled(folder: Path, output: Path | None, start_over: Callable[[], bool]) -> Iterator[_File]:
     """For ever, each file once it has stopped changing, and again if it is given a new `due`."""
     files: dict[Path, _File] = {}
     while True:
@@ -171,7 +201,7 @@ def _settled(folder: Path, output: Path, start_over: Callable[[], bool]) -> Iter
         for file in sorted(due, key=lambda file: (file.stamp[0], file.path)):
             progress.checkpoint()
             file.due = np.inf
-            if not _is_same(file.path, output) and _stamp(file.path) == file.stamp:
+            if not (output and _is_same(file.path, output)) and _stamp(file.path) == file.stamp:
                 yield file
         progress.checkpoint()
         time.sleep(max(POLL, 3 * looking))  # a huge folder must not take a whole core

@@ -105,3 +105,15 @@ class TerahertzOptions(Options):
         None, "A reference pellet's thickness", "MM", rule=positive()
     )
     blank_index: float | None = option(None, "A reference pellet's index", rule=positive())
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions(Options):
+    """Which of the store's results are meant."""
+
+    sample: str | None = option(None, "Sample: a part of its name, or all of a short one.", "TEXT")
+    file: str | None = option(None, "File: three letters or more of its name.", "TEXT")
+    product: str | None = option(None, "Product", "NAME")
+    mark: str | None = option(None, "Mark: such as in, borderline, out or foreign.", "MARK")
+    since: str | None = option(None, "From: this day, as 2026-03-01.", "DAY")
+    until: str | None = option(None, "To: this day, which is included.", "DAY")

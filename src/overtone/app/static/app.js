@@ -166,7 +166,8 @@ for (const form of all("form:has(.progress)")) {
     progress.firstElementChild.textContent = "Sending…";
     progress.lastElementChild.disabled = true;
     try {
-      const { number } = await ask(action, { method: "POST", body: await contents(form, button, action) });
+      const { number, next } = await ask(action, { method: "POST", body: await contents(form, button, action) });
+      if (next) return location.assign(next);
       history.replaceState(null, "", `/runs/${number}`); // a reload then finds the work
       const status = await follow(number, form).finally(() => history.replaceState(null, "", here));
       if (status.state === "done") return location.assign(`/runs/${number}`);

@@ -122,11 +122,11 @@ def update_jobs(whole: ModelCheck, sheet: str | None = None) -> tuple[list[str],
             # More picks from the same files: the converted old data hold them already.
             conversions, both = conversions[:1], replace(both, paths=both.paths[:1])
         both = replace(both, reading=replace(both.reading, reference=sheet))
-    update = Job("calibrate", both, _beside(whole, "updated"), _update_options(whole))
+    update = Job("calibrate", both, _beside(whole, "updated"), update_options(whole))
     return sentences, [*conversions, update]
 
 
-def _update_options(whole: ModelCheck) -> CalibrateOptions:
+def update_options(whole: ModelCheck) -> CalibrateOptions:
     """It drops what would hold the new samples out of the fit, or needs a column that they lack."""
     recipe, spectra = whole.model.recipe, whole.spectra
     headers = {str(header).casefold() for header in spectra.table}

@@ -9,6 +9,7 @@ import numpy as np
 from overtone.errors import listed
 from overtone.present.blocks import OUTCOMES, Block, Section, Table, Verdict, detail
 from overtone.present.numbers import number
+from overtone.present.replies import limits_text
 from overtone.present.verdicts import grade_name, target_verdict
 from overtone.runtime.derived import Derived
 from overtone.runtime.model import Model
@@ -32,6 +33,20 @@ def _typical(model: Model, one: Derived) -> tuple[float, float]:
 
 def model_summary(model: Model) -> Table | None:
     """One row for each constituent, if there are several."""
+    rows = _summary_rows(model)
+    return Table(rows, "Summary") if len(rows) > 2 else None
+
+
+def constituent_rows(model: Model) -> list[list[str]]:
+    """Each one's name, error, limits and verdict."""
+    limits = {one.name: limits_text(one.specification) for one in model.reported}
+    return [
+        [f"{name} ({unit})" if unit else name, error, limits.get(name) or "none", verdict]
+        for name, unit, _, _, error, _, verdict in _summary_rows(model)[1:]
+    ]
+
+
+def _summary_rows(model: Model) -> list[list[str]]:
     rows = [["Constituent", "Unit", "Samples", "Range", "Held out", "95% interval", "Verdict"]]
     for target in model.targets:
         evidence = target.evidence
@@ -49,7 +64,7 @@ def model_summary(model: Model) -> Table | None:
         interval = f"± {number(_typical(model, one)[1])}"
         rows.append([one.name, one.unit or "", "", "", "derived", interval, verdict])
     rows += [[name, *[""] * 5, "Not calibrated"] for name in model.uncalibrated]
-    return Table(rows, "Summary") if len(rows) > 2 else None
+    return rows
 
 
 def model_verdicts(model: Model) -> list[Verdict]:

@@ -1,0 +1,5 @@
+"""The lab's store: products, model versions, every spectrum and result, and lab values."""
+
+from lazy_loader import attach_stub
+
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)
