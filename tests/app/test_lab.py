@@ -182,7 +182,7 @@ def test_lab_values_join_the_right_result_or_none_does(client, lab, file):
     def upload(content):
         return post(client, "/products/1/lab-values", {"reference": ("lab.csv", content)})
 
-    assert "several days for Tank" in upload("sample,fat\nTank,3\n")
+    assert "Tank was measured several times" in upload("sample,fat\nTank,3\n")
     assert '"8o.4" is no value' in upload(
         "sample,date,fat\ntank,2026-03-02,3\nb 2026-03-01,,8o.4\n"
     )
@@ -199,6 +199,38 @@ def test_lab_values_join_the_right_result_or_none_does(client, lab, file):
     np.testing.assert_equal(
         lab.spectra("Meat").table["fat"].to_numpy(), [np.nan, 4.25, 3.5, np.nan]
     )
+
+
+def test_a_name_that_comes_every_hour_needs_its_time(client, lab, file):
+    hours = [f"2026-03-01 {hour:02d}:00" for hour in (8, 9, 10)]
+    post(
+        client, "/measure", {"data": file(changed(routine(3, date=hours), sample="Line"), "a.csv")}
+    )
+    for time_given, answer in {
+        "": "several times",
+        "13:00": "several times",
+        "9:05": "Entered 1",
+    }.items():
+        given = {"reference": ("lab.csv", f"sample,date,fat\nLine,2026-03-01 {time_given},3\n")}
+        assert answer in post(client, "/products/1/lab-values", given)
+    assert lab.results()["fat_lab"].notna().tolist() == [False, True, False]
+
+
+def test_a_model_with_other_limits_can_be_another_product(client, lab, file):
+    finished(client, "specify", model="0002-calibrate/fat.overtone", spec="fat<=3")
+    finished(
+        client,
+        "predict",
+        {"data": file(routine(2), "a.csv")},
+        model="0003-specify/fat-limits.overtone",
+    )
+    assert len(lab.results(product="Meat", sample="T1x")) == 2
+    post(client, "/versions/2/use", product="Lean meat", reason="x")
+    assert lab.versions()["state"].tolist() == ["in use"] * 2
+    assert [len(lab.results(product=name, sample="T1x")) for name in ("Meat", "Lean meat")] == [
+        0,
+        2,
+    ]
 
 
 def test_health_needs_evidence_and_updates_build_on_each_other(

@@ -109,7 +109,7 @@ def add_products(site: Site) -> None:
     @site.get("/products/{number}/suggested.{suffix}")
     def suggested(number: Number, suffix: str) -> Response:
         version = _in_use(store, number)
-        rows = [(one.sample, one.measured[:10], why) for one, why in _suggested(store, version)]
+        rows = [(one.sample, one.measured[:16], why) for one, why in _suggested(store, version)]
         table = pd.DataFrame(rows, columns=["sample", "date", "reason"])
         table[model_of(store, version).names] = None
         return table_download(table, f"{version.title} for the lab", suffix)

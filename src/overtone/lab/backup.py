@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import time
 import zipfile
 import zlib
 from contextlib import closing
@@ -13,6 +14,7 @@ from overtone.files import free_name, replacing
 from overtone.lab.store import STORE_NAME, Store, time_text
 
 BACKUPS = "backups"
+_SCRATCH, _SECONDS_A_DAY = ".overtone-copy-", 86_400
 
 
 def write_backup(store: Store, folder: Path | None = None) -> Path:
@@ -20,7 +22,10 @@ def write_backup(store: Store, folder: Path | None = None) -> Path:
     folder = folder or store.folder / BACKUPS
     folder.mkdir(parents=True, exist_ok=True)
     path = free_name(folder / f"overtone-{time_text().replace(' ', '-').replace(':', '')}.zip")
-    with TemporaryDirectory(dir=folder, prefix=".") as scratch, replacing(path) as draft:
+    for left in folder.glob(f"{_SCRATCH}*"):  # by a backup that was killed
+        if time.time() - left.stat().st_mtime > _SECONDS_A_DAY:
+            shutil.rmtree(left, ignore_errors=True)
+    with TemporaryDirectory(dir=folder, prefix=_SCRATCH) as scratch, replacing(path) as draft:
         # The store comes first: a run that it lacks is taken in when the folder is next opened.
         with store.connected() as db, closing(sqlite3.connect(Path(scratch, STORE_NAME))) as copy:
             db.backup(copy)

@@ -5,6 +5,7 @@ from overtone.io.names import comparable
 from overtone.lab.results import give_product
 from overtone.lab.store import Connection, Store, add_to_log, storable
 from overtone.lab.versions import (
+    DRAFT,
     IN_USE,
     Version,
     outdate_review,
@@ -14,16 +15,16 @@ from overtone.lab.versions import (
 
 
 def put_in_use(store: Store, number: int, who: str, reason: str, product: str = "") -> int:
-    """Retires the one that it replaces. A version of no product yet is given one by name."""
+    """Retires the one that it replaces. A draft may be given any product, by name."""
     version_of(store, number)
     with store.writing() as db:
         version = _as_it_is(db, number)
         if version.state == IN_USE:
             raise OvertoneError(f"Version {number} is in use already.")
-        if version.product is None:
+        if version.product is None or (product and version.state == DRAFT):
             owner = _product_named(db, product)
             db.execute("UPDATE versions SET product = ? WHERE id = ?", (owner, number))
-            give_product(db, number, owner)
+            give_product(db, number, version.product, owner)
             version = _as_it_is(db, number)
         before = versions_where(db, "product = ? AND state = ?", version.product, IN_USE)
         replaced = before[0].id if before else None

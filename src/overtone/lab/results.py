@@ -160,11 +160,16 @@ def _axis_number(db: Connection, spectra: Spectra) -> int:
     return db.execute("SELECT id FROM axes WHERE digest = ?", [digest]).fetchone()[0]
 
 
-def give_product(db: Connection, version: int, product: int) -> None:
-    """To what a version measured before it had one."""
+def give_product(db: Connection, version: int, former: int | None, product: int) -> None:
+    """To what a version measured as a draft."""
+    db.execute(
+        "UPDATE lab_values SET product = ? "
+        "WHERE result IN (SELECT id FROM results WHERE version = ?)",
+        (product, version),
+    )
     query = "UPDATE results SET product = ? WHERE version = ? RETURNING place, sample, file, mark"
     for place, sample, file, mark in db.execute(query, (product, version)).fetchall():
-        for command, owner in (("delete", None), (None, product)):
+        for command, owner in (("delete", former), (None, product)):
             db.execute(
                 "INSERT INTO words (words, rowid, sample, file, tags) VALUES (?, ?, ?, ?, ?)",
                 (command, *_words(place, sample, file, mark, owner)),

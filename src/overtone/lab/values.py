@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from overtone.runtime.model import Model
 from overtone.runtime.target import Target
 
 _MOST_NAMED = 50
+_AT_ONCE = timedelta(minutes=20)
 
 
 class Analysis(NamedTuple):
@@ -72,18 +74,20 @@ def sheet_values(
         )
         for name in sheet.names.index
     }
-    days = _days(sheet, found, reading)
-    keys = np.array([f"{name}\n{day}" for name, day in zip(sheet.keys, days, strict=True)], object)
+    times = _times(sheet, found, reading)
+    keys = np.array(
+        [f"{name}\n{time}" for name, time in zip(sheet.keys, times, strict=True)], object
+    )
     table = sheet.settled_by(keys).table
     columns = _columns(table, model, path.name)
     analyses, strays = [], []
     for own, row in table.assign(**{c: as_text(table[c]) for c in columns}).iterrows():
-        day = str(own).rpartition("\n")[2]
-        results = [one for one in found[key(row["sample"])] if one.measured.startswith(day)]
+        time, place = str(own).rpartition("\n")[2], f"{path.name}, sample {row['sample']}"
+        results = _meant(found[key(row["sample"])], time, place)
         if not results:
-            strays.append(f"{row['sample']} on {day}" if day else row["sample"])
+            strays.append(f"{row['sample']} on {time}" if time else row["sample"])
         for header, target in columns.items() if results else ():
-            value = _value(row[header], target, f"{path.name}, sample {row['sample']}")
+            value = _value(row[header], target, place)
             analyses += [Analysis(one, target.name, value) for one in results if value is not None]
     if not analyses:
         raise OvertoneError(
@@ -93,21 +97,36 @@ def sheet_values(
     return analyses, strays
 
 
-def _days(sheet: LabSheet, found: Mapping[str, list[Stored]], reading: Reading) -> list[str]:
-    """Each row's day, where the name alone does not say which result is meant."""
-    recur = {name for name, own in found.items() if len({one.measured[:10] for one in own}) > 1}
-    needs_day = np.array([name in recur for name in sheet.keys], dtype=bool)
-    days = pd.Series("", range(len(needs_day)))
+def _times(sheet: LabSheet, found: Mapping[str, list[Stored]], reading: Reading) -> list[str]:
+    """Each row's date, where the name alone does not say which result is meant."""
+    recur = {name for name, own in found.items() if not _are_one_sample(own)}
     for header in date_columns(sheet.rows)[:1] if recur else ():
-        dates = parse_dates(sheet.rows[header], reading.date_order).dt.strftime("%Y-%m-%d")
-        days[needs_day] = dates.fillna("").to_numpy()[needs_day]
-    if (undated := needs_day & (days == "").to_numpy()).any():
+        dates = parse_dates(sheet.rows[header], reading.date_order).dt.strftime("%Y-%m-%d %H:%M")
+        pairs = zip(sheet.keys, dates.fillna(""), strict=True)
+        return [date.removesuffix(" 00:00") if name in recur else "" for name, date in pairs]
+    return [""] * len(sheet.keys)
+
+
+def _are_one_sample(results: list[Stored]) -> bool:
+    """A sample may be scanned again at once. Hours later, its name may be another's."""
+    times = [datetime.fromisoformat(one.measured) for one in results]
+    return not times or max(times) - min(times) <= _AT_ONCE
+
+
+def _meant(results: list[Stored], time: str, place: str) -> list[Stored]:
+    results = [one for one in results if one.measured.startswith(time[:10])]
+    if not _are_one_sample(results) and time[10:]:
+        moment = datetime.fromisoformat(time)
+        apart = [abs(datetime.fromisoformat(one.measured) - moment) for one in results]
+        nearest = results[apart.index(min(apart))].measured
+        if min(apart) <= _AT_ONCE:
+            return [one for one in results if one.measured == nearest]
+    if not _are_one_sample(results):
         raise OvertoneError(
-            f"{sheet.path.name}: there are results of several days for "
-            f"{listed(each_once(sheet.rows['sample'][undated]))}. Add a column headed date, with "
-            "the day of the scan, or type the values on each result's page."
+            f"{place} was measured several times: {listed(one.measured[:16] for one in results)}. "
+            "Say which in a column headed date, or type the values on that result's page."
         )
-    return days.tolist()
+    return results
 
 
 def _columns(table: pd.DataFrame, model: Model, file: str) -> dict[str, Target]:
