@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import chain, islice
@@ -11,7 +12,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic_core import to_json
 
+from overtone.arrays import Values
 from overtone.data.cells import FORMULA
 from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError
@@ -21,6 +24,8 @@ from overtone.io.jcamp_writing import JCAMP_SUFFIXES, write_jcamp
 
 TABLE_SUFFIXES = (".csv", ".xlsx", ".json")
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
+_CELLS_AT_A_TIME = 250_000
+_MAY_RUN = re.compile(r"\n[-=+@\t\r']")  # a quick look at a column, a cell to a line
 
 
 def write(spectra: Spectra, path: PathLike, *, overwrite: bool = True) -> None:
@@ -101,10 +106,43 @@ def _concatenated(tables: list[pd.DataFrame]) -> pd.DataFrame:
 
 def csv_text(table: pd.DataFrame, header: bool = True, sep: str = ",", decimal: str = ".") -> str:
     """As CSV. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    safe = table.rename(columns=_inert)
-    for name in safe.select_dtypes(exclude="number"):
-        safe[name] = pd.Series(list(map(_inert, safe[name])), safe.index, object)  # 3 stays 3
-    return safe.to_csv(index=False, header=header, sep=sep, decimal=decimal, lineterminator="\n")
+    columns = [column.to_numpy(None if _is_plain(column) else object) for _, column in table.items()]
+    lines = [sep.join(_quoted(_texts(table.columns.to_numpy(object)), sep))] if header else []
+    step = max(1, _CELLS_AT_A_TIME // max(len(columns), 1))
+    for at in range(0, len(table), step):
+        cells = [_quoted(_texts(column[at : at + step], decimal), sep) for column in columns]
+        lines += map(sep.join, zip(*cells, strict=True))
+    return "\n".join([*(line or '""' for line in lines), ""])  # an empty line would be no row
+
+
+def _is_plain(column: pd.Series) -> bool:
+    return isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu"
+
+
+def _texts(cells: Values, decimal: str = ".") -> list[str]:
+    """As pandas writes them, in a fifth of its time."""
+    if cells.dtype == object:
+        texts = list(map(str, cells))
+        if _MAY_RUN.search("\n" + "\n".join(texts)):
+            texts = [str(_inert(cell)) for cell in cells]
+    elif cells.dtype.kind == "f" and cells.dtype != float:
+        texts = [str(cell).replace(".", decimal) for cell in cells]
+    else:
+        # JSON has the same shortest digits as `repr`, but spells powers of ten in its own way.
+        texts = to_json(cells.tolist()).decode()[1:-1].replace(",", " ").replace(".", decimal).split()
+        for at in np.flatnonzero((abs(cells) < 1e-4) & (cells != 0) | (abs(cells) >= 1e16)):
+            texts[at] = repr(cells[at].item()).replace(".", decimal)
+    for at in np.flatnonzero(pd.isna(cells)).tolist():
+        texts[at] = ""
+    return texts
+
+
+def _quoted(texts: list[str], sep: str) -> list[str]:
+    signs, joined = (sep, '"', "\n", "\r"), "".join(texts)
+    if not any(sign in joined for sign in signs):
+        return texts
+    needs_quotes = re.compile("|".join(map(re.escape, signs))).search
+    return ['"' + text.replace('"', '""') + '"' if needs_quotes(text) else text for text in texts]
 
 
 def _inert(cell: object) -> object:

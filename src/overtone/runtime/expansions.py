@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import iadd
 
 import numpy as np
 
 from overtone.arrays import Floats, Mask
-from overtone.runtime.operations import Operation, Scale
+from overtone.runtime.operations import Affine, Composition, Filter, Operation, Scale
 
 _CELLS = 2**15  # of a kernel matrix at a time, which then stays in the cache
+_MANY_ROWS = 200  # from which it pays to multiply out a member's linear steps
+_WIDEST = 3  # inputs for each output. With more, a filter's band beats a full matrix.
 
 
 def softmax(scores: Floats) -> Floats:
@@ -19,8 +22,15 @@ def softmax(scores: Floats) -> Floats:
 
 
 def _matern(squares: Floats) -> Floats:
-    distances = np.sqrt(5 * squares)
-    return (1 + distances + 5 / 3 * squares) * np.exp(-distances)
+    """(1 + d + d² / 3) exp(−d), where d² is five times the squares. In place, for speed."""
+    result = 5 * squares
+    distances = np.sqrt(result)
+    result *= 1 / 3
+    result += distances
+    result += 1
+    distances *= -1
+    result *= np.exp(distances, out=distances)
+    return result
 
 
 ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
@@ -66,16 +76,18 @@ class Kernel(Operation):
     offset: Floats
 
     @cached_property
-    def _norms(self) -> Floats:
-        return np.vecdot(self.centres, self.centres)
+    def _expanded(self) -> Floats:
+        """[x, x·x, 1] times this is the squared distance from x to each centre."""
+        norms = np.vecdot(self.centres, self.centres)
+        return np.vstack([-2 * self.centres.T, np.ones(len(norms)), norms])
 
     def matrix(self, X: Floats) -> Floats:
         """Of shape (rows, centres)."""
-        squares = squared_distances(X, self.centres, self._norms)
-        total = np.zeros_like(squares)
-        for name, length, share in self.terms:
-            total += share * KERNELS[name](squares * length**-2)
-        return total
+        rows = np.concatenate([X, np.vecdot(X, X)[:, None], np.ones((len(X), 1))], axis=1)
+        squares = rows @ self._expanded
+        np.abs(squares, out=squares)  # rounding can leave one just below 0
+        terms = (share * KERNELS[name](squares * length**-2) for name, length, share in self.terms)
+        return reduce(iadd, terms)
 
     def __call__(self, X: Floats) -> Floats:
         step = max(16, _CELLS // max(len(self.centres), 1))
@@ -132,12 +144,55 @@ class Variance(Operation):
     typical: float
 
     @cached_property
-    def _root(self) -> Floats:
-        return self.root.astype(float)
+    def _panels(self) -> list[Floats]:
+        """The root's columns, a few at a time, without the zeros below its diagonal."""
+        panels = np.split(self.root.astype(float), range(32, self.root.shape[1], 32), axis=1)
+        return [own[: np.flatnonzero(own.any(axis=1)).max(initial=0) + 1].copy() for own in panels]
 
     def __call__(self, X: Floats) -> Floats:
-        whitened = X @ self._root
-        return (1 + np.vecdot(whitened, whitened)[:, None]) / self.typical
+        whitened = (X[:, : len(panel)] @ panel for panel in self._panels)
+        return (1 + reduce(iadd, (np.vecdot(own, own) for own in whitened))[:, None]) / self.typical
+
+
+_Member = tuple[Callable[[Floats], Floats], Operation, Operation]
+
+
+def _multiplied_out(view: Operation, predictor: Operation, doubt: Operation) -> _Member:
+    """The same member, with the filters that end its view moved into the matrices after them."""
+    steps, filters = _flattened(view), list[Filter]()
+    while steps and isinstance(last := steps[-1], Filter):
+        filters.insert(0, last)
+        steps.pop()
+    if not filters or (width := filters[0].reach) > _WIDEST * len(filters[-1].starts):
+        return view, predictor, doubt
+    head, matrix = Composition(tuple(steps)), Composition(tuple(filters))(np.eye(width + 1, width))
+
+    def with_ones(X: Floats) -> Floats:
+        return np.column_stack([head(X)[:, :width], np.ones(len(X))])
+
+    return with_ones, _after(matrix, predictor), _after(matrix, doubt)
+
+
+def _flattened(operation: Operation) -> list[Operation]:
+    if not isinstance(operation, Composition):
+        return [operation]
+    return [step for part in operation.operations for step in _flattened(part)]
+
+
+def _after(matrix: Floats, operation: Operation) -> Operation:
+    """`operation(X @ matrix)` as an operation on X, whose last column is of ones."""
+    first, *rest = _flattened(operation) or [None]
+    if isinstance(first, Scale | Affine):
+        product = matrix * first.factor if isinstance(first, Scale) else matrix @ first.matrix
+        product[-1] = first(matrix[-1:])
+        return _after(product, Composition(tuple(rest)))
+    if isinstance(first, Sum):
+        branches = tuple(_after(matrix, branch) for branch in first.branches)
+        return Composition((Sum(branches, first.shares), *rest))
+    if isinstance(first, Variance):
+        triangle = np.linalg.qr((matrix @ first.root)[::-1].T, "r").T[::-1, ::-1]  # as good a root
+        return Composition((Variance(triangle, first.typical), *rest))
+    return Composition((Affine(matrix, np.zeros(1)), operation))
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,13 +207,17 @@ class Committee(Operation):
     power: float  # of the doubt, by which a share is divided
     variance: float = np.inf  # of a usual row's error, against which disagreement is measured
 
+    @cached_property
+    def _shortened(self) -> list[_Member]:
+        return [_multiplied_out(*member) for member in self.members]
+
     def __call__(self, X: Floats) -> Floats:
         return self.doubted(X)[0]
 
     def doubted(self, X: Floats) -> tuple[Floats, Floats]:
         """The doubt is the variance of the members' mixture: their own, and their disagreement."""
         answers = []
-        for view, predictor, doubt in self.members:
+        for view, predictor, doubt in self.members if len(X) < _MANY_ROWS else self._shortened:
             seen = view(X)
             answers.append((predictor(seen), doubt(seen)))
         outputs, doubts = (np.stack(part) for part in zip(*answers, strict=True))

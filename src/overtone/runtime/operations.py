@@ -111,6 +111,11 @@ class Filter(Operation):
     weights: Floats
     linear: ClassVar[bool] = True
 
+    @property
+    def reach(self) -> int:
+        """How many columns there are, up to the last that it uses."""
+        return int(self.starts.max()) + self.weights.shape[1]
+
     @cached_property
     def _inputs(self) -> Indices:
         return self.starts[:, None] + np.arange(self.weights.shape[1])
@@ -186,7 +191,9 @@ class Affine(Operation):
         return cls(np.ascontiguousarray(matrix), offset - centre @ matrix)
 
     def __call__(self, X: Floats) -> Floats:
-        return X @ self.matrix + self.offset
+        result = X @ self.matrix
+        result += self.offset
+        return result
 
     def needs(self, wanted: Mask, example: Floats) -> Mask:
         return (self.matrix[:, wanted] != 0).any(axis=1)
