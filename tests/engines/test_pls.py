@@ -5,6 +5,8 @@ from sklearn.cross_decomposition import PLSRegression
 from support import mixtures, nipals, refitted_rmsecv
 
 from overtone.engines.pls import AllFolds
+from overtone.engines.single_pls import single_fit
+from overtone.parallel import limited
 
 
 @given(
@@ -30,8 +32,52 @@ def test_all_folds_equal_one_fit_for_each(rows, columns, responses, fold_count, 
     np.testing.assert_allclose(fitted, nipals(X, Y, X, ranks)[-1], atol=1e-6)
 
 
-def test_components_match_scikit_learn(tecator):
-    ours = AllFolds(tecator.X, tecator.y).paths(15).fit
+@given(
+    rows=st.integers(7, 45),
+    columns=st.integers(1, 70),
+    responses=st.integers(1, 4),
+    most_repeats=st.integers(1, 3),
+    seed=st.integers(0, 999),
+)
+def test_a_single_fit_equals_nipals_on_repeated_rows(rows, columns, responses, most_repeats, seed):
+    random = np.random.default_rng(seed)
+    X, Y = random.normal(5, 1, (rows, columns)), random.normal(size=(rows, responses))
+    counts = random.integers(1, most_repeats + 1, rows)
+    fit, ranks = single_fit(X, Y, 4, counts), min(4, columns)
+    expected = nipals(X.repeat(counts, 0), Y.repeat(counts, 0), X, ranks)[-1]
+    fitted = (X - fit.x_mean) @ fit.coefficients(ranks) + fit.y_mean
+    np.testing.assert_allclose(fitted, expected, atol=1e-6)
+
+
+def test_a_single_fit_stays_precise_as_the_residual_vanishes():
+    random = np.random.default_rng(0)
+    left, right = (np.linalg.qr(random.normal(size=(size, 60)))[0] for size in (80, 200))
+    X = left * np.logspace(0, -9, 60) @ right.T
+    y = X @ random.normal(size=200)
+    expected = AllFolds(X, y).paths(40).fit.coefficients(40)
+    np.testing.assert_allclose(single_fit(X, y, 40).coefficients(40), expected, atol=1e-6)
+
+
+def test_work_in_slabs_gives_the_same_on_any_number_of_cores(monkeypatch):
+    monkeypatch.setattr("overtone.engines.pls_layout._SLAB", 500)
+    random = np.random.default_rng(0)
+    X, y, folds = random.normal(5, 1, (51, 75)), random.normal(size=(51, 1)), np.arange(51) % 3
+    found = []
+    for jobs in (1, 3):
+        with limited(jobs):
+            paths = AllFolds(X, y, folds).paths(6)
+            found.append(
+                (paths.rmsecv, paths.fit.coefficients(6), single_fit(X, y, 6).coefficients(6))
+            )
+    np.testing.assert_equal(*found)
+    errors, by_folds, alone = found[0]
+    np.testing.assert_allclose(errors, refitted_rmsecv(X, y, folds, 6, np.arange(51)), 1e-9)
+    np.testing.assert_allclose(alone, by_folds, atol=1e-12)
+
+
+@pytest.mark.parametrize("fit", [single_fit, lambda X, y, rank: AllFolds(X, y).paths(rank).fit])
+def test_components_match_scikit_learn(tecator, fit):
+    ours = fit(tecator.X, tecator.y, 15)
     theirs = PLSRegression(15, scale=False).fit(tecator.X, tecator.y)
     np.testing.assert_allclose(ours.coefficients(15).T, theirs.coef_, rtol=1e-7, atol=1e-6)
     scores = theirs.x_scores_ / np.linalg.norm(theirs.x_scores_, axis=0)

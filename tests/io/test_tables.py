@@ -295,3 +295,16 @@ def test_input_past_a_limit_is_refused(tmp_path):
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(OvertoneError, match="100,000,000 cells"):
         overtone.read(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize(("sep", "decimal"), [(",", "."), (";", ","), (",", ",")])
+def test_csv_is_written_as_pandas_would(sep, decimal):
+    random = np.random.default_rng(0)
+    edges = [0.0, -0.0, 1e-4, 9.9e-5, 1e15, 1e16, 5e-324, 3.0, np.nan, np.inf, -np.inf]
+    values = np.append(random.normal(size=489) * 10.0 ** random.integers(-20, 20, 489), edges)
+    cells = ["é", "a,b;c", 'say "no"', "two\nlines", "", None, np.nan, 3, 2.5, True]
+    table = pd.DataFrame({"a,b": values, 7: random.integers(-(2**62), 2**62, 500)})
+    table = table.assign(mixed=pd.Series(cells * 50, dtype=object), sign=values > 0)
+    for some in (table, table[["a,b"]], table[:0]):
+        expected = some.to_csv(index=False, sep=sep, decimal=decimal, lineterminator="\n")
+        assert csv_text(some, sep=sep, decimal=decimal) == expected

@@ -8,6 +8,7 @@ from support import training
 
 from overtone.assessment.folds import make_folds
 from overtone.engines.ridge import nested_predictions
+from overtone.methods import build
 from overtone.models import GRNN, LSSVM, SVM, Ridge, SVMClassifier, ridge
 
 
@@ -99,3 +100,11 @@ def test_one_factor_gives_ridge_on_every_number_of_hidden_units():
         for size, predicted in zip([2, 7, 12], by_size, strict=True):
             theirs = linear_model.Ridge(alpha).fit(X[:30, :size], y[:30])
             np.testing.assert_allclose(predicted[:, 0], theirs.predict(X[30:, :size]))
+
+
+@pytest.mark.parametrize("method", ["auto", "gp"])
+def test_many_rows_at_once_are_predicted_as_a_few_are(tecator, method):
+    operation = build(method).fit(tecator.X[:60], tecator.y[:60]).operation_
+    few, many = operation.doubted(tecator.X), operation.doubted(np.tile(tecator.X, (3, 1)))
+    for own, repeated in zip(few, many, strict=True):
+        np.testing.assert_allclose(repeated, np.tile(own, (3, 1)), rtol=1e-8, atol=1e-8)

@@ -72,6 +72,13 @@ def test_a_baseline_leaves_the_peak_on_uneven_steps(method):
     np.testing.assert_allclose(result[0], peak, atol=0.04)
 
 
+@pytest.mark.parametrize("lam", [1e4, 1e8])
+def test_a_baseline_does_not_depend_on_the_other_rows(tecator, lam):
+    X, step = np.vstack([tecator.X[:15], np.arange(100.0), -tecator.X[:5]]), Baseline(lam=lam)
+    alone = np.vstack([step.fit_transform(row[None]) for row in X])
+    np.testing.assert_array_equal(step.fit_transform(X), alone)
+
+
 def test_a_baseline_on_even_steps_is_that_of_pybaselines(tecator):
     expected = tecator.X[0] - pybaselines.Baseline().asls(tecator.X[0], lam=1e4)[0]
     np.testing.assert_allclose(

@@ -83,9 +83,8 @@ class Training:
 
     def mean(self, values: Floats) -> Floats:
         """Over the rows, by their weights."""
-        if self.weights is None:
-            return values.mean(axis=0)
-        return self.weights @ values / self.weights.sum()
+        weights = np.ones(len(values)) if self.weights is None else self.weights
+        return weights @ values / weights.sum()
 
     def weighed(self, values: Floats) -> Floats:
         """Of shape (..., rows, columns), with sums of squares that count each row's weight."""

@@ -48,10 +48,8 @@ def multiply(matrix: Floats, rows: Indices, vector: Floats, out: Floats) -> None
 
 
 @inner
-def multiply_transposed(matrix: Floats, rows: Indices, vector: Floats, out: Floats) -> None:
-    """out = matrix[rows].T @ vector, still reading the matrix along its rows."""
-    for j in range(matrix.shape[1]):
-        store(out, j, filled(0.0))
+def add_transposed(matrix: Floats, rows: Indices, vector: Floats, out: Floats) -> None:
+    """out += matrix[rows].T @ vector, still reading the matrix along its rows."""
     for at in range(0, len(rows), PANEL):
         r0, r1, r2, r3, r4, r5, r6, r7 = _panel_offsets(matrix, rows, at)
         v0, v1, v2 = fetch(vector, at), fetch(vector, at + 1), fetch(vector, at + 2)

@@ -35,15 +35,19 @@ _compile = partial(njit, nogil=True, error_model="numpy", _nrt=False, no_cfunc_w
 inner: Callable[..., Any] = partial(_compile, no_cpython_wrapper=True, forceinline=True)
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Callable[..., Any], liberties: tuple[str, ...] = ("contract",)) -> Any:
     """Compiled once and kept: beside the source or, if that is read-only, in the user's cache."""
     # Numba watches only a kernel's own file, but names its cache files after the kernel. With the
     # build in that name, a change anywhere in this folder renews them. Kernels use nothing beyond.
     function.__qualname__ += f"_{_BUILD}"
-    compiled: Any = _compile(function, fastmath={"contract"})
+    compiled: Any = _compile(function, fastmath=set(liberties))
     with suppress(RuntimeError):  # nowhere can be written, so each run compiles
         compiled.enable_caching()
     return compiled
+
+
+# Free to add in any order, the compiler turns a long plain sum into vectors by itself.
+summing_kernel = partial(kernel, liberties=("contract", "reassoc"))
 
 
 def plain_zeros(*shape: int) -> Floats:

@@ -2,17 +2,16 @@
 
 from copy import copy
 from dataclasses import dataclass, replace
-from math import ceil
 
 import numpy as np
-from scipy.linalg.lapack import dpstrf
 
 from overtone import progress
 from overtone.arrays import Floats, Indices, Mask
 from overtone.data.spectra import sample_means
 from overtone.engines import lanes
 from overtone.engines.lane_algebra import PANEL, padded, whole_panels
-from overtone.engines.pls_kernel import PLSProblem, Workspace, fit_block
+from overtone.engines.pls_kernel import PLSProblem, Workspace, end_rank, fit_block, part_of_score
+from overtone.engines.pls_layout import slabs, stand_ins, transposed
 from overtone.engines.subset_kernel import score_subsets
 from overtone.parallel import cores, spread
 
@@ -68,27 +67,26 @@ class AllFolds:
         weights: Floats | None = None,
     ) -> None:
         self.width, self._keep_rows = X.shape[1], keep_rows
-        Y = Y.reshape(len(X), -1)
+        X, Y = np.ascontiguousarray(X), Y.reshape(len(X), -1)
         samples = np.arange(len(X)) if samples is None or folds is None else samples
         self.folds = 0 if folds is None else int(folds.max()) + 1
         self.samples = int(samples.max()) + 1
-        self.x_mean, self.y_mean = (np.average(own, 0, weights) for own in (X, Y))
+        counts = np.ones(len(X)) if weights is None else weights
+        self.x_mean, self.y_mean = (counts @ own / counts.sum() for own in (X, Y))
         self._size = self.samples if weights is None else sample_means(weights, samples).sum()
         self.basis = response_basis(Y - self.y_mean)
         targets: Floats = (Y - self.y_mean) @ self.basis
         folds = np.zeros(len(X), np.intp) if folds is None else folds
         self._fewest_rows = len(X) - (int(np.bincount(folds).max()) if self.folds else 0)
         self.order = np.lexsort((samples, folds))
-        widest = _WIDEST_TALL if self.folds else _WIDEST_TALL // 3
-        tall = len(X) > _TALL * max(self.folds, 1) * self.width + 1000 and self.width <= widest
+        tall = is_tall(len(X), self.width, self.folds)
         if tall and self.samples == len(X) and not keep_rows and weights is None:
-            table, folds = _stand_ins(X, self.x_mean, targets, folds)
+            table, folds = stand_ins(X, self.x_mean, targets, folds)
             self.columns = np.vstack([table[: self.width], np.zeros(len(folds))])
             constant, targets = table[self.width], table[self.width + 1 :]
             samples = np.arange(len(folds))
         else:
-            self.columns = np.empty((self.width + 1, len(X)))
-            _transpose(np.ascontiguousarray(X), self.x_mean, self.order, self.columns)
+            self.columns = transposed(X, self.x_mean, self.order)
             constant, targets = np.ones(len(X)), targets[self.order].T
             if weights is not None:
                 constant[:] = np.sqrt(weights[self.order])
@@ -160,8 +158,8 @@ class AllFolds:
         None if the rows are too nearly dependent to find it from XXᵀ.
         """
         is_all = np.array_equal(columns, np.arange(self.width))
-        transposed = self.columns[:-1] if is_all else self.columns[columns]
-        squares, vectors = np.linalg.eigh(transposed.T @ transposed)
+        turned = self.columns[:-1] if is_all else self.columns[columns]
+        squares, vectors = np.linalg.eigh(turned.T @ turned)
         if not squares[1] > _LEAST_EIGENVALUE * squares[-1]:
             return None
         lengths, vectors = np.sqrt(squares[1:, None]), vectors.T[1:]
@@ -171,7 +169,7 @@ class AllFolds:
         narrow.energies = np.vecdot(narrow.columns, narrow.columns)
         narrow.width, narrow.x_mean = len(lengths), np.zeros(len(lengths))
         found = narrow.paths(most)
-        rotations = found.fit.rotations @ (vectors / lengths) @ transposed.T
+        rotations = found.fit.rotations @ (vectors / lengths) @ turned.T
         fit = replace(found.fit, x_mean=self.x_mean[columns], rotations=rotations)
         return replace(found, fit=fit)
 
@@ -202,7 +200,22 @@ class AllFolds:
     def _fit_block(self, columns: Indices, folds: Indices, ranks: int, work: Workspace) -> None:
         progress.checkpoint()
         rows, energy = padded(columns, self.width), float(self.energies[columns].sum())
-        fit_block(self.problem, self.columns, rows, False, energy, folds, ranks, work)
+        parts = slabs(len(rows), self.rows, PANEL)
+        if len(parts) < 2 or self.folds >= lanes.LANES or len(work.residual) > 1:
+            fit_block(self.problem, self.columns, rows, False, energy, folds, ranks, work)
+            return
+        # One large block would keep only one core busy, so its columns are shared out.
+        scores = lanes.zeros(len(parts), len(work.mask))
+
+        def add_part(part: int) -> None:
+            own, weights = rows[parts[part]], work.weights[rank, parts[part]]
+            part_of_score(self.columns, own, work.masked[0], weights, scores[part])
+
+        fit_block(self.problem, self.columns, rows, False, energy, folds, 0, work)
+        for rank in range(1, ranks + 1):
+            spread(add_part, range(len(parts)))
+            scores.sum(axis=0, out=work.scores[rank])
+            end_rank(self.problem, energy, folds, rank, work)
 
     def _components(self, work: Workspace, lane: int, columns: Indices) -> Components:
         scale = np.sqrt(work.inverse_norms[1:, lane, None])
@@ -217,47 +230,10 @@ class AllFolds:
         )
 
 
-@lanes.kernel
-def _transpose(X: Floats, mean: Floats, order: Indices, out: Floats) -> None:
-    """(X[order] − mean).T above a row of zeros, a few rows at a time to stay in the cache."""
-    for first in range(0, len(order), 16):
-        for column in range(len(mean)):
-            for row in range(first, min(first + 16, len(order))):
-                out[column, row] = X[order[row], column] - mean[column]
-    for row in range(len(order)):
-        out[len(mean), row] = 0
-
-
-def _stand_ins(X: Floats, mean: Floats, targets: Floats, folds: Indices) -> tuple[Floats, Indices]:
-    """For each fold, a few rows of [X, 1, Y] with the same sums of products as all its rows.
-
-    PLS and its squared errors depend on nothing else. They come transposed, with their folds.
-    """
-
-    def products(rows: Indices) -> Floats:
-        block = np.empty((len(rows), X.shape[1] + 1 + targets.shape[1]))
-        np.subtract(X[rows], mean, out=block[:, : X.shape[1]])
-        block[:, X.shape[1]], block[:, X.shape[1] + 1 :] = 1, targets[rows]
-        return block.T @ block
-
-    def factor(sums: Floats) -> Floats:
-        scales = np.sqrt(np.where(sums.diagonal() > 0, sums.diagonal(), 1))
-        upper, pivots, rank, _ = dpstrf(sums / scales / scales[:, None], tol=1e-15)
-        return np.triu(upper[:rank])[:, np.argsort(pivots)] * scales
-
-    def total(rows: Indices) -> Floats:
-        chunks = np.array_split(rows, ceil(len(rows) / 2048)) if len(rows) else []
-        return sum(map(products, chunks), np.zeros(1))
-
-    # In halves, so that one fold alone also keeps two cores busy.
-    halves = [
-        half
-        for fold in range(folds.max() + 1)
-        for half in np.array_split(np.flatnonzero(folds == fold), 2)
-    ]
-    sums = spread(total, halves)
-    factors = spread(factor, [sums[at] + sums[at + 1] for at in range(0, len(sums), 2)])
-    return np.vstack(factors).T, np.repeat(np.arange(len(factors)), list(map(len, factors)))
+def is_tall(rows: int, width: int, folds: int) -> bool:
+    """Whether it pays to go through the covariances."""
+    widest = _WIDEST_TALL if folds else _WIDEST_TALL // 3
+    return rows > _TALL * max(folds, 1) * width + 1000 and width <= widest
 
 
 def response_basis(centred: Floats) -> Floats:

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from overtone.arrays import Floats, Indices
 from overtone.engines.lane_algebra import (
+    PANEL,
+    add_transposed,
     dot,
     leading_eigenvector,
     multiply,
-    multiply_transposed,
     product,
     subtract_multiple,
 )
@@ -100,16 +101,29 @@ def _mix_responses(
 
 
 @inner
+def _project(
+    matrix: Floats, rows: Indices, is_new: bool, masked: Floats, direction: Floats, score: Floats
+) -> None:
+    """X times the direction, which if new is Xᵀ `masked`. A cached panel serves both."""
+    for i in range(matrix.shape[1]):
+        store(score, i, filled(0.0))
+    for at in range(0, len(rows), PANEL):
+        if is_new:
+            multiply(matrix, rows[at : at + PANEL], masked, direction[at:])
+        add_transposed(matrix, rows[at : at + PANEL], direction[at:], score)
+
+
+@inner
 def _next_score(matrix: Floats, rows: Indices, gram: bool, rank: int, work: Workspace) -> None:
     """The raw score, from the masked residuals."""
     responses, length = len(work.residual), len(rows)
     direction = work.scores[rank] if gram else work.weights[rank]
-    if responses == 1:
-        multiply(matrix, rows, work.masked[0], direction)
-    else:
+    if responses > 1:
         _mix_responses(matrix, rows, gram, rank, work, direction)
+    elif gram:
+        multiply(matrix, rows, work.masked[0], direction)
     if not gram:
-        multiply_transposed(matrix, rows, direction, work.scores[rank])
+        _project(matrix, rows, responses == 1, work.masked[0], direction, work.scores[rank])
         store(work.input_size, 0, dot(direction, direction, length))
     elif responses == 1 or rank == 1:
         size = filled(0.0)
@@ -136,6 +150,19 @@ def orthogonalise(rank: int, work: Workspace) -> None:
     store(overlaps, rank - 1, fetch(overlaps, rank - 1) + large)
     product(work.mask, score, masked, length)
     store(work.inverse_norms, rank, dot(masked, score, length))
+
+
+@inner
+def _normalise(rank: int, floor: float, work: Workspace) -> bool:
+    """Orthogonalises a score and inverts its norm. False if some fold's is only rounding error."""
+    orthogonalise(rank, work)
+    all_real = True
+    for lane in range(LANES):
+        norm = work.inverse_norms[rank, lane]
+        is_real = norm > floor * work.input_size[lane]
+        work.inverse_norms[rank, lane] = 1 / norm if is_real else 0
+        all_real &= is_real
+    return all_real
 
 
 @inner
@@ -181,12 +208,25 @@ def fit_block(
     deflate(problem, folds, 0, work)
     for rank in range(1, ranks + 1):
         _next_score(matrix, rows, gram, rank, work)
-        orthogonalise(rank, work)
-        for lane in range(LANES):
-            norm = work.inverse_norms[rank, lane]
-            real = norm > floor * work.input_size[lane]
-            if gram and not real:
-                return False
-            work.inverse_norms[rank, lane] = 1 / norm if real else 0
+        if not _normalise(rank, floor, work) and gram:
+            return False
         deflate(problem, folds, rank, work)
     return True
+
+
+@kernel
+def part_of_score(
+    matrix: Floats, rows: Indices, masked: Floats, direction: Floats, score: Floats
+) -> None:
+    """For one response, what some of X's columns give to the next weights and raw score."""
+    _project(matrix, rows, True, masked, direction, score)
+
+
+@kernel
+def end_rank(
+    problem: PLSProblem, energy: float, folds: Indices, rank: int, work: Workspace
+) -> None:
+    """What `fit_block` does with a raw score, once its parts have been added."""
+    store(work.input_size, 0, dot(work.weights[rank], work.weights[rank], work.weights.shape[1]))
+    _normalise(rank, NEGLIGIBLE**2 * energy, work)
+    deflate(problem, folds, rank, work)

@@ -29,28 +29,31 @@ def given_training(
 ) -> Training:
     """With its columns in ascending order. `order` is empty if they came so."""
     rows, columns = X.shape
-    axis = np.arange(float(columns)) if axis is None else axis
-    order = np.argsort(axis, axis=None, kind="stable")
-    if axis.shape != (columns,) or not (np.diff(axis[order], prepend=-np.inf) > 0).all():
-        raise OvertoneError(f"axis must hold {columns} different numbers, one for each column.")
+    axis, order = (np.arange(float(columns)), ()) if axis is None else _ascending(axis, columns)
     table = () if facts is None else pd.DataFrame(facts).items()
     facts = {str(name): cells.to_numpy() for name, cells in table}
     if samples is not None or groups is not None or facts:
         check_consistent_length(X, samples, groups, *facts.values())
     scans = np.arange(rows) if samples is None else numbered(samples)
-    is_sorted = (np.diff(order) > 0).all()
     return Training(
-        X if is_sorted else X.take(order, axis=1),
+        X.take(order, axis=1) if order else X,
         y,
-        axis[order],
+        axis,
         scans,
         scans if groups is None else linked(scans, groups),
         classes,
         unit and unit_named(unit),
         weights=_weights(sample_weight, rows),
         facts=facts,
-        order=() if is_sorted else tuple(order.tolist()),
+        order=order,
     )
+
+
+def _ascending(axis: Floats, columns: int) -> tuple[Floats, tuple[int, ...]]:
+    order = np.argsort(axis, axis=None, kind="stable")
+    if axis.shape != (columns,) or not (np.diff(axis[order], prepend=-np.inf) > 0).all():
+        raise OvertoneError(f"axis must hold {columns} different numbers, one for each column.")
+    return axis[order], () if (np.diff(order) > 0).all() else tuple(order.tolist())
 
 
 def _weights(given: ArrayLike | None, rows: int) -> Floats | None:

@@ -106,7 +106,9 @@ def _concatenated(tables: list[pd.DataFrame]) -> pd.DataFrame:
 
 def csv_text(table: pd.DataFrame, header: bool = True, sep: str = ",", decimal: str = ".") -> str:
     """As CSV. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    columns = [column.to_numpy(None if _is_plain(column) else object) for _, column in table.items()]
+    columns = [
+        column.to_numpy(None if _is_plain(column) else object) for _, column in table.items()
+    ]
     lines = [sep.join(_quoted(_texts(table.columns.to_numpy(object)), sep))] if header else []
     step = max(1, _CELLS_AT_A_TIME // max(len(columns), 1))
     for at in range(0, len(table), step):
@@ -129,7 +131,9 @@ def _texts(cells: Values, decimal: str = ".") -> list[str]:
         texts = [str(cell).replace(".", decimal) for cell in cells]
     else:
         # JSON has the same shortest digits as `repr`, but spells powers of ten in its own way.
-        texts = to_json(cells.tolist()).decode()[1:-1].replace(",", " ").replace(".", decimal).split()
+        texts = (
+            to_json(cells.tolist()).decode()[1:-1].replace(",", " ").replace(".", decimal).split()
+        )
         for at in np.flatnonzero((abs(cells) < 1e-4) & (cells != 0) | (abs(cells) >= 1e16)):
             texts[at] = repr(cells[at].item()).replace(".", decimal)
     for at in np.flatnonzero(pd.isna(cells)).tolist():

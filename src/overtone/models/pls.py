@@ -5,6 +5,7 @@ import numpy as np
 from overtone.arrays import Floats, Indices
 from overtone.assessment.folds import as_folds, make_splits
 from overtone.engines.pls import AllFolds
+from overtone.engines.single_pls import single_fit
 from overtone.estimator import Classifier, Regressor, Training, Weighted
 from overtone.models.latent import Latent, summed_by_rank
 from overtone.options.rules import is_splitter
@@ -47,24 +48,27 @@ class BasePLS(Latent):
         elif not fixed:
             folds = as_folds(make_splits(data, self.cv), len(data.X))
             errors = self._rmsecv_by_rank(data) if folds is None else errors
-        engine = AllFolds(
-            data.X,
-            data.Y,
-            folds,
-            data.samples,
-            keep_rows=self.keeps_residuals,
-            weights=data.weights,
-        )
-        paths = engine.paths(fixed or len(errors) or self.max_components)
-        rank = self._choose_rank(errors if folds is None else paths.rmsecv, data.rank)
+        most = fixed or len(errors) or self.max_components
+        if folds is None:
+            fit = single_fit(data.X, data.Y, most, data.weights)
+        else:
+            paths = AllFolds(
+                data.X,
+                data.Y,
+                folds,
+                data.samples,
+                keep_rows=self.keeps_residuals,
+                weights=data.weights,
+            ).paths(most)
+            fit, errors = paths.fit, paths.rmsecv
+        rank = self._choose_rank(errors, data.rank)
         if self.keeps_residuals:
             self.residuals_ = paths.residuals[:rank][-1].copy()
-        fit = paths.fit
         self._project(data, fit.x_mean, fit.rotations.T, min(rank, len(fit.rotations)))
         return Affine.centred(fit.x_mean, fit.coefficients(rank), fit.y_mean)
 
     def _by_rank(self, known: Training, X: Floats) -> Floats:
-        fit = AllFolds(known.X, known.Y, weights=known.weights).paths(self.max_components).fit
+        fit = single_fit(known.X, known.Y, self.max_components, known.weights)
         return fit.y_mean + summed_by_rank((X - fit.x_mean) @ fit.rotations.T, fit.y_loadings)
 
     @property

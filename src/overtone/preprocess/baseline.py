@@ -32,4 +32,6 @@ class Baseline(Transformer):
     row_wise: ClassVar[bool] = True
 
     def _learn(self, data: Training) -> Operation:
-        return RemoveBaseline(self.method, float(self.lam), data.axis)
+        # pentapy is twice as fast. Stiffer lines, and weights near 0, need SciPy's steadier solver.
+        by_pentapy = self.method == "asls" and float(self.lam) <= 1e6
+        return RemoveBaseline(self.method, float(self.lam), data.axis, by_pentapy)

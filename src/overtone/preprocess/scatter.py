@@ -62,5 +62,7 @@ class Detrend(Transformer):
 
 
 def _trends(axis: Floats, degree: int) -> Floats:
+    if not degree:
+        return np.ones((1, len(axis)))
     scaled = np.interp(axis, axis[[0, -1]], (-1, 1))
     return np.ascontiguousarray(np.polynomial.legendre.legvander(scaled, degree).T)

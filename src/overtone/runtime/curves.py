@@ -1,15 +1,16 @@
 """The operations that need a library of their own, which they import only when they run."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from overtone.arrays import Floats
 from overtone.data.axis import gaps, runs
-from overtone.runtime.operations import Operation
+from overtone.runtime.operations import Normalise, Operation
 
 _MAD_OF_A_NORMAL = 0.6745
+_ROWS = 256  # among which a like one is sought
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,7 @@ class RemoveBaseline(Operation):
     method: str
     stiffness: float
     axis: Floats
+    by_pentapy: bool = False  # or by SciPy. They round differently, so a model keeps to its own.
     METHODS: ClassVar[tuple[str, ...]] = ("asls", "arpls", "airpls", "rubberband")
 
     def __call__(self, X: Floats) -> Floats:
@@ -69,21 +71,47 @@ class RemoveBaseline(Operation):
 
         if self.method not in self.METHODS:
             raise ValueError(f"unknown baseline {self.method!r}")
-        settings = {} if self.method == "rubberband" else {"lam": self.stiffness}
         result = np.zeros_like(X)
         for stretch in runs(gaps(self.axis)):
             axis = self.axis[stretch]
             if len(axis) < 4:
                 continue  # so few points are all baseline
-            # The penalty assumes even steps.
-            even = np.linspace(axis[0], axis[-1], len(axis))
-            fit = getattr(Baseline(even), self.method)
-            for row, out in zip(X[:, stretch], result[:, stretch], strict=True):
+            even = np.linspace(axis[0], axis[-1], len(axis))  # as the penalty assumes
+            fitter = Baseline(even, check_finite=False, assume_sorted=True)
+            fitter.banded_solver = 1 if self.by_pentapy else 3
+            for at in range(0, len(X), _ROWS):
+                rows, out = X[at : at + _ROWS, stretch], result[at : at + _ROWS, stretch]
+                bends = rows - rows[:, [0, -1]] @ _line_between_ends(axis)
                 # A straight line is its own baseline, and has no hull.
-                if (
-                    abs(row - np.interp(axis, axis[[0, -1]], row[[0, -1]])).max()
-                    > 1e-12 * abs(row).max()
-                ):
-                    baseline = fit(np.interp(even, axis, row), **settings)[0]
-                    out[:] = row - np.interp(axis, even, baseline)
+                bent = abs(bends).max(axis=1) > 1e-12 * abs(rows).max(axis=1)
+                if bent.any():
+                    found = self._baselines(fitter, _moved(rows[bent], axis, even), bends[bent])
+                    out[bent] = rows[bent] - _moved(found, even, axis)
         return result
+
+    def _baselines(self, fitter: Any, rows: Floats, bends: Floats) -> Floats:
+        if self.method != "asls":
+            settings = {} if self.method == "rubberband" else {"lam": self.stiffness}
+            return np.array([getattr(fitter, self.method)(row, **settings)[0] for row in rows])
+        # This problem is convex, so any start leads to the same line, and a like row's does sooner.
+        shapes = Normalise("snv")(bends)
+        likest = np.where(np.tri(len(rows), k=-1), shapes @ shapes.T, -np.inf).argmax(axis=1)
+        baselines, weights = np.empty_like(rows), np.ones_like(rows)
+        for at, row in enumerate(rows):
+            for start in (weights[likest[at]], None):
+                baselines[at], found = fitter.asls(row, lam=self.stiffness, weights=start)
+                if not found["tol_history"][-1]:  # it settled, and does not go round in circles
+                    break
+            weights[at] = found["weights"]
+        return baselines
+
+
+def _line_between_ends(axis: Floats) -> Floats:
+    share = (axis - axis[0]) / (axis[-1] - axis[0])
+    return np.stack([1 - share, share])
+
+
+def _moved(rows: Floats, old: Floats, new: Floats) -> Floats:
+    return (
+        rows if np.array_equal(old, new) else np.array([np.interp(new, old, row) for row in rows])
+    )

@@ -6,9 +6,11 @@ These classes and their fields are part of the model file's format.
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import ClassVar
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from overtone.arrays import Floats, Indices, Mask
 from overtone.parallel import cores, spread
@@ -111,7 +113,7 @@ class Filter(Operation):
     weights: Floats
     linear: ClassVar[bool] = True
 
-    @property
+    @cached_property
     def reach(self) -> int:
         """How many columns there are, up to the last that it uses."""
         return int(self.starts.max()) + self.weights.shape[1]
@@ -122,16 +124,26 @@ class Filter(Operation):
 
     @cached_property
     def _tiles(self) -> list[tuple[slice, slice, Floats]]:
-        """The band as small dense matrices: BLAS outruns a convolution despite their zeros."""
-        tiles: list[tuple[slice, slice, Floats]] = []
-        for at in range(0, len(self.starts), 32):
-            outputs = slice(at, at + 32)
-            inputs, weights = self._inputs[outputs], self.weights[outputs]
+        """The band as small dense matrices: BLAS outruns a convolution despite their zeros.
+
+        Where the window slides a point at a time, they are narrow, and stacked for one call.
+        """
+        if self.starts.min() < 0:
+            raise ValueError("a filter starts before the first column")
+        size = 8 if np.mean(np.diff(self.starts, prepend=0) == 1) > 0.5 else 32
+        found: list[tuple[int, int, Floats]] = []
+        for at in range(0, len(self.starts), size):
+            inputs = self._inputs[at : at + size]
             first, last = int(inputs.min()), int(inputs.max()) + 1
             tile = np.zeros((last - first, len(inputs)))
-            tile[inputs - first, np.arange(len(inputs))[:, None]] = weights
-            tiles.append((slice(first, last), outputs, tile))
-        return tiles
+            tile[inputs - first, np.arange(len(inputs))[:, None]] = self.weights[at : at + size]
+            found.append((first, at, tile))
+        stacks = []
+        for (_, (height, _)), alike in groupby(found, lambda one: (one[0] - one[1], one[2].shape)):
+            firsts, ats, tiles = zip(*alike, strict=True)
+            taken, given = slice(firsts[0], firsts[-1] + height), slice(ats[0], ats[-1] + size)
+            stacks.append((taken, given, np.stack(tiles)))
+        return stacks
 
     def __call__(self, X: Floats) -> Floats:
         if len(X) <= 4:
@@ -141,8 +153,16 @@ class Filter(Operation):
         return result
 
     def _into(self, X: Floats, out: Floats) -> None:
-        for inputs, outputs, tile in self._tiles:
-            np.matmul(X[:, inputs], tile, out=out[:, outputs])
+        if X.shape[1] < self.reach:  # the views below are not checked
+            raise ValueError(f"a filter needs {self.reach} columns, and was given {X.shape[1]}")
+        for inputs, outputs, tiles in self._tiles:
+            (count, height, size), (down, along) = tiles.shape, X.strides
+            if count == 1:
+                np.matmul(X[:, inputs], tiles[0], out=out[:, outputs])
+                continue
+            windows = as_strided(X[:, inputs], (count, len(X), height), (size * along, down, along))
+            parts = out[:, outputs].reshape(len(X), count, size).swapaxes(0, 1)
+            np.matmul(windows, tiles, out=parts)
 
     def needs(self, wanted: Mask, example: Floats) -> Mask:
         reached = self.weights[wanted] != 0
@@ -240,16 +260,27 @@ class Unmix(Operation):
     @cached_property
     def _solver(self) -> Floats:
         shapes = self.trends if self.reference is None else np.vstack([self.trends, self.reference])
-        lengths = _inverse(np.linalg.norm(shapes, axis=1))
-        return np.linalg.pinv(shapes * lengths) * lengths.T
+        lengths = _inverse(np.sqrt(np.vecdot(shapes, shapes)))
+        # The pseudoinverse. NumPy's own takes longer than the correction of a hundred spectra.
+        left, sizes, right = np.linalg.svd((shapes * lengths).T, full_matrices=False)
+        return left @ (
+            right * lengths.T / np.where(sizes > 1e-15 * sizes[0], sizes, np.inf)[:, None]
+        )
 
-    def __call__(self, X: Floats) -> Floats:
+    @cached_property
+    def _shapes(self) -> Floats:
+        """The trends, or only their first column if they are flat."""
+        return self.trends[:, :1] if (self.trends == self.trends[:, :1]).all() else self.trends
+
+    def __call__(self, X: Floats, out: Floats | None = None) -> Floats:
         shares = X @ self._solver
-        result = np.dot(shares[:, : len(self.trends)], self.trends)
-        np.subtract(X, result, out=result)
+        result = np.subtract(X, np.dot(shares[:, : len(self.trends)], self._shapes), out=out)
         if self.reference is not None:
             result *= _inverse(shares[:, -1])
         return result
+
+    def _into(self, X: Floats, out: Floats) -> None:
+        self(X, out)
 
 
 def _inverse(sizes: Floats) -> Floats:
