@@ -4,6 +4,7 @@ import argparse
 import subprocess
 import sys
 from importlib import import_module
+from pathlib import Path
 
 SECTIONS = (
     "paths",
@@ -27,12 +28,15 @@ if __name__ == "__main__":
     parser.add_argument(
         "--peers", metavar="PYTHON", help="of the environment with nirs4all and thzpy"
     )
+    parser.add_argument("--released", type=Path, metavar="SRC", help="src of commit 9b6aa0c")
     asked = parser.parse_args()
     for name in asked.sections or SECTIONS:
         print(f"\n== {name}", flush=True)
         if name == "paths":
             import_module(f"benchmarks.{name}").main(asked.peers)
-        elif name in ("chains", "local", "scale"):
+        elif name == "scale":
+            import_module(f"benchmarks.{name}").main(asked.released)
+        elif name in ("chains", "local"):
             import_module(f"benchmarks.{name}").main()
         elif name == "terahertz" and not asked.peers:
             print("It needs --peers.")

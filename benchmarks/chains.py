@@ -1,7 +1,8 @@
 """Each method's fit, with its search, beside a plain version of the same search. One core each.
 
-The plain versions use ikpls where that is faster than scikit-learn. Long ones run a stated share
-of their search, and their time is scaled up.
+The plain versions use ikpls or scikit-learn where one has the search, and `plain_numpy` where
+refitting for each setting would waste work. Long ones run a stated share of their search, and
+their time is scaled up.
 """
 
 import warnings
@@ -16,18 +17,16 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
-from sklearn.kernel_ridge import KernelRidge
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
-from sklearn.neighbors import KNeighborsRegressor
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 
+from benchmarks import plain_numpy
 from benchmarks.harness import ikpls_errors, public, race, seconds
 from overtone import parallel
 from overtone.methods import build
 
 SETS = {"gasoline": "octane", "cassava": "tbc"}
-TEN, FIVE = KFold(10, shuffle=True, random_state=0), KFold(5, shuffle=True, random_state=0)
 Plain = tuple[Callable[[], object], float]  # a run, and how many such the whole search takes
 
 
@@ -37,9 +36,6 @@ def plain_versions(X: np.ndarray, y: np.ndarray) -> dict[str, list[Plain]]:
     ten, five, distance = np.arange(rows) % 10, np.arange(rows) % 5, np.median(pdist(X))
     scores = PCA(30, whiten=True, svd_solver="full").fit_transform(X)
     half = X[:, random.random(points) < 0.5]
-
-    def grid(model: object, settings: dict, inputs: np.ndarray = X, cv: KFold = TEN) -> Plain:
-        return partial(GridSearchCV(model, settings, cv=cv).fit, inputs, y), 1
 
     def pls(
         inputs: np.ndarray, ranks: int = 30, folds: np.ndarray = ten, times: float = 1
@@ -61,24 +57,6 @@ def plain_versions(X: np.ndarray, y: np.ndarray) -> dict[str, list[Plain]]:
             y,
         ), times
 
-    def spa_start(inputs: np.ndarray) -> None:
-        left, chain = inputs - inputs.mean(axis=0), [0]
-        for _ in range(29):
-            column = left[:, chain[-1]]
-            left = left - np.outer(column, column @ left) / (column @ column)
-            chain.append(int(np.linalg.norm(left, axis=0).argmax()))
-        for size in range(1, 31):
-            cross_val_score(linear_model.LinearRegression(), inputs[:, chain[:size]], y, cv=TEN)
-
-    def stepwise(inputs: np.ndarray) -> None:
-        chosen: list[int] = []
-        for _ in range(min(8, rows // 5)):
-            fits = [
-                np.linalg.lstsq(np.c_[np.ones(rows), inputs[:, [*chosen, j]]], y)[1]
-                for j in range(inputs.shape[1])
-            ]
-            chosen.append(int(np.argmin([fit[0] if len(fit) else np.inf for fit in fits])))
-
     def wavelet_packets() -> None:
         for row in X:
             tree = pywt.WaveletPacket(row, "sym6", maxlevel=5)
@@ -87,19 +65,19 @@ def plain_versions(X: np.ndarray, y: np.ndarray) -> dict[str, list[Plain]]:
                 node.data = pywt.threshold(node.data, threshold)
             tree.reconstruct()
 
-    def pcr_folds() -> None:
-        for known, new in TEN.split(X):
-            pca = PCA(30).fit(X[known])
-            own, others = pca.transform(X[known]), pca.transform(X[new])
-            for rank in range(1, 31):
-                linear_model.LinearRegression().fit(own[:, :rank], y[known]).predict(
-                    others[:, :rank]
-                )
+    def by_hand(search: Callable[..., object], inputs: np.ndarray, *more: object) -> Plain:
+        return partial(search, inputs, y, *more), 1
+
+    def whitening(inputs: np.ndarray) -> Plain:
+        return lambda: np.linalg.eigh(np.cov(inputs, rowvar=len(inputs) < inputs.shape[1])), 1
 
     gammas = [0.5 / (width * distance) ** 2 for width in (0.25, 0.5, 1, 2, 4, 8, 16)]
-    hidden = 1 / (1 + np.exp(-scores @ random.normal(size=(30, 75))))
-    elm = (grid(linear_model.Ridge(), {"alpha": [1e-4, 1e-2, 0.1, 1]}, hidden)[0], 4 * 30)
-    grnn = KNeighborsRegressor(rows * 8 // 10, weights=lambda d: np.exp(-(d**2 - d[:, :1] ** 2)))
+    machines = GridSearchCV(
+        svm.SVR(epsilon=0.05),
+        {"gamma": gammas[1:6], "C": [1, 10, 100, 1000]},
+        cv=KFold(5, shuffle=True, random_state=0),
+    )
+    spa, elm = by_hand(plain_numpy.spa, X, ten), by_hand(plain_numpy.elm, scores, ten)
     smooth = 1.0 * kernels.Matern(distance, "fixed", 2.5) + 1.0 * kernels.Matern(
         4 * distance, "fixed", 2.5
     )
@@ -108,36 +86,33 @@ def plain_versions(X: np.ndarray, y: np.ndarray) -> dict[str, list[Plain]]:
     )
     process = GaussianProcessRegressor(kernel + kernels.WhiteKernel())
     firefly, fit = pls(half, 15, five, 5000), (partial(PLSRegression(10, scale=False).fit, X, y), 1)
+    anova = partial(SelectKBest(k=100).fit, X, y > np.median(y)), 1
     sipls, bpann = pls(X[:, : points // 5], 15, times=43_693), network(9, 5, "sgd", 95)
     return {
         "pca": [(partial(PCA(10).fit, X), 1)],
         "wpt": [(wavelet_packets, 1)],
-        "pcr": [(pcr_folds, 1)],
+        "pcr": [by_hand(plain_numpy.pcr, X, ten)],
         "ipls": [pls(X[:, : points // 16], 15, times=208)],
         "sipls": [sipls],
         "bpann": [bpann],
         "si-bpann": [sipls, bpann],
         "pls-ann": [pls(X), network(25, 6, "sgd", 1, activation="logistic")],
-        "anova": [(partial(SelectKBest(k=100).fit, X, y > np.median(y)), 1)],
-        "smlr(8)": [(partial(stepwise, X), 1)],
-        "anova+smlr(8)": [(partial(stepwise, X[:, :100]), 1)],
+        "anova": [anova],
+        "smlr(8)": [by_hand(plain_numpy.stepwise, X)],
+        "anova+smlr(8)": [anova, by_hand(plain_numpy.stepwise, X[:, :100])],
         "peak(at=100)": [
             (partial(make_pipeline(linear_model.LinearRegression()).fit, X[:, [100]], y), 1)
         ],
-        "grnn": [(partial(cross_val_score, grnn, scores[:, :5], y, cv=TEN), 240)],
+        "grnn": [whitening(X), by_hand(plain_numpy.grnn, scores, ten)],
         "bpnn": [network(9, 5, "lbfgs", 95)],
         "firefly": [firefly],
-        "spa": [(partial(spa_start, X), points)],
-        "elm": [elm],
-        "fa-elm": [firefly, elm],
-        "spa-elm": [(partial(spa_start, X), points), elm],
-        "fa-spa-elm": [firefly, (partial(spa_start, half), points / 2), elm],
-        "svm": [
-            grid(svm.SVR(epsilon=0.05), {"gamma": gammas[1:6], "C": [1, 10, 100, 1000]}, cv=FIVE)
-        ],
-        "ls-svm": [
-            grid(KernelRidge(kernel="rbf"), {"gamma": gammas, "alpha": 10.0 ** np.arange(-9, 2)})
-        ],
+        "spa": [spa],
+        "elm": [whitening(X), elm],
+        "fa-elm": [firefly, whitening(half), elm],
+        "spa-elm": [spa, elm],
+        "fa-spa-elm": [firefly, by_hand(plain_numpy.spa, half, ten), elm],
+        "svm": [(partial(machines.fit, X, y), 1)],
+        "ls-svm": [by_hand(plain_numpy.ls_svm, X, ten, gammas)],
         "cars": [
             pls(X[:, : int(size)], 15, times=10) for size in np.geomspace(points, 2, 11)[1::2]
         ],
@@ -146,7 +121,7 @@ def plain_versions(X: np.ndarray, y: np.ndarray) -> dict[str, list[Plain]]:
         "ridge(cv=loo)": [
             (partial(linear_model.RidgeCV(np.geomspace(1e-9, 1e3, 25)).fit, X, y), 1)
         ],
-        "ridge": [grid(linear_model.Ridge(), {"alpha": np.geomspace(1e-9, 1e3, 25)})],
+        "ridge": [by_hand(plain_numpy.ridge, X, ten)],
         "gp(1)": [(partial(process.fit, X - X.mean(axis=0), y), 1)],
     }
 

@@ -12,10 +12,11 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.pipeline import make_pipeline
 
 import overtone
-from benchmarks.harness import foreign_seconds, ikpls_errors, race, seconds, simulated
+from benchmarks.harness import foreign_seconds, ikpls_errors, public, race, seconds, simulated
 from overtone.assessment.splits import kennard_stone
 from overtone.methods import build
 from overtone.models import PLS
+from overtone.preprocess import Baseline
 
 SHAPES = ((100, 700), (5000, 1000))
 
@@ -67,7 +68,10 @@ def main(peers_python: str | None = None) -> None:
                 partial(kennard_stone, some, len(some) * 3 // 4),
                 times,
             )
-    for rows, points in (*SHAPES, (50_000, 200)):
+    X = public("cassava").values  # real spectra are more alike, which `baseline` makes use of
+    if times := foreign_seconds(peers_python, "baseline", X, X[:, 0]):
+        race("baseline, cassava", partial(Baseline().fit_transform, X), times)
+    for rows, points in (*SHAPES, (10_000, 500), (50_000, 200)):
         X, y = simulated(rows, points)
         floor = seconds(lambda X=X, y=y: [X @ (y @ X) for _ in range(15)], 0.2) * 1e3
         print(f"{rows:,} × {points:,}. The 30 passes that PLS of rank 15 makes: {floor:.2f} ms")

@@ -1,5 +1,6 @@
 """Start-up, and the largest inputs."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -51,30 +52,64 @@ def command(*arguments: object) -> float:
     return time.perf_counter() - start
 
 
-def predict_many(folder: Path) -> None:
+def predict_many(folder: Path, released: Path | None) -> None:
     X, y = simulated(10_000, 100)
-    overtone.calibrate(overtone.Spectra(X[:200], range(100), {"y": y[:200]}), "y").save(
-        folder / "m"
-    )
+    overtone.write(overtone.Spectra(X[:200], range(100), {"y": y[:200]}), folder / "known.csv")
     lines = [",".join(f"{value:.5f}" for value in row) for row in X]
+    many, out, model = folder / "many.csv", folder / "out.csv", folder / "many.overtone"
+    own = Path(overtone.__file__).parents[1]
+
+    def whole_command(source: Path, method: str) -> float:
+        """Each version predicts with the model that it makes itself."""
+        call = partial(
+            subprocess.run,
+            check=True,
+            capture_output=True,
+            env=os.environ | {"PYTHONPATH": str(source)},
+        )
+        start = [sys.executable, "-m", "overtone"]
+        for path in (model, out):
+            path.unlink(missing_ok=True)
+        call(
+            [
+                *start,
+                "calibrate",
+                folder / "known.csv",
+                "--target",
+                "y",
+                "--method",
+                method,
+                "-o",
+                model,
+            ],
+            cwd=folder,
+        )
+        return seconds(partial(call, [*start, "predict", model, many, "-o", out]), 1e-9)
+
+    overtone.calibrate(overtone.read(folder / "known.csv"), "y").save(folder / "m")
     for rows in (100_000, 1_000_000):
-        with (folder / "many.csv").open("w") as file:
+        with many.open("w") as file:
             file.write(f"sample,{','.join(map(str, range(100)))}\n")
             file.writelines(f"S{row},{lines[row % len(lines)]}\n" for row in range(rows))
-        taken, memory = isolated(
-            command, "predict", folder / "m", folder / "many.csv", "-o", folder / "out.csv"
-        )
-        with (folder / "out.csv").open() as file:
+        taken, memory = isolated(command, "predict", folder / "m", many, "-o", out)
+        with out.open() as file:
             assert sum(1 for _ in file) == rows + 1
         print(
             f"  overtone predict, {rows:,} × 100, auto: {taken:.1f} s, {memory:.0f} MB", flush=True
         )
+    for method in ("auto", "snv+pls") if released else ():
+        old, new = (whole_command(source, method) for source in (released.resolve(), own))
+        print(
+            f"  The same with {method}: {new:.1f} s, and {old:.1f} s at commit 9b6aa0c: "
+            f"{old / new:.1f}×",
+            flush=True,
+        )
 
 
-def main() -> None:
+def main(released: Path | None = None) -> None:
     with tempfile.TemporaryDirectory() as folder:
         start_up(Path(folder))
-        predict_many(Path(folder))
+        predict_many(Path(folder), released)
     for rows in (1000, 10_000, 100_000):
         (taken, error, pls_error), memory = isolated(calibrate, rows)
         print(

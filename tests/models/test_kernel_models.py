@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
@@ -106,5 +108,6 @@ def test_one_factor_gives_ridge_on_every_number_of_hidden_units():
 def test_many_rows_at_once_are_predicted_as_a_few_are(tecator, method):
     operation = build(method).fit(tecator.X[:60], tecator.y[:60]).operation_
     few, many = operation.doubted(tecator.X), operation.doubted(np.tile(tecator.X, (3, 1)))
+    pickle.dumps(operation)  # with what it has cached
     for own, repeated in zip(few, many, strict=True):
         np.testing.assert_allclose(repeated, np.tile(own, (3, 1)), rtol=1e-8, atol=1e-8)

@@ -134,7 +134,9 @@ def _texts(cells: Values, decimal: str = ".") -> list[str]:
         texts = (
             to_json(cells.tolist()).decode()[1:-1].replace(",", " ").replace(".", decimal).split()
         )
-        for at in np.flatnonzero((abs(cells) < 1e-4) & (cells != 0) | (abs(cells) >= 1e16)):
+        for at in np.flatnonzero(
+            (abs(cells) < 1e-4) & (cells != 0) | (abs(cells) >= 1e16)
+        ).tolist():
             texts[at] = repr(cells[at].item()).replace(".", decimal)
     for at in np.flatnonzero(pd.isna(cells)).tolist():
         texts[at] = ""

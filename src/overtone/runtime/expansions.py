@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from operator import iadd
 
 import numpy as np
@@ -166,11 +166,11 @@ def _multiplied_out(view: Operation, predictor: Operation, doubt: Operation) -> 
     if not filters or (width := filters[0].reach) > _WIDEST * len(filters[-1].starts):
         return view, predictor, doubt
     head, matrix = Composition(tuple(steps)), Composition(tuple(filters))(np.eye(width + 1, width))
+    return partial(_with_ones, head, width), _after(matrix, predictor), _after(matrix, doubt)
 
-    def with_ones(X: Floats) -> Floats:
-        return np.column_stack([head(X)[:, :width], np.ones(len(X))])
 
-    return with_ones, _after(matrix, predictor), _after(matrix, doubt)
+def _with_ones(head: Operation, width: int, X: Floats) -> Floats:
+    return np.column_stack([head(X)[:, :width], np.ones(len(X))])
 
 
 def _flattened(operation: Operation) -> list[Operation]:
@@ -181,7 +181,7 @@ def _flattened(operation: Operation) -> list[Operation]:
 
 def _after(matrix: Floats, operation: Operation) -> Operation:
     """`operation(X @ matrix)` as an operation on X, whose last column is of ones."""
-    first, *rest = _flattened(operation) or [None]
+    first, *rest = _flattened(operation) or [operation]
     if isinstance(first, Scale | Affine):
         product = matrix * first.factor if isinstance(first, Scale) else matrix @ first.matrix
         product[-1] = first(matrix[-1:])
@@ -190,8 +190,9 @@ def _after(matrix: Floats, operation: Operation) -> Operation:
         branches = tuple(_after(matrix, branch) for branch in first.branches)
         return Composition((Sum(branches, first.shares), *rest))
     if isinstance(first, Variance):
-        triangle = np.linalg.qr((matrix @ first.root)[::-1].T, "r").T[::-1, ::-1]  # as good a root
-        return Composition((Variance(triangle, first.typical), *rest))
+        # A triangle with the same product is as good a root, and half the work.
+        upper = np.asarray(np.linalg.qr((matrix @ first.root)[::-1].T, "r"))
+        return Composition((Variance(upper.T[::-1, ::-1], first.typical), *rest))
     return Composition((Affine(matrix, np.zeros(1)), operation))
 
 
