@@ -54,7 +54,6 @@ def firefox():
     options.binary_location = os.path.realpath(program)
     options.add_argument("-headless")
     with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as browser:
-        browser.implicitly_wait(120)
         yield browser
 
 

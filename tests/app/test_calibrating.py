@@ -31,7 +31,6 @@ OTHERWISE = {
     "predict --lab": "the app stores every result",
     "predict --product": "chosen when measuring",
     "predict --product-column": "chosen when measuring",
-    "predict --jobs": "predictions never wait, and take little",
 }
 NO_FORM = {"app", "serve", "demo", "methods", "lab"}  # the last has pages of its own
 

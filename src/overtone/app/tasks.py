@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import overtone
+from overtone import parallel
 from overtone.api.result import Result
 from overtone.app import studies
 from overtone.app.bench import Bench, Reported
@@ -24,7 +25,7 @@ from overtone.options.jobs import (
     ValidateOptions,
 )
 from overtone.options.reading import Reading, ReadingTraces
-from overtone.options.recipe import CalibrateOptions, CompareOptions
+from overtone.options.recipe import CalibrateOptions, CompareOptions, Cores
 from overtone.present import summaries
 from overtone.present.blocks import View
 from overtone.present.views.model import model_view
@@ -36,8 +37,12 @@ from overtone.spelling import as_option
 
 def _predict(bench: Bench) -> summaries.PredictionSummary:
     (model, path), options = bench.model(), options_from(PredictOptions, bench.run.form)
-    bench.command(["predict", path, bench.path("data")], options, "predictions.xlsx")
-    table = model.predict(bench.read(model=model), **vars(options))
+    cores = bench.options(Cores)
+    bench.command(
+        ["predict", path, bench.path("data"), *cores.words()], options, "predictions.xlsx"
+    )
+    with parallel.limited(cores.jobs):
+        table = model.predict(bench.read(model=model), **vars(options))
     for name in ("predictions.xlsx", "predictions.csv"):
         write_table(table, bench.output(name))
     return summaries.prediction_summary(model, table)
@@ -203,7 +208,7 @@ TASKS = {
         ("again", "without"),
         _TRACES,
     ),
-    "predict": Task("Predictions", _predict, (PredictOptions, ReadingTraces), files=_SCANS),
+    "predict": Task("Predictions", _predict, (PredictOptions, Cores, ReadingTraces), files=_SCANS),
     "map": Task("Map", _map, (PredictOptions, Reading), files=("model_file", "data")),
     "validate": Task(
         "Validation", _validate, (ValidateOptions, FigureFiles, ReadingTraces), files=_SCANS

@@ -131,7 +131,7 @@ def _layout(figure: Chart, x: Axis, y: Axis) -> Json:
         if label:
             place = {f"{across}ref": "paper", across: end, up: level, "xanchor": "right"}
             text = {"text": _text(label), "font": {"size": 11}, "showarrow": False}
-            layout["annotations"].append(place | text | {"yanchor": side, "borderpad": 0})
+            layout["annotations"].append(place | text | {"yanchor": side, "bgcolor": "#FFFFFFCC"})
     return layout
 
 

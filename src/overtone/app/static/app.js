@@ -25,7 +25,7 @@ for (const zone of all(".drop")) {
 
   function show() {
     const { length } = list;
-    list.size = Math.min(length, 6);
+    list.size = Math.max(2, Math.min(length, 6)); // a list of one line would hide the name
     count.textContent = length > 1 ? `${length.toLocaleString("en")} files` : "";
     zone.classList.toggle("filled", length > 0);
     [chosen.hidden, removeSome.hidden] = [!length, length < 2];
