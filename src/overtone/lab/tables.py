@@ -47,7 +47,15 @@ class Lab:
         return results_table(self._store, search_results(self._store, SearchOptions(**search)))
 
     def spectra(self, product: str, **search: str | None) -> Spectra:
-        """The scans of a product's results with their lab values, as `calibrate` takes them."""
+        """The scans of a product's results with their lab values, as `calibrate` takes them.
+
+        Parameters
+        ----------
+        product : str
+            Its name, in any letter case.
+        **search : str
+            As for `results`.
+        """
         found = search_results(self._store, SearchOptions(product=product, **search))[::-1]
         model = self.model(found[-1].version or 0) if found else None
         if not (model and (parts := scans_of_results(self._store, found, model.names))):
@@ -64,7 +72,13 @@ class Lab:
         return pd.DataFrame(rows, columns=headers)
 
     def model(self, version: int) -> Model:
-        """The model of a version, by its number."""
+        """The model of a version.
+
+        Parameters
+        ----------
+        version : int
+            Its number.
+        """
         return model_of(self._store, version_of(self._store, int(version)))
 
     def log(self) -> pd.DataFrame:
