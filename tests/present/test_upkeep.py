@@ -45,3 +45,12 @@ def test_each_check_sample_has_its_own_line_and_every_kind_of_alarm_is_named():
     assert len(rules) > 1
     assert all(rule in told["verdict"]["text"] for rule in rules)
     assert f"on {told['alarms'][-1]['date']}" in told["verdict"]["text"]
+
+
+def test_a_report_fits_a_phone(visit, tmp_path):
+    model = overtone.calibrate(mixtures(), "fat", method="ridge", cv=3)
+    overtone.validate(model, mixtures(20, seed=1)).save_report(tmp_path / "report.html")
+    page = visit(tmp_path / "report.html").page
+    page.set_viewport_size({"width": 380, "height": 700})
+    page.wait_for_function("() => document.documentElement.scrollWidth <= 380")
+    assert page.locator(".plot svg").first.bounding_box()["width"] > 300
