@@ -1,6 +1,8 @@
 """No command replaces a user's own file unless it is told to."""
 
 import json
+import os
+import sys
 from pathlib import Path
 
 import openpyxl
@@ -158,3 +160,32 @@ def test_in_python(calibration):
         calibration.save_report("data.csv")
     calibration.save_report("data.csv", overwrite=True)
     calibration.save_report("data.csv")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="a closed pipe gives another error there")
+@pytest.mark.parametrize(
+    ("words", "files"),
+    [
+        ("calibrate data.csv --target fat --method pls -o a.overtone", ["a.overtone", "a.html"]),
+        ("compare data.csv --target fat --method pls --json", ["fat-comparison.html"]),
+        ("explore data.csv --pick 3 -o send.csv", ["send.csv", "explore.html"]),
+        ("validate fat.overtone data.csv", ["fat-validation.html"]),
+        ("monitor fat.overtone data.csv", ["fat-monitoring.html"]),
+        ("predict fat.overtone data.csv", []),
+    ],
+)
+def test_files_are_saved_before_printing_to_a_reader_that_left(command, monkeypatch, words, files):
+    reading, writing = os.pipe()
+    os.close(reading)
+    were_saved = []
+    with os.fdopen(writing, "w") as pipe, monkeypatch.context() as patch:
+        write = pipe.write
+
+        def watched(text):
+            were_saved.append(all(Path(name).exists() for name in files))
+            return write(text)
+
+        pipe.write = watched
+        patch.setattr(sys, "stdout", pipe)
+        status = command(*words.split()).status
+    assert (status, set(were_saved)) == (0, {True})

@@ -44,6 +44,16 @@ def test_a_figure_is_a_vector_file_of_the_reports_numbers(calibration, tmp_path)
         figure.save(tmp_path / "a.docx")
 
 
+def test_the_scores_have_a_key_to_the_symbol_of_test_samples():
+    result = overtone.calibrate(mixtures(30, 20), "fat", method="pls(2)", test="last:0.3", cv=2)
+    (legend,) = result.figures["Scores"].to_matplotlib().legends
+    keys = zip(legend.texts, legend.legend_handles, strict=True)
+    symbols = {text.get_text(): key.get_marker() for text, key in keys}
+    assert symbols == {"Calibration": "o", "Test": "D"}
+    assert result.figures["Scores"].to_plotly().layout.showlegend
+    assert not result.figures["Spectra as measured"].to_matplotlib().legends
+
+
 def test_names_stay_text_and_wavenumbers_run_down(tmp_path):
     lines = [Series(name, [1, 2], [3, 4], "line") for name in (ODD, "a\x07b")]
     figure = Figure("", Axis.spectral("cm-1"), "", lines, limits={"Limit": 9})

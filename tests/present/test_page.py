@@ -114,15 +114,14 @@ def test_wavenumbers_run_downward():
         assert plot(Figure("", Axis.spectral(unit), "", []))["layout"]["xaxis"]["autorange"] == way
 
 
-def test_a_report_replaces_only_a_report(tmp_path, capsys, monkeypatch):
+def test_a_report_replaces_only_a_report(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", ["/bin/overtone", "explore", "my scans"])
     own, report = Path("own.html"), Path("report.html")
     own.write_text("my notes")
     Awkward().save_report(report)
-    for path, inputs in ((own, []), (report, [report]), ("None", []), (report, [])):
-        write_report(Awkward(), path, inputs)
-    refused, an_input, written = capsys.readouterr().err.splitlines()
+    cases = (own, []), (report, [report]), ("None", []), (report, [])
+    refused, an_input, written = (note for case in cases for note in write_report(Awkward(), *case))
     assert "is no report" in refused
     assert "one of the inputs" in an_input
     assert written == "Saved the report as report.html."
@@ -131,15 +130,14 @@ def test_a_report_replaces_only_a_report(tmp_path, capsys, monkeypatch):
     assert "overtone explore &#39;my scans&#39;" in report.read_text("utf-8")
 
 
-def test_a_failure_to_draw_is_a_note(tmp_path, capsys):
+def test_a_failure_to_draw_is_a_note(tmp_path):
     class Undrawable(Result):
         to_dict = dict
 
         def view(self):
             raise ValueError("no axis")
 
-    write_report(Undrawable(), tmp_path / "report.html", [])
-    note = capsys.readouterr().err
+    (note,) = write_report(Undrawable(), tmp_path / "report.html", [])
     assert "The report was not written" in note
     assert "no axis" in note
     assert not list(tmp_path.iterdir())

@@ -132,6 +132,11 @@ def test_thz_writes_its_report_beside_its_table(command, shown, tmp_path):
     assert [path.name for path in tmp_path.glob("*.html")] == ["alpha.html"]
 
 
+def test_a_terahertz_report_has_its_settings():
+    result = overtone.thz(pellets(2)[0], quantity="index")
+    assert result.tables["Settings"]["value"].tolist() == ["index"]
+
+
 def test_a_terahertz_report_repeats_the_notes(caplog):
     found = [replace(one, blank_thickness=0.2, blank_index=1.5) for one in pellets(2)[0]]
     result = overtone.thz(found)

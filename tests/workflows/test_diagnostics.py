@@ -127,6 +127,16 @@ def test_the_permutation_test_keeps_to_a_splitter_and_pls2_to_its_target():
     assert np.ptp(offsets) < 1e-9
 
 
+def test_the_permutation_test_counts_none_of_these_as_a_miss():
+    spectra = mixtures(40, 30)
+    result = overtone.calibrate(spectra, "kind", method="simca(alpha=0.3)", cv=2, permutations=19)
+    held_out, scores = result.predictions.query("set == 'cv'"), result.class_scores
+    accuracy = (held_out["predicted"] == held_out["reference"]).mean()
+    by_nearest = (scores[list(result.cv.classes)].idxmax(axis=1) == scores["reference"]).mean()
+    assert result.permutation.observed == pytest.approx(accuracy)
+    assert accuracy < by_nearest
+
+
 def test_real_skill_beats_every_shuffle(command):
     overtone.write(mixtures(24, 20), "lab.csv")
     words = ["calibrate", "lab.csv", "--target=fat", "--target=kind", "--method=vip+pls", "--cv=2"]

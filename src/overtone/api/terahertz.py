@@ -16,6 +16,8 @@ class TerahertzResult(Converted, Result):
         The traces, one for each row of the arrays that follow.
     unusable : tuple of str
         The names of those with no usable band.
+    options : Options
+        The arguments, as they were given.
     made : Provenance
         The `date`, `files`, `versions` and `notes` of the run.
     frequency : array of shape (points,)

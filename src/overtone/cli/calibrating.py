@@ -9,7 +9,7 @@ from typing import Annotated
 import overtone
 from overtone.cli.arguments import AsJson, DataPaths, Overwrite, ReportPath, output_flag, read_data
 from overtone.cli.reporting import write_report
-from overtone.cli.terminal import show, show_result, tell_saved, working
+from overtone.cli.terminal import show, show_result, tell, tell_saved, working
 from overtone.errors import OvertoneError
 from overtone.files import check_output, file_stem, model_file_name
 from overtone.methods.table import DEFAULT
@@ -41,10 +41,12 @@ def calibrate(
         calibration = overtone.calibrate(spectra, **vars(_with_test_file_read(options, reading)))
         if not calibration.model.unfrozen:
             calibration.save(output, overwrite=overwrite)
+    path = report or output.with_suffix(".html")
+    notes = write_report(calibration, path, [output, *spectra.sources])
     show_result(calibration, json)
     if not calibration.model.unfrozen:
         tell_saved("the model", output)
-    write_report(calibration, report or output.with_suffix(".html"), [output, *spectra.sources])
+    tell(*notes)
     calibration.model.check_frozen()  # last, so that a plug-in's result and report are not lost
 
 
@@ -59,10 +61,10 @@ def compare(
     with working():
         spectra = read_data(data, reading)
         comparison = overtone.compare(spectra, **vars(_with_test_file_read(options, reading)))
+    path = report or f"{file_stem(str(options.target))}-comparison.html"
+    notes = write_report(comparison, path, spectra.sources)
     show_result(comparison, json)
-    write_report(
-        comparison, report or f"{file_stem(str(options.target))}-comparison.html", spectra.sources
-    )
+    tell(*notes)
 
 
 def _with_test_file_read(design: Design, reading: Reading) -> Design:

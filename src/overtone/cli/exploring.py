@@ -40,11 +40,13 @@ def explore(
             # The lab may since have typed its values into an earlier list.
             check_table_output(output, spectra.sources, overwrite)
         found = overtone.explore(spectra, **vars(options))
-    show_result(found, json)
     if output:
         write_table(found.picked, output)
+    notes = write_report(found, report, spectra.sources)
+    show_result(found, json)
+    if output:
         tell_saved("the chosen samples", output)
-    write_report(found, report, spectra.sources)
+    tell(*notes)
 
 
 def convert(
@@ -88,9 +90,10 @@ def thz(
     with working():
         result = overtone.thz(traces, **vars(options))
         overtone.write(result.spectra, output)
+    notes = write_report(result, report or output.with_suffix(".html"), result.spectra.sources)
     tell(str(result))
     tell_saved(counted(len(result.spectra), "spectrum", "spectra"), output)
-    write_report(result, report or output.with_suffix(".html"), result.spectra.sources)
+    tell(*notes)
 
 
 def _is_from_traces(headers: list[str]) -> bool:

@@ -18,7 +18,7 @@ from overtone.cli.arguments import (
     read_data,
 )
 from overtone.cli.reporting import write_record, write_report
-from overtone.cli.terminal import show_result, tell_saved, working
+from overtone.cli.terminal import show_result, tell, tell_saved, working
 from overtone.errors import OvertoneError
 from overtone.files import check_output
 from overtone.options.jobs import MonitorOptions, TerahertzOptions, TransferOptions, ValidateOptions
@@ -46,9 +46,10 @@ def validate(
     if output and result.corrected:
         result.corrected.save(output, overwrite=overwrite)
         tell_saved("the corrected model", output)
-    show_result(result, json)
     path = report or f"{model.stem}-validation.html"
-    write_record(result, path, [model, *spectra.sources], overwrite and bool(report))
+    notes = write_record(result, path, [model, *spectra.sources], overwrite and bool(report))
+    show_result(result, json)
+    tell(*notes)
 
 
 def monitor(
@@ -66,9 +67,10 @@ def monitor(
     with working():
         spectra = _new_spectra(data, reading, model)
         result = overtone.monitor(model, spectra, **vars(options))
-    show_result(result, json)
     path = report or f"{model.stem}-monitoring.html"
-    write_record(result, path, [model, *spectra.sources], overwrite and bool(report))
+    notes = write_record(result, path, [model, *spectra.sources], overwrite and bool(report))
+    show_result(result, json)
+    tell(*notes)
 
 
 def _new_spectra(data: list[Path], reading: ReadingTraces, model: Path) -> "overtone.Spectra":
@@ -105,9 +107,10 @@ def transfer(
         check_output(output, inputs, overwrite)
         result = overtone.transfer(model, first, second, known, **vars(options))
         result.save(output, overwrite=overwrite)
+    notes = write_report(result, report or output.with_suffix(".html"), [output, *inputs])
     show_result(result, json)
     tell_saved("the transferred model", output)
-    write_report(result, report or output.with_suffix(".html"), [output, *inputs])
+    tell(*notes)
 
 
 def specify(

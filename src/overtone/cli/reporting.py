@@ -1,11 +1,11 @@
-"""The report that a command writes after its result is safe."""
+"""The report that a command writes after its other files, and before it prints."""
 
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from overtone.cli.terminal import tell, tell_saved
+from overtone.cli.terminal import saved
 from overtone.errors import OvertoneError, reason_of
 from overtone.files import PathLike, check_output, free_name, holds_anything
 from overtone.options.base import NOTHING
@@ -15,29 +15,27 @@ if TYPE_CHECKING:
     from overtone.api.result import Result
 
 
-def write_report(result: "Result", path: PathLike | None, inputs: Iterable[PathLike]) -> None:
-    """Writes nothing if the path is None or "none". A failure is only a note."""
+def write_report(result: "Result", path: PathLike | None, inputs: Iterable[PathLike]) -> list[str]:
+    """Gives the notes to tell, of which a failure is one. None and "none" write nothing."""
     if path is None or str(path).casefold() == NOTHING:
-        return
+        return []
     try:
         _check_report(path, inputs)
         result.save_report(path, _command_line())
     except Exception as error:  # whatever it is, it must not cost the result
-        tell(f"The report was not written, but the result stands. {reason_of(error)}")
-    else:
-        tell_saved("the report", path)
+        return [f"The report was not written, but the result stands. {reason_of(error)}"]
+    return [saved("the report", path)]
 
 
 def write_record(
     result: "Result", path: PathLike, inputs: Iterable[PathLike], overwrite: bool
-) -> None:
+) -> list[str]:
     """A report that is the only record of its day. Beside an earlier one, it takes a number."""
     first = free = Path(path)
     if not overwrite and str(path).casefold() != NOTHING:
         free = free_name(first)
-    if free != first:
-        tell(f"{first} exists, and is kept.")
-    write_report(result, free, inputs)
+    kept = [] if free == first else [f"{first} exists, and is kept."]
+    return kept + write_report(result, free, inputs)
 
 
 def _check_report(path: PathLike, inputs: Iterable[PathLike]) -> None:

@@ -1,12 +1,14 @@
 """Results go to standard output; progress and notes go to standard error."""
 
 import json
+import os
 import re
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
 
 from overtone import progress
 
@@ -17,13 +19,25 @@ _SECONDS_BEFORE_A_BAR = 0.5
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def show(text: object) -> None:
-    """Prints a result. A name from a file cannot send the terminal commands."""
-    print(_CONTROL.sub("�", str(text)))
+def show(text: object) -> bool:
+    """Prints a result, and says whether it is still being read."""
+    return _print(str(text), sys.stdout)
+
+
+def _print(text: str, stream: TextIO) -> bool:
+    """A reader such as `head` may leave early, which is no failure of the command."""
+    try:
+        # A name from a file must not send the terminal commands.
+        print(_CONTROL.sub("�", text), file=stream, flush=True)
+    except BrokenPipeError:
+        with Path(os.devnull).open("wb") as nowhere:  # or the flush on exit would fail too
+            os.dup2(nowhere.fileno(), stream.fileno())
+        return False
+    return True
 
 
 def show_json(data: object) -> None:
-    print(json.dumps(data, indent=2, allow_nan=False))
+    show(json.dumps(data, indent=2, allow_nan=False))
 
 
 def show_result(result: "Result", as_json: bool) -> None:
@@ -34,13 +48,17 @@ def show_result(result: "Result", as_json: bool) -> None:
         show(result)
 
 
-def tell(text: str) -> None:
-    """Prints a note."""
-    print(_CONTROL.sub("�", text), file=sys.stderr)
+def tell(*notes: str) -> None:
+    for text in notes:
+        _print(text, sys.stderr)
+
+
+def saved(what: str, path: object) -> str:
+    return f"Saved {what} as {path}."
 
 
 def tell_saved(what: str, path: object) -> None:
-    tell(f"Saved {what} as {path}.")
+    tell(saved(what, path))
 
 
 @contextmanager

@@ -106,7 +106,8 @@ def predict(
                 _save(tables, output, data, overwrite)
             else:
                 for number, table in enumerate(tables):
-                    show(csv_text(table, header=number == 0).rstrip("\n"))
+                    if not show(csv_text(table, header=number == 0).rstrip("\n")):
+                        break
 
 
 def _opened(path: Path, stated: StatedProduct) -> "Model | Products":

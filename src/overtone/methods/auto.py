@@ -90,7 +90,7 @@ class BaseAuto(Tuned):
 
     References
     ----------
-    Rasmussen and Williams (2006), Gaussian Processes for Machine Learning, MIT Press, chapter 5.
+    Rasmussen and Williams (2006), Gaussian Processes for Machine Learning, MIT Press.
     """
 
     blends: ClassVar[bool] = True

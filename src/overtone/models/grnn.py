@@ -29,7 +29,7 @@ class BaseGRNN(GridTuned):
 
     References
     ----------
-    Specht (1991), IEEE Transactions on Neural Networks 2, 568–576.
+    Specht (1991), IEEE Transactions on Neural Networks.
     """
 
     n_components: Any = setting(tuple(range(1, 11)), several(whole(1, 100)))

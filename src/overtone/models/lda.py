@@ -35,7 +35,7 @@ class LDA(Classifier, Weighted, Ranking):
 
     References
     ----------
-    Fisher (1936), Annals of Eugenics 7, 179–188.
+    Fisher (1936), Annals of Eugenics.
     """
 
     def _learn(self, data: Training) -> Operation:

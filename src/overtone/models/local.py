@@ -42,9 +42,9 @@ class LocalPLS(Regressor, GridTuned):
 
     References
     ----------
-    Næs, Isaksson and Kowalski (1990), Analytical Chemistry 62, 664–673.
+    Næs, Isaksson and Kowalski (1990), Analytical Chemistry.
 
-    Lesnoff, Metz and Roger (2020), Journal of Chemometrics 34, e3209.
+    Lesnoff, Metz and Roger (2020), Journal of Chemometrics.
     """
 
     n_neighbors: Any = setting((50, 100, 200, 400), several(whole(2)))

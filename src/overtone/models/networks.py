@@ -49,9 +49,9 @@ class BaseBPANN(GridTuned):
 
     References
     ----------
-    Rumelhart, Hinton and Williams (1986), Nature 323, 533–536.
+    Rumelhart, Hinton and Williams (1986), Nature.
 
-    Hagan and Menhaj (1994), IEEE Transactions on Neural Networks 5, 989–993, for `lm`.
+    Hagan and Menhaj (1994), IEEE Transactions on Neural Networks, for `lm`.
     """
 
     n_components: Any = setting((3, 6, 9, 12, 15), several(whole(1, 100)))

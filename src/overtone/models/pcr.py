@@ -13,9 +13,9 @@ class _PCR(Weighted, Latent):
 
     References
     ----------
-    Næs and Martens (1988), Journal of Chemometrics 2, 155–167.
+    Næs and Martens (1988), Journal of Chemometrics.
 
-    Rajalahti and others (2009), Analytical Chemistry 81, 2581–2590, for the selectivity ratio.
+    Rajalahti and others (2009), Analytical Chemistry, for the selectivity ratio.
     """
 
     def _fit_model(self, data: Training) -> Affine:

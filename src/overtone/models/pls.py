@@ -32,9 +32,9 @@ class BasePLS(Latent):
 
     References
     ----------
-    Wold, Sjöström and Eriksson (2001), Chemometrics and Intelligent Laboratory Systems 58, 109–130.
+    Wold, Sjöström and Eriksson (2001), Chemometrics and Intelligent Laboratory Systems.
 
-    Rajalahti and others (2009), Analytical Chemistry 81, 2581–2590, for the selectivity ratio.
+    Rajalahti and others (2009), Analytical Chemistry, for the selectivity ratio.
     """
 
     keeps_residuals: ClassVar[bool] = False  # those out of fold, as `residuals_`

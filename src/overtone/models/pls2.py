@@ -35,7 +35,7 @@ class PLS2(Regressor, BasePLS):
 
     References
     ----------
-    Wold, Sjöström and Eriksson (2001), Chemometrics and Intelligent Laboratory Systems 58, 109–130.
+    Wold, Sjöström and Eriksson (2001), Chemometrics and Intelligent Laboratory Systems.
     """
 
     scale_y: bool = setting(False, FLAG)

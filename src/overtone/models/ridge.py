@@ -37,7 +37,7 @@ class BaseRidge(Weighted, GridTuned):
 
     References
     ----------
-    Hoerl and Kennard (1970), Technometrics 12, 55–67.
+    Hoerl and Kennard (1970), Technometrics.
     """
 
     alpha: Any = setting(None, several(positive()))
@@ -71,7 +71,7 @@ class BaseLSSVM(GridTuned):
 
     References
     ----------
-    Suykens and Vandewalle (1999), Neural Processing Letters 9, 293–300.
+    Suykens and Vandewalle (1999), Neural Processing Letters.
     """
 
     width: Any = setting((0.25, 0.5, 1, 2, 4, 8, 16), several(positive()))

@@ -58,7 +58,7 @@ class DDSIMCA(OutlierMixin, Tuned):
 
     References
     ----------
-    Pomerantsev and Rodionova (2014), Journal of Chemometrics 28, 429–438.
+    Pomerantsev and Rodionova (2014), Journal of Chemometrics.
     """
 
     n_components: int | None = setting(None, whole(1, 200))
@@ -131,9 +131,9 @@ class SIMCA(Classifier, Tuned):
 
     References
     ----------
-    Wold (1976), Pattern Recognition 8, 127–139.
+    Wold (1976), Pattern Recognition.
 
-    Pomerantsev and Rodionova (2014), Journal of Chemometrics 28, 429–438.
+    Pomerantsev and Rodionova (2014), Journal of Chemometrics.
     """
 
     n_components: int | None = setting(None, whole(1, 200))

@@ -36,7 +36,7 @@ class BaseSVM(GridTuned):
 
     References
     ----------
-    Chang and Lin (2011), ACM Transactions on Intelligent Systems and Technology 2, article 27.
+    Chang and Lin (2011), ACM Transactions on Intelligent Systems and Technology.
     """
 
     width: Any = setting((0.5, 1, 2, 4, 8), several(positive()))

@@ -30,7 +30,7 @@ class GapSegment(Transformer):
 
     References
     ----------
-    Norris and Williams (1984), Cereal Chemistry 61, 158–165.
+    Norris and Williams (1984), Cereal Chemistry.
     """
 
     gap: int = setting(3, whole(0))

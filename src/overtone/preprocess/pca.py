@@ -33,7 +33,7 @@ class PCA(Transformer, Projecting, Weighted):
 
     References
     ----------
-    Wold, Esbensen and Geladi (1987), Chemometrics and Intelligent Laboratory Systems 2, 37–52.
+    Wold, Esbensen and Geladi (1987), Chemometrics and Intelligent Laboratory Systems.
     """
 
     n_components: int = setting(10, whole(1, 1000))

@@ -31,7 +31,7 @@ class EMSC(Transformer, Weighted):
 
     References
     ----------
-    Martens and Stark (1991), Journal of Pharmaceutical and Biomedical Analysis 9, 625–635.
+    Martens and Stark (1991), Journal of Pharmaceutical and Biomedical Analysis.
     """
 
     degree: int = setting(2, whole(0, 10))

@@ -67,7 +67,8 @@ class Series:
 
     @property
     def is_in_legend(self) -> bool:
-        return self.style != "guide" and self.shade is None
+        """Shaded points are, since their symbol still tells them apart."""
+        return self.style != "guide" and (self.shade is None or self.kind == "points")
 
     @classmethod
     def spectrum(cls, name: str, axis: Floats, values: Floats, **more: Any) -> "Series":

@@ -11,6 +11,7 @@ from matplotlib import dates, rc_context, ticker
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure as Canvas
+from matplotlib.lines import Line2D
 
 from overtone.present.chart import Axis, Chart, Series
 from overtone.present.colours import STYLES, VIRIDIS
@@ -80,7 +81,11 @@ def _draw(panel: Any, figure: Chart, series: Series, x: Any, shades: ScalarMappa
     marker = "X" if series.style == "alert" else _MARKERS[figure.place_of(series) % len(_MARKERS)]
     if series.kind == "points":
         size = 18 if len(y) < 300 else 8
-        return panel.scatter(*points, size, colour, marker=marker, alpha=0.8, linewidths=0)
+        dots = panel.scatter(*points, size, colour, marker=marker, alpha=0.8, linewidths=0)
+        if series.shade is None:
+            return dots
+        # Its key is grey, as any one shade would stand for a value.
+        return Line2D([], [], color=STYLES["muted"], linestyle="", marker=marker, markersize=4)
     is_thin = figure.is_crowded or series.style == "guide"
     return panel.plot(
         *points,

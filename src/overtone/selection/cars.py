@@ -29,7 +29,7 @@ class CARS(Selector, Tuned):
 
     References
     ----------
-    Li, Liang, Xu and Cao (2009), Analytica Chimica Acta 648, 77–84.
+    Li, Liang, Xu and Cao (2009), Analytica Chimica Acta.
     """
 
     runs: int = setting(50, whole(2, 10_000))

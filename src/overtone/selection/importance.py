@@ -63,7 +63,7 @@ class VIP(_Importance):
 
     References
     ----------
-    Chong and Jun (2005), Chemometrics and Intelligent Laboratory Systems 78, 103–112.
+    Chong and Jun (2005), Chemometrics and Intelligent Laboratory Systems.
     """
 
     threshold: float = setting(1.0, positive())
@@ -99,7 +99,7 @@ class UVE(_Importance):
 
     References
     ----------
-    Centner and others (1996), Analytical Chemistry 68, 3851–3858.
+    Centner and others (1996), Analytical Chemistry.
     """
 
     quantile: float = setting(0.99, positive(1))

@@ -35,7 +35,7 @@ class SPA(Selector, Tuned):
 
     References
     ----------
-    Araújo and others (2001), Chemometrics and Intelligent Laboratory Systems 57, 65–73.
+    Araújo and others (2001), Chemometrics and Intelligent Laboratory Systems.
     """
 
     max_variables: int = setting(30, whole(1, 200))

@@ -37,6 +37,7 @@ _NARROWED = 0.75  # of the usual band's width
 class Converted(Constants):
     spectra: Spectra  # the chosen quantity, over the band that all the samples share
     measurements: tuple[Measurement, ...]
+    options: TerahertzOptions
     made: Provenance
     unusable: tuple[str, ...]  # the samples whose absorption is far below zero throughout
 
@@ -93,7 +94,12 @@ def run_conversion(
     faulty = compress(found, amplified(found, constants) & (quantity == "absorption"))
     unusable = tuple(one.name for one in faulty if not one.blank_thickness)
     return Converted(
-        **vars(constants), spectra=spectra, measurements=tuple(found), made=made, unusable=unusable
+        **vars(constants),
+        spectra=spectra,
+        measurements=tuple(found),
+        options=options,
+        made=made,
+        unusable=unusable,
     )
 
 

@@ -1,5 +1,6 @@
 """The view of a terahertz conversion."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -32,6 +33,8 @@ def terahertz_view(result: Converted) -> View:
     if result.unusable:
         names = listed(result.unusable)
         verdict = Verdict(f"Not usable: the absorption of {names} is far below zero.", "failed")
+    settings = replace(result.options, blank=None)  # which the record names, and may be no file
+    record = parts.facts_table(parts.made_rows(made)), parts.settings_table(settings)
     sections = [
         Section(
             "Traces and their spectra",
@@ -39,7 +42,7 @@ def terahertz_view(result: Converted) -> View:
         ),
         Section("Optical constants", [Detail(partial(_constants, result, rows))]),
         Section("Each trace", [Detail(lambda: [Table(_trace_rows(result), is_list=True)])]),
-        Section(parts.HOW_MADE, [detail(parts.facts_table(parts.made_rows(made)))]),
+        Section(parts.HOW_MADE, [detail(*(table for table in record if table.rows))]),
     ]
     subtitle = f"{made.date[:10]} · {counted(len(set(spectra.names)), 'sample')}"
     return View("Terahertz spectra", [verdict], sections, made.notes, subtitle)
