@@ -4,7 +4,9 @@ That costs little, so a hint is enough. No hint ever makes rows be averaged.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import cast
 
 import numpy as np
@@ -54,7 +56,7 @@ def kinship(spectra: Spectra, samples: Indices, values: Values | None) -> Kinshi
     # Where names repeat, they are how scans are marked, and their endings count samples.
     has_names = 2 * len(first) <= len(samples)
     stems = _by_stem(spectra.names[first], codes, are_telling, has_names)
-    prints = spectrum_prints(spectra.values)[first]
+    prints = cache(lambda: spectrum_prints(spectra.values)[first])  # slow, and seldom needed
     ties = {"their names": stems if are_telling else _if_common(stems, prints)}
     if is_quantity:
         ties["their names"] = linked(
@@ -171,9 +173,11 @@ def _most_are_tied(labels: Indices) -> bool:
     return (np.bincount(labels)[labels] > 1).mean() > 0.5
 
 
-def _if_common(labels: Indices, prints: Indices) -> Indices:
+def _if_common(labels: Indices, prints: Callable[[], Indices]) -> Indices:
     """Ties of a few rows are taken for chance. Copies share a fold as it is, and do not count."""
-    distinct = labels[first_rows(numbered(prints))]
+    if labels.max() + 1 == len(labels):
+        return np.arange(len(labels))
+    distinct = labels[first_rows(numbered(prints()))]
     is_common = (np.bincount(distinct)[distinct] > 1).mean() > _COMMON
     return labels if is_common else np.arange(len(labels))
 

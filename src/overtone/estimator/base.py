@@ -51,6 +51,7 @@ class Step(BaseEstimator, ABC):
 
     supervised: ClassVar[bool] = False  # it learns from lab values
     row_wise: ClassVar[bool] = False  # it learns nothing, so folds can share its result
+    selects: ClassVar[bool] = False  # it keeps some columns as they are
     weighs: ClassVar[bool] = False  # it heeds the rows' weights
     # What a workflow or a report must know of a step. Neither asks for its name.
     one_class: ClassVar[bool] = False  # it learns from the authentic class alone

@@ -9,14 +9,13 @@ from typing import ClassVar, cast
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import is_classifier
-from sklearn.metrics import accuracy_score, r2_score
+from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 
 from overtone.arrays import Floats, Values
 from overtone.errors import OvertoneError
-from overtone.estimator import Classifier, Finding, Regressor, Selector, Step
+from overtone.estimator import Classifier, Finding, Regressor, Step
 from overtone.estimator.foreign import kind_of
 from overtone.methods.table import STEPS
 from overtone.runtime.fitting import Account, Stage, StepAccount, StepTable
@@ -89,8 +88,8 @@ class Composite(Step):
     @available_if(_predicts)
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Accuracy for classes, and R² for a quantity."""
-        measure = accuracy_score if hasattr(self, "classes_") else r2_score
-        return measure(y, self.predict(X), sample_weight=sample_weight)
+        kind = ClassifierMixin if hasattr(self, "classes_") else RegressorMixin
+        return kind.score(self, X, y, sample_weight)
 
     def _join(self, steps: Steps, classes: Values) -> Operation:
         self.steps_, self._sorting = steps, Composition()
@@ -121,7 +120,7 @@ class Composite(Step):
         """What the fitted steps chose and found."""
         steps = []
         for text, step in self.fitted_steps():
-            selects = isinstance(step, Selector) or len(step.axis_) < step.n_features_in_
+            selects = step.selects or len(step.axis_) < step.n_features_in_
             kept = len(step.axis_) if selects else None
             steps.append(
                 StepAccount(text, text.partition("(")[0], step.summary(), step.caveat_, kept)

@@ -7,7 +7,6 @@ from typing import cast
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.metrics import auc, roc_curve
 
 from overtone.arrays import Floats
 from overtone.data.labelled import Labelled
@@ -162,6 +161,8 @@ def held_out_scores(study: Study, trial: Trial) -> pd.DataFrame:
 
 def roc_curves(study: Study, trial: Trial) -> pd.DataFrame:
     """Each class against the rest, by the lead of its score, which is what decides a sample."""
+    from sklearn.metrics import auc, roc_curve  # slow to import, and only for classes
+
     table, rows = held_out_scores(study, trial), []
     sets, reference = table.iloc[:, 1].to_numpy(), table.iloc[:, 2].to_numpy()
     scores = table.iloc[:, len(_SAMPLE_COLUMNS) :].to_numpy()

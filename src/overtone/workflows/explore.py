@@ -121,7 +121,8 @@ def run_exploration(spectra: Spectra, options: ExploreOptions) -> Explored:
         model.intake.aligned(spectra[:1])  # which refuses spectra that it cannot take
     X, axis, names, samples = spectra.values, spectra.axis, spectra.names, spectra.samples
     sample_names = names[first_rows(samples)]
-    copies, means = numbered(spectrum_prints(X)), sample_means(X, samples)
+    prints = spectrum_prints(X)
+    copies, means = numbered(prints), X if len(sample_names) == len(X) else sample_means(X, samples)
     with collected_notes() as notes:
         columns, faults = _lab_columns(spectra)
         kin, scans = (
@@ -135,7 +136,10 @@ def run_exploration(spectra: Spectra, options: ExploreOptions) -> Explored:
             domain = fit_domain(Training(X, np.zeros(len(X)), axis, samples, groups), 0)
             np.maximum.at(far, samples, domain.distances)
         is_outlying, count = far > SUSPECT_DISTANCE, options.pick
-        picks = pick_samples(spectra, groups, is_outlying[samples], count, model) if count else None
+        outlying_scans = is_outlying[samples]
+        picks = (
+            pick_samples(spectra, prints, groups, outlying_scans, count, model) if count else None
+        )
 
     outlying = np.argsort(-far, kind="stable")[: is_outlying.sum()]
     noise, noisy = quality.noise(_some(X), axis)

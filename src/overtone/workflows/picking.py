@@ -7,7 +7,6 @@ import numpy as np
 from overtone.arrays import Floats, Indices, Mask
 from overtone.assessment.domain import spectral_views
 from overtone.data.spectra import Spectra, first_rows, numbered, sample_means
-from overtone.data.training import spectrum_prints
 from overtone.engines.design import most_informative
 from overtone.engines.kernels import typical_distance
 from overtone.engines.pca import principal
@@ -41,17 +40,22 @@ class Picks:
 
 
 def pick_samples(
-    spectra: Spectra, groups: Indices, outlying: Mask, count: int, model: Model | None
+    spectra: Spectra,
+    prints: Indices,
+    groups: Indices,
+    outlying: Mask,
+    count: int,
+    model: Model | None,
 ) -> Picks:
     """One name for each group that is chosen. `outlying` marks scans that are unlike the rest."""
     # Targets differ only in which samples had a lab value, and the poorest has most to learn.
     target = min(model.targets, key=lambda one: one.evidence.samples) if model else None
-    is_new = _unlearned(spectra, groups, target)
+    is_new = _unlearned(prints, groups, target)
     if not is_new.any():
         note(
             "The model has learned all these samples, so they are picked as for a new calibration."
         )
-        return pick_samples(spectra, groups, outlying, count, None)
+        return pick_samples(spectra, prints, groups, outlying, count, None)
     offered = np.unique(groups[is_new])
     offered = offered[learning_rows(len(offered), max(MOST_CANDIDATES, 4 * count))]
     rows = np.isin(groups, offered)
@@ -78,10 +82,10 @@ def pick_samples(
     return Picks(chosen, each_once(spectra.names[~sound]), unlike)
 
 
-def _unlearned(spectra: Spectra, groups: Indices, target: Target | None) -> Mask:
+def _unlearned(prints: Indices, groups: Indices, target: Target | None) -> Mask:
     if target is None:
-        return np.ones(len(spectra), dtype=bool)
-    is_known = np.isin(spectrum_prints(spectra.values), target.evidence.memory.spectra)
+        return np.ones(len(prints), dtype=bool)
+    is_known = np.isin(prints, target.evidence.memory.spectra)
     return ~_with_their_groups(is_known, groups)
 
 

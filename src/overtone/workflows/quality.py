@@ -82,6 +82,10 @@ def bad_scans(X: Floats, axis: Floats) -> Mask:
 
 def scan_differences(X: Floats, samples: Indices) -> Floats:
     """The standard deviation among each sample's scans, pooled over the axis. NaN for one scan."""
-    squares = np.square(X - sample_means(X, samples)[samples]).mean(axis=1)
     freedom = np.bincount(samples) - 1
+    if not freedom.any():
+        return np.full(len(freedom), np.nan)
+    deviations = sample_means(X, samples)[samples]
+    deviations -= X
+    squares = np.vecdot(deviations, deviations) / X.shape[1]
     return np.sqrt(np.bincount(samples, squares) / np.where(freedom > 0, freedom, np.nan))
