@@ -20,6 +20,7 @@ SECTIONS = (
     "serve",
     "products",
     "store",
+    "growth",
 )
 
 if __name__ == "__main__":
@@ -41,5 +42,7 @@ if __name__ == "__main__":
         elif name == "terahertz" and not asked.peers:
             print("It needs --peers.")
         else:  # these have options of their own
-            peers = [asked.peers] if name == "terahertz" else []
-            subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *peers], check=True)
+            words = [asked.peers] if name == "terahertz" else []
+            if name in ("auto", "upkeep") and asked.released:
+                words += ["--released", asked.released]
+            subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *words], check=True)

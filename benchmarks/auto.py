@@ -127,7 +127,7 @@ def command_seconds(source: Path, name: str) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as folder:
         call += ["-o", Path(folder, "a.overtone"), "--report", Path(folder, "a.html")]
         start, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
-        env = os.environ | {"PYTHONPATH": str(source)}
+        env = os.environ | {"PYTHONPATH": str(source), "PYTHONDONTWRITEBYTECODE": ""}
         subprocess.run(call, env=env, check=True, capture_output=True)
         wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
     return wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
@@ -135,7 +135,7 @@ def command_seconds(source: Path, name: str) -> tuple[float, float]:
 
 def speed(released: Path) -> float:
     sources, ratios = (released, Path(overtone.__file__).parents[1]), []
-    for source in sources:  # compiles its kernels
+    for source in sources:  # compiles its modules and kernels, as installing and first use do
         command_seconds(source, "cassava")
     for name in TIMED:
         (wall, cpu), (our_wall, our_cpu) = (command_seconds(source, name) for source in sources)

@@ -2,7 +2,11 @@
 
 import argparse
 import logging
+import os
+import subprocess
+import sys
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import geometric_mean, median
 
 import numpy as np
@@ -10,7 +14,7 @@ import pandas as pd
 
 import overtone
 from benchmarks.auto import Split, covered, field_split, predictions, rmse, splits
-from benchmarks.harness import SHARED, isolated, seconds, simulated
+from benchmarks.harness import SHARED
 from overtone.assessment.splits import kennard_stone
 from overtone.data.spectra import first_rows, sample_means
 
@@ -147,15 +151,17 @@ def tuned_pls_error(known: overtone.Spectra, new: overtone.Spectra) -> float:
     return rmse(predictions(model, new, "protein"))
 
 
-def picking_seconds(how: str) -> float:
-    X = simulated(50_000, 1000)[0]
-    spectra = overtone.Spectra(X, np.linspace(1100, 2500, 1000), unit="nm")
-    if how == "kennard-stone":
-        return seconds(lambda: kennard_stone(X, 100))
-    model = overtone.calibrate(spectra[:200].with_facts(y=X[:200, 300]), "y", method="pls").model
-    return seconds(
-        lambda: overtone.explore(spectra, pick=100, model=model if "model" in how else None)
-    )
+def picking_speed(released: Path | None) -> None:
+    """Commit 9b6aa0c takes no model, so both calls are set against its one."""
+    ours = Path(overtone.__file__).parents[1]
+    runs = {"picks": (ours, ()), "picks for a model": (ours, ("--model",))}
+    runs |= {"commit 9b6aa0c's picks": (released, ())} if released else {}
+    for label, (source, words) in runs.items():
+        call = [sys.executable, "-m", "benchmarks.picking", *words]
+        said = subprocess.check_output(
+            call, env=os.environ | {"PYTHONPATH": str(source)}, text=True
+        )
+        print(f"100 of 50,000 × 1,000 by {label}: {said}", end="", flush=True)
 
 
 def show(title: str, table: pd.DataFrame, required: float, aim: float) -> None:
@@ -172,7 +178,7 @@ def show_trust(table: pd.DataFrame) -> None:
     )
 
 
-def main(parts: list[str]) -> None:
+def main(parts: list[str], released: Path | None) -> None:
     logging.getLogger("overtone").setLevel(logging.ERROR)
     if "picks" in parts:
         show("Error from a quarter of the samples, over tuned PLS's from all", quarters(), 0.9, 0.8)
@@ -189,13 +195,13 @@ def main(parts: list[str]) -> None:
         print(table.to_string(float_format="{:.3f}".format))
         print(f"The forecast is off by a median of {median(abs(table['forecast'] - 1)):.1%}.\n")
     if "speed" in parts:
-        for how in ("picks", "picks for a model", "kennard-stone"):
-            took, peak = isolated(picking_seconds, how)
-            print(f"100 of 50,000 × 1,000 by {how}: {took:.1f} s, {peak:,.0f} MB", flush=True)
+        picking_speed(released)
 
 
 if __name__ == "__main__":
     PARTS = ["picks", "updates", "transfers", "curves", "speed"]
     parser = argparse.ArgumentParser("python -m benchmarks.upkeep", description=__doc__)
     parser.add_argument("--only", choices=PARTS, action="append")
-    main(parser.parse_args().only or PARTS)
+    parser.add_argument("--released", type=Path, metavar="SRC", help="src of commit 9b6aa0c")
+    asked = parser.parse_args()
+    main(asked.only or PARTS, asked.released)
