@@ -49,7 +49,7 @@ class WideRows:
         self.below = grid.head[line + 1 :]
         self.rest = chain(self.below, grid.rest)
         self.has_percent_signs = False  # in the spectra, which then are read as fractions
-        self.is_at_end = False
+        self.has_begun = self.is_at_end = False
         self.skipped: list[int] = []
         self.lacking: Row | None = None  # a name with no spectrum, which only a footer may be
 
@@ -67,7 +67,8 @@ class WideRows:
         blocks, taken = list[RowBlock](), 0
         while taken != count and not self.is_at_end:
             # Most tables fit in the first block, which needs no threads.
-            most = size * _BLOCKS_AT_A_TIME if blocks else size
+            most = size * _BLOCKS_AT_A_TIME if self.has_begun else size
+            self.has_begun = True
             for found in self._next_blocks(min(most, count - taken) if count else most, size):
                 blocks.append(self._settled(found))
                 taken += len(blocks[-1].rows)
