@@ -274,9 +274,11 @@ class Unmix(Operation):
 
     def __call__(self, X: Floats, out: Floats | None = None) -> Floats:
         shares = X @ self._solver
-        result = np.subtract(X, np.dot(shares[:, : len(self.trends)], self._shapes), out=out)
-        if self.reference is not None:
-            result *= _inverse(shares[:, -1])
+        with np.errstate():  # which restores the buffer's size
+            np.setbufsize(256)  # with room for several rows, NumPy would copy them all through it
+            result = np.subtract(X, np.dot(shares[:, : len(self.trends)], self._shapes), out=out)
+            if self.reference is not None:
+                result *= _inverse(shares[:, -1])
         return result
 
     def _into(self, X: Floats, out: Floats) -> None:
