@@ -10,7 +10,10 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from _thread import interrupt_main
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from functools import partial
 from threading import Event
 
 import numpy as np
@@ -19,7 +22,7 @@ from distributed import Client, Future
 from support import mixtures
 
 import overtone
-from overtone import OvertoneError, progress, resources
+from overtone import OvertoneError, parallel, progress, resources
 
 
 def free_port():
@@ -135,6 +138,49 @@ def test_a_comparison_sends_its_data_once(cluster, monkeypatch):
     overtone.compare(spectra, "fat", methods=["pls", "snv+pcr"], cluster=cluster.address)
     assert len(sizes) > 10
     assert sum(size > spectra.values.nbytes / 2 for size in sizes) == 1
+
+
+def test_targets_and_shuffles_share_their_spectra_and_agree_with_one_core(cluster, monkeypatch):
+    sizes, submit = [], Client.submit
+
+    def measured(client, *arguments, **options):
+        sizes.append(len(pickle.dumps(arguments)))
+        return submit(client, *arguments, **options)
+
+    spectra = mixtures(30, 400)
+    table = spectra.table.assign(lean=100 - spectra.table["fat"], week=np.arange(30) % 3)
+    run = partial(
+        overtone.calibrate, replace(spectra, table=table), ["fat", "lean"], method="pls", cv=3
+    )
+    here = run(permutations=19, jobs=1)
+    monkeypatch.setattr(Client, "submit", measured)
+    assert run(permutations=19, cluster=cluster.address).to_dict() == here.to_dict()
+    assert sum(size > spectra.values.nbytes / 2 for size in sizes) == 1
+
+
+@pytest.mark.parametrize("stop", [None, KeyboardInterrupt])
+def test_the_tasks_of_all_jobs_are_ready_at_once_even_from_one_core(cluster, tmp_path, stop):
+    def work(folder, item):
+        while not (folder / "go").exists():
+            time.sleep(0.02)
+        return item
+
+    def job(number):
+        if number < 20:
+            return resources.scatter(work, tmp_path, [number] * 3, None)
+        with parallel.idle():
+            wait_until(lambda: tasks() > 60)
+        if stop:
+            return interrupt_main()
+        return (tmp_path / "go").touch()
+
+    def tasks():
+        return cluster.client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
+
+    with resources.using(1, cluster.address), pytest.raises(stop) if stop else nullcontext():
+        results = resources.together(job, range(21), None, 0)
+        assert results[:20] == [[number] * 3 for number in range(20)]
+    (tmp_path / "go").touch()
 
 
 @pytest.mark.filterwarnings("error::UserWarning")

@@ -1,8 +1,10 @@
-from threading import Event
+import time
+from threading import Barrier, Event, get_ident
 
 import pytest
 
-from overtone import parallel, progress
+from overtone import parallel, progress, resources
+from overtone.notes import collected_notes, note
 
 
 def test_results_keep_their_order_and_nested_loops_share_the_cores():
@@ -30,3 +32,45 @@ def test_a_stop_signal_reaches_the_workers():
     stop = Event()
     with progress.stopped_by(stop), pytest.raises(progress.Stopped):
         parallel.spread(lambda item: stop.set(), range(1000))
+
+
+def test_overlapping_jobs_keep_to_the_cores_and_a_last_job_gets_them_all():
+    busy, counts, all_three = [], [], Barrier(3, timeout=30)
+
+    def fold(is_last):
+        busy.append(None)
+        counts.append(len(busy))
+        all_three.wait() if is_last else time.sleep(0.002)
+        busy.pop()
+
+    def job(number):
+        parallel.spread(fold, [number == 7] * 6)
+        return number
+
+    with parallel.limited(3):
+        assert parallel.overlap(job, range(8), None, most=5) == list(range(8))
+    assert (len(counts), max(counts)) == (48, 3)
+
+
+def test_overlapping_jobs_give_notes_and_the_first_failure_in_order():
+    done = [Event() for _ in range(4)]
+
+    def job(number):
+        assert number == 3 or done[number + 1].wait(30)  # so they end backwards
+        note(f"job {number}")
+        done[number].set()
+        if number >= 2:
+            raise KeyError(number)
+
+    with parallel.limited(4), collected_notes() as notes, pytest.raises(KeyError, match="2"):
+        parallel.overlap(job, range(4), None, most=4)
+    assert notes == ["job 0", "job 1", "job 2"]
+
+
+def test_jobs_take_turns_when_memory_is_short(monkeypatch):
+    monkeypatch.setattr(resources, "free_memory", lambda: 1000)
+    with parallel.limited(2):
+        threads = [
+            set(resources.together(lambda _: get_ident(), range(2), None, n)) for n in (1, 400)
+        ]
+    assert [get_ident() in own for own in threads] == [False, True]

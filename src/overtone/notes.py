@@ -17,7 +17,11 @@ def note(message: str) -> None:
 
     Within one job it is told once.
     """
-    text = spelled(message)
+    pass_on(spelled(message))
+
+
+def pass_on(text: str) -> None:
+    """The same for a note that was collected quietly, and so is spelled already."""
     is_told = any(text in notes for notes in _collectors.get())
     for notes in _collectors.get():
         if text not in notes:

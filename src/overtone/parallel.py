@@ -7,20 +7,23 @@ nothing is oversubscribed, and sums are rounded alike on any number of cores.
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache
-from threading import Event, Lock
+from threading import Condition, Event, Lock
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from overtone import progress
+from overtone import notes, progress
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
+_MOST_BARS = 4  # with more jobs at once, only their count is shown
+
 _cores: ContextVar[int | None] = ContextVar("cores", default=None)
+_spare: ContextVar["_SpareCores | None"] = ContextVar("spare", default=None)
 
 
 @cache
@@ -64,6 +67,84 @@ def limited(jobs: int | None) -> Iterator[None]:
         yield
 
 
+class _SpareCores:
+    """Those that no loop is using. One item of a loop runs on its caller's, so none can starve."""
+
+    def __init__(self, count: int) -> None:
+        self.count, self.changed = count, Condition()
+
+    @contextmanager
+    def turn(self, running: list[None]) -> Iterator[None]:
+        """Waits for a core. `running` has an entry for each of the loop's items that has one."""
+        with self.changed:
+            self.changed.wait_for(lambda: self.count or not running)
+            self.count -= bool(running)
+            running.append(None)
+        try:
+            yield
+        finally:
+            with self.changed:
+                running.pop()
+                self.count += bool(running)
+                self.changed.notify_all()
+
+
+@contextmanager
+def idle() -> Iterator[None]:
+    """This block only waits, so another job may have its core."""
+    spare = _spare.get() or _SpareCores(0)
+    with spare.changed:
+        spare.count += 1
+        spare.changed.notify_all()
+    try:
+        yield
+    finally:
+        with spare.changed:
+            spare.changed.wait_for(lambda: spare.count)
+            spare.count -= 1
+
+
+def overlap(
+    work: Callable[[Item], Output], items: Sequence[Item], label: str | None, most: int
+) -> list[Output]:
+    """`spread` for jobs that have loops of their own, which take cores as those fall free.
+
+    Results, notes and the first failure come in order, as from a plain loop.
+    """
+    workers = min(len(items), most)
+    if workers < 2:
+        return spread(work, items, label, 1)
+    spare, stop = _spare.get() or _SpareCores(cores() - 1), Event()
+    running: list[None] = []
+    told: dict[int, list[str]] = {}
+
+    def run(place: int) -> Output:
+        _spare.set(spare)
+        bars = progress.watched_by(None) if workers > _MOST_BARS else nullcontext()
+        with spare.turn(running), progress.stopped_by(stop), bars:
+            progress.checkpoint()
+            with notes.collected_notes(quiet=True) as told[place]:
+                result = work(items[place])
+        advance(1)
+        return result
+
+    results = []
+    with progress.task(label, len(items)) as advance, one_blas_thread:
+        pool = ThreadPoolExecutor(workers)
+        try:
+            futures = [pool.submit(copy_context().run, run, place) for place in range(len(items))]
+            for place, future in enumerate(futures):
+                while not wait([future], timeout=0.2).done:
+                    progress.checkpoint()
+                for text in told.get(place, ()):
+                    notes.pass_on(text)
+                results.append(future.result())
+        finally:
+            stop.set()
+            pool.shutdown(cancel_futures=True)
+    return results
+
+
 def spread(
     work: Callable[[Item], Output],
     items: Sequence[Item],
@@ -72,7 +153,8 @@ def spread(
 ) -> list[Output]:
     """`work` on each item, in order, up to `most` at once. A failure or Ctrl-C stops the rest."""
     workers = max(1, min(cores(), len(items), most or len(items)))
-    share, stop = cores() // workers, Event()
+    share, stop, spare = cores() // workers, Event(), _spare.get()
+    running: list[None] = []
     with progress.task(label, len(items)) as advance:
 
         def run(item: Item) -> Output:
@@ -83,7 +165,7 @@ def spread(
 
         def run_in_worker(item: Item) -> Output:
             _cores.set(share)
-            with progress.stopped_by(stop):
+            with spare.turn(running) if spare else nullcontext(), progress.stopped_by(stop):
                 return run(item)
 
         if workers == 1:

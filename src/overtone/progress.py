@@ -27,7 +27,7 @@ def holding(variable: ContextVar, value: object) -> Iterator[None]:
         variable.reset(token)
 
 
-def watched_by(watcher: Watcher) -> AbstractContextManager[None]:
+def watched_by(watcher: Watcher | None) -> AbstractContextManager[None]:
     """Work inside this block reports its progress to `watcher`."""
     return holding(_watcher, watcher)
 

@@ -1,5 +1,6 @@
 """What a job may use: cores, memory and other machines."""
 
+import hashlib
 import logging
 import pickle
 import sys
@@ -10,25 +11,33 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import count
 from pathlib import Path
-from threading import Thread
+from threading import Lock, Thread
 from typing import Any
 
 import psutil
 
 from overtone import parallel, progress
 from overtone.errors import OvertoneError
+from overtone.parallel import Item, Output
 
 _SECONDS_TO_CONNECT = 5
 _SECONDS_BETWEEN_LOOKS = 0.05
 _SECONDS_WITHOUT_WORKERS = 60  # long enough for a cluster's only worker to restart
+_MOST_JOBS = 64  # at once on a cluster, each with about a dozen tasks
+_BYTES_SENT_APART = 2**16
 
 
 @dataclass
 class _Cluster:
     address: str
     client: Any
-    sent: dict[int, tuple[Any, Any]] = field(default_factory=dict)  # by id: the data, its future
+    sent: dict[bytes, Any] = field(default_factory=dict)  # futures, by their content's hash
+    sending: Lock = field(default_factory=Lock)
+    turns: Iterator[int] = field(default_factory=count)  # by which tasks are dealt to workers
+    workers: list[str] = field(default_factory=list)
+    next_look: float = 0.0  # for workers. All jobs share one, lest they swamp the scheduler.
 
 
 _cluster: ContextVar[_Cluster | None] = ContextVar("cluster", default=None)
@@ -88,6 +97,23 @@ def on_cluster() -> bool:
     return _cluster.get() is not None
 
 
+def together(
+    work: Callable[[Item], Output], items: Sequence[Item], label: str | None, memory: int
+) -> list[Output]:
+    """`work` on each item, in order. Each validates something, and their folds run side by side.
+
+    `memory` is the most that one fit needs, in bytes.
+    """
+    cores = parallel.cores()
+    if on_cluster():
+        most = _MOST_JOBS
+    elif cores == 1 or 2 * cores * memory > free_memory():  # a fit on each core, and its job's data
+        most = 1
+    else:
+        most = 2 + cores // 4
+    return parallel.overlap(work, items, label, most)
+
+
 def scatter(
     work: Callable[[Any, Any], Any], data: Any, items: Sequence[Any], label: str | None
 ) -> list[Any]:
@@ -98,21 +124,21 @@ def scatter(
     assert cluster is not None
     client, places, results = cluster.client, {}, [None] * len(items)
     try:
-        sent, workers = _sent(cluster, data), _workers(client)
+        sent, workers = _sent(cluster, data), _workers(cluster)
         submit = partial(client.submit, partial(_on_one_core, work), sent, pure=False)
         for place, item in enumerate(items):
             # Left alone, Dask would queue every task at the one worker that has the data so far.
-            worker = workers[place % len(workers)]
+            worker = workers[next(cluster.turns) % len(workers)]
             places[submit(item, priority=-place, workers=worker, allow_other_workers=True)] = place
         finished = as_completed(list(places), loop=client.loop)
-        with progress.task(label, len(items)) as advance:
+        with parallel.idle(), progress.task(label, len(items)) as advance:
             while not finished.is_empty():
                 # Blocking on Dask would miss a request to stop, and the loss of the last worker.
                 time.sleep(_SECONDS_BETWEEN_LOOKS)
                 progress.checkpoint()
-                _workers(client)
+                _workers(cluster)
                 for future in finished.next_batch(block=False):
-                    results[places[future]] = _fetched(client, future)
+                    results[places[future]] = _fetched(cluster, future)
                     future.release()  # or the loss of its worker would have it computed again
                     advance(1)
     except OvertoneError:
@@ -131,18 +157,36 @@ def scatter(
 def _sent(cluster: _Cluster, data: Any) -> Any:
     """The future of `data`. It is a task's result, which the scheduler can make again.
 
-    Scattered data would be lost with one worker, since Dask drops the spare copies.
+    Scattered data would be lost with one worker, since Dask drops the spare copies. Large arrays
+    go apart, so that targets and shuffles with the same spectra share them.
     """
     import dask
 
-    if id(data) not in cluster.sent:
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": sys.maxsize}):
-            future = cluster.client.submit(pickle.loads, pickle.dumps(data), pure=False)
-        cluster.sent[id(data)] = data, future
-    return cluster.sent[id(data)][1]
+    large: list[memoryview] = []
+
+    def stays_inside(buffer: pickle.PickleBuffer) -> bool:
+        if buffer.raw().nbytes < _BYTES_SENT_APART:
+            return True
+        large.append(buffer.raw())
+        return False
+
+    def once(make: Callable[..., Any], content: bytes | memoryview, *parts: Any) -> Any:
+        key = hashlib.sha256(content).digest() + "".join(part.key for part in parts).encode()
+        unwarned = {"distributed.admin.large-graph-warning-threshold": sys.maxsize}
+        with cluster.sending, dask.config.set(unwarned):
+            if key not in cluster.sent:
+                cluster.sent[key] = cluster.client.submit(make, bytes(content), *parts, pure=False)
+            return cluster.sent[key]
+
+    rest = pickle.dumps(data, protocol=5, buffer_callback=stays_inside)
+    return once(_joined, rest, *(once(bytearray, array) for array in large))
 
 
-def _fetched(client: Any, future: Any) -> Any:
+def _joined(rest: bytes, *arrays: bytearray) -> Any:
+    return pickle.loads(rest, buffers=arrays)
+
+
+def _fetched(cluster: _Cluster, future: Any) -> Any:
     """Its result. If that is lost on the way, Dask waits for ever for a worker to make it again."""
     outcome: Future[Any] = Future()
 
@@ -155,19 +199,23 @@ def _fetched(client: Any, future: Any) -> Any:
     Thread(target=fetch, daemon=True).start()
     while not wait([outcome], _SECONDS_BETWEEN_LOOKS).done:
         progress.checkpoint()
-        _workers(client)
+        _workers(cluster)
     return outcome.result()
 
 
-def _workers(client: Any) -> list[str]:
+def _workers(cluster: _Cluster) -> list[str]:
     """Their addresses. With none, it waits for one, and then raises `TimeoutError`."""
     deadline = time.monotonic() + _SECONDS_WITHOUT_WORKERS
-    while not (threads := client.nthreads()):
+    while True:
+        if time.monotonic() > cluster.next_look:
+            cluster.next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
+            cluster.workers = list(cluster.client.nthreads())
+        if workers := cluster.workers:
+            return workers
         if time.monotonic() > deadline:
             raise TimeoutError("no worker is left")
         time.sleep(_SECONDS_BETWEEN_LOOKS)
         progress.checkpoint()
-    return list(threads)
 
 
 def _on_one_core(work: Callable[[Any, Any], Any], data: Any, item: Any) -> Any:

@@ -10,7 +10,7 @@ from overtone.assessment.validator import Fittable, doubted_out_of_fold
 from overtone.data.spectra import first_rows, sample_means
 from overtone.data.training import Training
 from overtone.errors import OvertoneError
-from overtone.parallel import spread
+from overtone.resources import together
 from overtone.runtime.evidence import LearningCurve
 
 _PARTS, _KEPT = 8, (4, 2, 1)  # together they cost less than one fit to all
@@ -46,9 +46,8 @@ def learning_curve(
         error = whole * own / full if full and not data.is_classes else own
         return len(np.unique(data.samples[~rest])), error
 
-    points = sorted(
-        dict(filter(None, spread(point, _KEPT, "Measuring the learning curve"))).items()
-    )
+    found = together(point, _KEPT, "Measuring the learning curve", method.memory(data))
+    points = sorted(dict(filter(None, found)).items())
     trained = round(data.sample_count * (1 - 1 / (folds.max() + 1)))
     points = [one for one in points if one[0] < trained and np.isfinite(one[1])]
     if not points:

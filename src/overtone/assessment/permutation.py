@@ -1,16 +1,16 @@
 """The permutation test: does a whole chain do better than it does on shuffled lab values?"""
 
 from collections.abc import Callable
-from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from overtone import progress
 from overtone.arrays import Floats, Indices
 from overtone.data.spectra import first_rows, numbered
 from overtone.data.training import Training
 from overtone.errors import OvertoneError
+from overtone.resources import together
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,15 +64,20 @@ class Shuffler:
 
 
 def shuffled_scores(
-    score: Callable[[Training], float], shuffler: Shuffler, count: int, seed: int
+    score: Callable[[Training], float], shuffler: Shuffler, count: int, seed: int, memory: int = 0
 ) -> Floats:
-    random, scores = np.random.default_rng([seed, 1]), np.full(count, np.nan)
-    with progress.task("Shuffling lab values", count) as advance:
-        for turn in range(count):
-            with suppress(OvertoneError):
-                scores[turn] = score(shuffler(random))
-            advance(1)
-    return scores
+    def shuffled(start: np.random.Generator) -> float:
+        try:
+            return score(shuffler(start))
+        except OvertoneError:
+            return np.nan
+
+    # Each shuffle's place in the one stream is kept, which is smaller than its lab values.
+    random, starts = np.random.default_rng([seed, 1]), []
+    for _ in range(count):
+        starts.append(deepcopy(random))
+        shuffler(random)
+    return np.array(together(shuffled, starts, "Shuffling lab values", memory))
 
 
 def _pairs(first: Indices, second: Floats | Indices) -> Indices:

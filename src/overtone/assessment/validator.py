@@ -1,7 +1,8 @@
 """The one validator. Every error that a user sees comes from predictions made here."""
 
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Protocol, Self, cast
 
@@ -36,14 +37,15 @@ class CrossValidated:
     fitted: Fittable
     out_of_fold: Floats
     doubts: Floats
+    seconds: float  # of all the fits, added up, since other methods' may run between them
 
 
 def cross_validate(method: Fittable, data: Training, folds: Indices) -> CrossValidated:
     """Refits the whole method, selection and tuning included, inside each fold and on all rows."""
     # The fit on all rows is the longest, so it starts first.
-    fitted, *held_out = _run(method, data, folds, range(-1, folds.max() + 1), "Cross-validating")
-    doubted = in_row_order(held_out, folds)
-    return CrossValidated(fitted, doubted[:, :-1], doubted[:, -1])
+    found, seconds = _run(method, data, folds, range(-1, folds.max() + 1), "Cross-validating")
+    doubted = in_row_order(found[1:], folds)
+    return CrossValidated(found[0], doubted[:, :-1], doubted[:, -1], seconds)
 
 
 def out_of_fold(
@@ -62,7 +64,7 @@ def doubted_out_of_fold(
 ) -> Floats:
     """Outputs, and then their doubt. Folds with none of the rows in `only` are left as NaN."""
     rows = np.ones(len(folds), dtype=bool) if only is None else np.isin(folds, folds[only])
-    found = _run(method, data, folds, np.unique(folds[rows]).tolist(), label)
+    found, _ = _run(method, data, folds, np.unique(folds[rows]).tolist(), label)
     outputs = np.full((len(folds), found[0].shape[1]), np.nan)
     outputs[rows] = in_row_order(found, folds[rows])
     return outputs
@@ -84,15 +86,28 @@ def split_outputs(
 
 def _run(
     method: Fittable, data: Training, folds: Indices, which: Sequence[int], label: str | None
-) -> list:
+) -> tuple[list, float]:
     if resources.on_cluster():
-        return resources.scatter(partial(_fit, method, folds), data, which, label)
-    most, (rest, shared) = resources.fits_at_once(method.memory(data)), method.share_work(data)
+        # Copies, which leave behind what was fitted or cached.
+        work = partial(_timed_fit, clone(method), folds)
+        timed = resources.scatter(work, replace(data), which, label)
+    else:
+        most, (rest, shared) = resources.fits_at_once(method.memory(data)), method.share_work(data)
 
-    def fit(fold: int) -> Floats | Fittable:
-        return _fit(method, folds, data, fold) if fold < 0 else _fit(rest, folds, shared, fold)
+        def fit(fold: int) -> tuple[Floats | Fittable, float]:
+            if fold < 0:
+                return _timed_fit(method, folds, data, fold)
+            return _timed_fit(rest, folds, shared, fold)
 
-    return spread(fit, which, label, most)
+        timed = spread(fit, which, label, most)
+    return [result for result, _ in timed], sum(seconds for _, seconds in timed)
+
+
+def _timed_fit(
+    method: Fittable, folds: Indices, data: Training, fold: int
+) -> tuple[Floats | Fittable, float]:
+    start = time.perf_counter()
+    return _fit(method, folds, data, fold), time.perf_counter() - start
 
 
 def _fit(method: Fittable, folds: Indices, data: Training, fold: int) -> Floats | Fittable:

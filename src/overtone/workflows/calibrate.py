@@ -15,7 +15,6 @@ from overtone.assessment.robustness import fit_roughness, robustness_of
 from overtone.assessment.unseen import fit_class_check
 from overtone.data.spectra import Spectra, first_rows, sample_means
 from overtone.errors import counted, each_once
-from overtone.methods.table import PLAIN_PLS
 from overtone.notes import collected_notes, note
 from overtone.options.recipe import CalibrateOptions, Recipe
 from overtone.runtime.evidence import (
@@ -23,7 +22,6 @@ from overtone.runtime.evidence import (
     SampleSet,
     Suspect,
     Swelling,
-    Yardstick,
 )
 from overtone.runtime.fitting import Account
 from overtone.runtime.loading import opened
@@ -32,7 +30,7 @@ from overtone.runtime.scopes import recipe_for
 from overtone.runtime.target import ClassTarget, OneClassTarget, QuantityTarget, Target
 from overtone.workflows.checks import checked, interval_of
 from overtone.workflows.deriving import with_correlation
-from overtone.workflows.evaluation import Trial, evaluate
+from overtone.workflows.evaluation import Trial, evaluate, memory_of
 from overtone.workflows.planning import TargetPlan, plan_calibration
 from overtone.workflows.study import Study, made_from
 from overtone.workflows.update import (
@@ -67,13 +65,7 @@ def run_calibration(spectra: Spectra, options: CalibrateOptions) -> Calibrated:
         planned = plan_calibration(spectra, recipe, old)
         if old:
             old.intake.aligned(spectra[:1])  # which refuses now what it could not be compared on
-        domains: dict[bytes, FittedDomain] = {}  # targets with the same samples share one
-        fits, targets = [], []
-        for own in planned.targets:
-            study, key = own.study, own.study.prints.tobytes()
-            domains[key] = domains.get(key) or fit_domain(study.data, study.seed)
-            fits.append(TargetFit(study, evaluate(study, own.method, recipe.period), domains[key]))
-            targets.append(_target(fits[-1], own, recipe, old))
+        fits, targets = zip(*_fit_targets(planned.targets, recipe, old), strict=True)
         predictions = {fit.study.target: fit.trial.predictions for fit in fits}
         derived = tuple(with_correlation(one, predictions) for one in planned.derived)
     recipe, made = planned.recipe, made_from([fit.study for fit in fits], notes)
@@ -89,17 +81,30 @@ def run_calibration(spectra: Spectra, options: CalibrateOptions) -> Calibrated:
     return Calibrated(model, tuple(fits), options)
 
 
+def _fit_targets(
+    plans: list[TargetPlan], recipe: Recipe, old: Model | None
+) -> list[tuple[TargetFit, Target]]:
+    memory = max(memory_of(own.study, own.method) for own in plans)
+    # Targets with the same samples share the first one's domain.
+    firsts = {own.study.prints.tobytes(): own.study for own in reversed(plans)}
+    found = resources.together(
+        lambda study: fit_domain(study.data, study.seed), list(firsts.values()), None, memory
+    )
+    domains = dict(zip(firsts, found, strict=True))
+
+    def fit_target(own: TargetPlan) -> tuple[TargetFit, Target]:
+        trial = evaluate(own.study, own.method, recipe.period)
+        fit = TargetFit(own.study, trial, domains[own.study.prints.tobytes()])
+        return fit, _target(fit, own, recipe, old)
+
+    return resources.together(fit_target, plans, "Calibrating" if len(plans) > 1 else None, memory)
+
+
 def _target(fit: TargetFit, planned: TargetPlan, recipe: Recipe, old: Model | None) -> Target:
     """The fitted chain, with all that says how far to trust it."""
     study, trial, unit = fit.study, fit.trial, planned.unit
     found = checked(study, trial, planned.method, recipe)
     evidence, distances = found.evidence, fit.domain.distances
-    if trial.chain.final_step.blends:
-        plain_pls = evaluate(study, PLAIN_PLS).evidence
-        evidence = replace(
-            evidence,
-            yardstick=Yardstick(plain_pls.cv, plain_pls.test, plain_pls.test_without_copies),
-        )
     if old:
         evidence = replace(evidence, update=on_new_samples(old, study, trial, unit))
     if not study.classes:

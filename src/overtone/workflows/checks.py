@@ -1,17 +1,21 @@
 """The checks of a fitted method beyond its folds, and the interval that they call for."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import partial
+from operator import call
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from overtone import resources
 from overtone.arrays import Floats, Mask
 from overtone.assessment.intervals import fit_interval, wide_enough
 from overtone.assessment.learning import learning_curve
+from overtone.methods.table import PLAIN_PLS
 from overtone.options.recipe import Recipe
-from overtone.runtime.evidence import AcrossPeriods, Evidence, Recent
+from overtone.runtime.evidence import AcrossPeriods, Evidence, Recent, Yardstick
 from overtone.runtime.intervals import Interval
-from overtone.workflows.evaluation import Trial, prepare
+from overtone.workflows.evaluation import Trial, evaluate, prepare
 from overtone.workflows.instruments import by_instrument, instrument_labels
 from overtone.workflows.periods import hold_out_periods
 from overtone.workflows.study import Study
@@ -43,7 +47,14 @@ def checked(study: Study, trial: Trial, method: str, recipe: Recipe) -> Checked:
         once = np.zeros((len(data.X), trial.tests.shape[1]))
         once[rows] = trial.tests[first]
         subsets.append(HeldOut(study.uses.min(axis=0) < 0, once[:, :-1], once[:, -1]))
-    if found := hold_out_periods(study, chain, recipe.period):
+    scored = study.calibration.measurements, study.folds, in_folds.outputs
+    refits: list[partial[Any]] = [
+        partial(hold_out_periods, study, chain, recipe.period),
+        partial(learning_curve, chain, data, *scored, evidence.lab_error),
+        partial(_yardstick, study, trial),
+    ]
+    found, curve, yardstick = resources.together(call, refits, None, chain.memory(data))
+    if found:
         figures = study.figures_on(found.scored, found.outputs)
         evidence = replace(evidence, periods=AcrossPeriods(found.column, found.count, figures))
         if evidence.basis is figures:
@@ -61,15 +72,14 @@ def checked(study: Study, trial: Trial, method: str, recipe: Recipe) -> Checked:
         evidence = replace(evidence, instruments=each)
         if each.weakest is not None:
             subsets.append(in_folds._replace(rows=(labels == each.names[each.weakest]).to_numpy()))
-    curve = learning_curve(
-        chain,
-        data,
-        study.calibration.measurements,
-        study.folds,
-        in_folds.outputs,
-        evidence.lab_error,
-    )
-    return Checked(replace(evidence, learning=curve), worse, subsets)
+    return Checked(replace(evidence, learning=curve, yardstick=yardstick), worse, subsets)
+
+
+def _yardstick(study: Study, trial: Trial) -> Yardstick | None:
+    if not trial.chain.final_step.blends:
+        return None
+    plain_pls = evaluate(study, PLAIN_PLS).evidence
+    return Yardstick(plain_pls.cv, plain_pls.test, plain_pls.test_without_copies)
 
 
 def interval_of(study: Study, found: Checked, distances: Floats) -> Interval:

@@ -1,6 +1,5 @@
 """Several methods on the same folds, and the papers' own comparisons."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -9,7 +8,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from overtone import progress, resources
+from overtone import resources
 from overtone.arrays import LEVEL, Mask
 from overtone.assessment.paired import sign_flip_p
 from overtone.data.kin import FEWEST_SAMPLES
@@ -22,7 +21,7 @@ from overtone.methods.papers import Paper, paper_named
 from overtone.notes import collected_notes, note
 from overtone.options.recipe import CompareOptions, Contest, Design
 from overtone.runtime.provenance import Provenance
-from overtone.workflows.evaluation import Trial, evaluate, prepare
+from overtone.workflows.evaluation import Trial, evaluate, memory_of, prepare
 from overtone.workflows.study import Study, made_from, no_target, plan
 
 MOST_SCANS = 10
@@ -55,7 +54,10 @@ class Failed(Entrant):
 @dataclass(frozen=True, eq=False)
 class Finished(Entrant):
     trial: Trial
-    seconds: float
+
+    @property
+    def seconds(self) -> float:
+        return self.trial.seconds
 
     @cached_property
     def losses(self) -> pd.DataFrame:
@@ -180,11 +182,9 @@ def _run(entrants: list[Entrant], mean_scans: bool) -> list[Entrant]:
     """Chains that cannot run are named before any long work starts."""
     entrants = [_attempt(partial(_written_out, mean_scans=mean_scans), one) for one in entrants]
     entrants = [_attempt(_rehearsed, one) for one in entrants]
-    results = []
-    with progress.task("Comparing", len(entrants)) as advance:
-        for one in entrants:
-            results.append(_attempt(_finished, one))
-            advance(1)
+    ready = [one for one in entrants if not isinstance(one, Failed)]
+    memory = max((memory_of(one.study, one.method) for one in ready), default=0)
+    results = resources.together(partial(_attempt, _finished), entrants, "Comparing", memory)
     failures = [one for one in results if isinstance(one, Failed)]
     if len(failures) == len(results):
         raise OvertoneError(f"No chain could run. {failures[0].error}")
@@ -216,9 +216,7 @@ def _rehearsed(one: Entrant) -> Entrant:
 
 
 def _finished(one: Entrant) -> Finished:
-    start = time.perf_counter()
-    trial = evaluate(one.study, one.method)
-    return Finished(**vars(one), trial=trial, seconds=time.perf_counter() - start)
+    return Finished(**vars(one), trial=evaluate(one.study, one.method))
 
 
 def _ranked(results: list[Entrant]) -> tuple[Failed | Ranked, ...]:
@@ -232,9 +230,7 @@ def _ranked(results: list[Entrant]) -> tuple[Failed | Ranked, ...]:
         best = min(rivals, key=lambda rival: rival.losses["loss"].mean())
         excess = (one.losses["loss"] - best.losses["loss"]).groupby(one.losses["group"]).sum()
         standing = (one is best, sign_flip_p(excess.to_numpy()), _range(one))
-        return Ranked(
-            one.name, one.method, one.conditions, one.study, one.trial, one.seconds, *standing
-        )
+        return Ranked(one.name, one.method, one.conditions, one.study, one.trial, *standing)
 
     return tuple(map(rank, results))
 

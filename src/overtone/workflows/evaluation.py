@@ -37,6 +37,7 @@ class Trial:
     doubts: Floats  # of each scan, out of fold
     tests: Floats  # the outputs and then the doubt, for the rows of `Study.tests`
     predictions: pd.DataFrame  # `sample`, `set` (calibration, cv or test), `reference`, `predicted`
+    seconds: float  # of fitting
 
     @property
     def stages(self) -> tuple[Stage, ...]:
@@ -59,6 +60,11 @@ def prepare(study: Study, method: str) -> Chain:
     resources.fits_at_once(0 if resources.on_cluster() else chain.memory(study.data))
     chain.rehearse(study.data)
     return chain
+
+
+def memory_of(study: Study, method: str) -> int:
+    """The bytes that one fit needs."""
+    return build(method, classes=study.data.is_classes, seed=study.seed).memory(study.data)
 
 
 def evaluate(study: Study, method: str, period: str | None = None) -> Trial:
@@ -118,7 +124,15 @@ def evaluate(study: Study, method: str, period: str | None = None) -> Trial:
         lab_error=study.calibration.spectra.lab_errors.get(study.target),
     )
     return Trial(
-        chain, offset, intake, evidence, validated.out_of_fold, validated.doubts, tests, predictions
+        chain,
+        offset,
+        intake,
+        evidence,
+        validated.out_of_fold,
+        validated.doubts,
+        tests,
+        predictions,
+        validated.seconds,
     )
 
 

@@ -47,5 +47,5 @@ def permutation_test(study: Study, chain: Chain, count: int, cv: object = None) 
     shuffler = Shuffler(study.data, study.data.groups, None)
     if study.design.group:
         shuffler = Shuffler(study.data, study.likely_samples, study.data.groups)
-    shuffled = shuffled_scores(score, shuffler, count, study.seed)
+    shuffled = shuffled_scores(score, shuffler, count, study.seed, chain.memory(study.data))
     return Permutation(score(study.data), shuffled, bool(study.classes))
