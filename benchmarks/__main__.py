@@ -14,6 +14,7 @@ SECTIONS = (
     "auto",
     "upkeep",
     "scale",
+    "cluster",
     "reading",
     "terahertz",
     "reports",

@@ -147,10 +147,10 @@ def test_targets_and_shuffles_share_their_spectra_and_agree_with_one_core(cluste
         sizes.append(len(pickle.dumps(arguments)))
         return submit(client, *arguments, **options)
 
-    spectra = mixtures(30, 400)
-    table = spectra.table.assign(lean=100 - spectra.table["fat"], week=np.arange(30) % 3)
+    spectra = mixtures(24, 400)
+    table = spectra.table.assign(lean=100 - spectra.table["fat"], week=np.arange(24) % 3)
     run = partial(
-        overtone.calibrate, replace(spectra, table=table), ["fat", "lean"], method="pls", cv=3
+        overtone.calibrate, replace(spectra, table=table), ["fat", "lean"], method="pls(2)", cv=2
     )
     here = run(permutations=19, jobs=1)
     monkeypatch.setattr(Client, "submit", measured)

@@ -45,3 +45,7 @@ def suggestion(wanted: str, known: Iterable[str]) -> str:
     if near:
         return f"Did you mean {' or '.join(by_folded[name] for name in near)}?"
     return f"Choose from: {listed(by_folded.values(), 40)}." if by_folded else "There are none."
+
+
+def missing_extra(subject: str, extra: str) -> OvertoneError:
+    return OvertoneError(f'{subject} needs an extra. In the clone, run: pip install ".[{extra}]"')

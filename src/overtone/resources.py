@@ -19,7 +19,7 @@ from typing import Any
 import psutil
 
 from overtone import parallel, progress
-from overtone.errors import OvertoneError
+from overtone.errors import OvertoneError, missing_extra
 from overtone.parallel import Item, Output
 
 _SECONDS_TO_CONNECT = 5
@@ -48,7 +48,7 @@ def using(jobs: int | None = None, cluster: str | None = None) -> Iterator[None]
     """Work inside this block keeps to `jobs` cores, and sends its folds to a Dask `cluster`."""
     with ExitStack() as stack:
         stack.enter_context(parallel.limited(jobs))
-        if cluster:
+        if cluster and not on_cluster():  # an outer block's connection has the data already
             stack.enter_context(_dask_silenced())
             client = stack.enter_context(_connected(cluster))
             stack.enter_context(progress.holding(_cluster, _Cluster(cluster, client)))
@@ -75,9 +75,7 @@ def _connected(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise OvertoneError(
-            '`--cluster` needs Dask. In the clone, run: pip install ".[cluster]"'
-        ) from None
+        raise missing_extra("`--cluster`", "cluster") from None
     try:
         client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -12,6 +12,7 @@ from overtone.options.recipe import CalibrateOptions
 from overtone.present.blocks import View
 from overtone.present.views.calibration import calibration_view
 from overtone.present.views.model_json import calibration_json
+from overtone.resources import using
 from overtone.runtime.figures import Figures
 from overtone.runtime.record import Json, plain
 from overtone.runtime.target import Target
@@ -178,6 +179,6 @@ def calibrate(spectra: Spectra | pd.DataFrame, options: CalibrateOptions) -> Cal
     Calibration
         The model, its errors and its report.
     """
-    return Calibration(
-        **vars(with_permutations(run_calibration(as_spectra(spectra), with_test_spectra(options))))
-    )
+    spectra, options = as_spectra(spectra), with_test_spectra(options)
+    with using(options.jobs, options.cluster):
+        return Calibration(**vars(with_permutations(run_calibration(spectra, options))))

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from pathlib import Path
 
-from overtone.errors import OvertoneError
+from overtone.errors import OvertoneError, missing_extra
 from overtone.files import PathLike, check_output, replacing
 from overtone.io.earlier import check_table_output
 from overtone.io.writing import TABLE_SUFFIXES, write_table
@@ -34,7 +34,7 @@ def export(model: ModelSource, path: PathLike, *, overwrite: bool = False) -> No
     if suffix != ".onnx":
         raise OvertoneError(f"{path}: name an export .onnx, or for a table .csv, .xlsx or .json.")
     if not find_spec("onnx"):
-        raise OvertoneError('An ONNX file needs an extra. In the clone, run: pip install ".[onnx]"')
+        raise missing_extra("An ONNX file", "onnx")
     from overtone.portable.onnx_model import onnx_model
 
     check_output(path, inputs, overwrite)

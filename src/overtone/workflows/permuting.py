@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from overtone import resources
 from overtone.assessment.permutation import Permutation, Shuffler, shuffled_scores
 from overtone.assessment.validator import out_of_fold, split_outputs
 from overtone.data.spectra import sample_means
@@ -23,8 +22,7 @@ def with_permutations(result: Calibrated) -> Calibrated:
     if not options.permutations:
         return result
     test = partial(permutation_test, count=options.permutations, cv=options.cv)
-    with resources.using(options.jobs, options.cluster):
-        fits = [replace(fit, permutation=test(fit.study, fit.trial.chain)) for fit in result.fits]
+    fits = [replace(fit, permutation=test(fit.study, fit.trial.chain)) for fit in result.fits]
     return replace(result, fits=tuple(fits))
 
 
