@@ -158,7 +158,7 @@ def test_parquet_holds_spectra_and_lab_sheets(tmp_path):
 
 
 def test_parquet_without_its_extra_says_how_to_get_it(tmp_path, monkeypatch):
-    path = parquet(tmp_path / "a.parquet", {"1100": [0.1], "1102": [0.2]})
+    path = parquet(tmp_path / "a.parquet", {"sample": ["A"]})
     monkeypatch.setitem(sys.modules, "arro3.io", None)
     with pytest.raises(OvertoneError, match=r'a\.parquet is a Parquet .* install "\.\[parquet\]"$'):
         overtone.read(path)
