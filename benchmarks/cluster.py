@@ -57,9 +57,9 @@ def measure(label: str, job: Callable[..., Any], cluster: LocalCluster, client: 
 
 
 def main() -> None:
-    X, y = simulated(150, 200)
-    values = {f"y{at}": y + 3 * X[:, 10 * at] for at in range(20)}
-    spectra = overtone.Spectra(X, np.arange(200), values)
+    X, y = simulated(60, 100)
+    values = {f"y{at}": y + 3 * X[:, 5 * at] for at in range(20)}
+    spectra = overtone.Spectra(X, np.arange(100), values)
     chains = [f"{treatment}+{model}" for model in reversed(MODELS) for treatment in TREATMENTS]
     calibrate = partial(overtone.calibrate, spectra)
     jobs = {
