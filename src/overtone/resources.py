@@ -160,6 +160,7 @@ def _sent(cluster: _Cluster, data: Any) -> Any:
     """
     import dask
 
+    workers = _workers(cluster)
     large: list[memoryview] = []
 
     def stays_inside(buffer: pickle.PickleBuffer) -> bool:
@@ -173,7 +174,11 @@ def _sent(cluster: _Cluster, data: Any) -> Any:
         unwarned = {"distributed.admin.large-graph-warning-threshold": sys.maxsize}
         with cluster.sending, dask.config.set(unwarned):
             if key not in cluster.sent:
-                cluster.sent[key] = cluster.client.submit(make, bytes(content), *parts, pure=False)
+                # Fits wait for it. With no workers named, Dask would hold it until one is idle.
+                first = {"priority": 1, "workers": workers, "allow_other_workers": True}
+                cluster.sent[key] = cluster.client.submit(
+                    make, bytes(content), *parts, pure=False, **first
+                )
             return cluster.sent[key]
 
     rest = pickle.dumps(data, protocol=5, buffer_callback=stays_inside)
