@@ -32,12 +32,13 @@ def numbers(data, path=""):
 
 
 @pytest.mark.parametrize("saved_again", [False, True])
-@pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_model_gives_the_numbers_and_the_fingerprint_that_it_did(path, saved_again, command):
     expected, inspected = (
         json.loads(path.with_name(f"{name}.json").read_text()) for name in ("expected", "inspected")
     )
     saved, then = pd.DataFrame(expected["predictions"][path.stem]), inspected[path.stem]
+    is_format_1 = path.parent.name == "model-file-1"
     if saved_again:
         overtone.load(path).save(path := Path("again.overtone"))
     found = overtone.load(path).predict(
@@ -48,15 +49,36 @@ def test_a_model_gives_the_numbers_and_the_fingerprint_that_it_did(path, saved_a
         saved.select_dtypes("number"),
         check_dtype=False,
     )
-    texts = found[saved.columns].replace(
-        "^unusable: the calibration has too little skill$", "", regex=True
-    )
+    texts = found[saved.columns]
+    if is_format_1:  # which did not flag these
+        texts = texts.replace("^unusable: the calibration has too little skill$", "", regex=True)
     pd.testing.assert_frame_equal(texts, saved, check_dtype=False)
     now = json.loads(command("inspect", path, "--json").out)
     assert {key: numbers(now).get(key) for key in numbers(then)} == pytest.approx(numbers(then))
     assert now["fingerprint"] == then["fingerprint"]
     assert now["made"].items() >= then["made"].items()
     assert then["made"]["data_fingerprint"] in command("inspect", path).out
+
+
+def test_a_model_of_traces_keeps_its_extraction():
+    model = overtone.load(HERE / "model-file-2/terahertz/flour.overtone")
+    assert (model.made.extraction.quantity, model.unit) == ("absorption", "THz")
+
+
+def test_a_store_gives_the_tables_models_and_spectra_that_it_did(tmp_path):
+    shutil.copy(HERE / "store-1/lab.sqlite", tmp_path)
+    lab = overtone.lab.Lab(tmp_path)
+    for name in ("results", "versions", "log"):
+        then = pd.read_csv(HERE / f"store-1/{name}.csv")
+        now = pd.read_csv(io.StringIO(getattr(lab, name)().to_csv()))
+        pd.testing.assert_frame_equal(now[then.columns], then)
+    results, spectra = lab.results().set_index("sample"), lab.spectra("Meat")
+    again = lab.model(1).predict(spectra).set_index("sample")
+    assert again["fat"].tolist() == pytest.approx(results["fat"][again.index].tolist())
+    assert (len(spectra), spectra.table["fat"].count()) == (6, 4)
+    with TestClient(local_app(tmp_path, Access()), "http://127.0.0.1:8350") as client:
+        for page in ("/", "/products/1", "/versions/1", "/results/1"):
+            assert "Meat" in client.get(page).raise_for_status().text
 
 
 @pytest.mark.parametrize(
