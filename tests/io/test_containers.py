@@ -2,7 +2,6 @@
 
 import csv
 import json
-import sys
 import tempfile
 import zipfile
 
@@ -155,13 +154,6 @@ def test_parquet_holds_spectra_and_lab_sheets(tmp_path):
     wanted = overtone.Spectra(spectra.values, spectra.axis, spectra.table.iloc[:, :2], "nm")
     assert_same(overtone.read(tmp_path, reference=sheet), wanted)
     assert [len(piece) for piece in read_chunks(path, rows=20)] == [20, 10]
-
-
-def test_parquet_without_its_extra_says_how_to_get_it(tmp_path, monkeypatch):
-    path = parquet(tmp_path / "a.parquet", {"sample": ["A"]})
-    monkeypatch.setitem(sys.modules, "arro3.io", None)
-    with pytest.raises(OvertoneError, match=r'a\.parquet is a Parquet .* install "\.\[parquet\]"$'):
-        overtone.read(path)
 
 
 def test_parquet_with_its_axis_as_a_counted_index(tmp_path):

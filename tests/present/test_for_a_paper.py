@@ -1,5 +1,6 @@
 """Figures as vector files, and tables as DataFrames."""
 
+import sys
 from xml.etree import ElementTree
 
 import numpy as np
@@ -87,3 +88,11 @@ def test_tables_hold_unrounded_numbers_and_names_as_text(calibration):
     assert (merit["Samples"], merit["R²"]) == (30, calibration.cv.r2)
     assert "7" in tables["Outliers and suspect samples"]["Sample"].tolist()
     assert tables["Settings"].set_index("fact")["value"]["Method"] == "pls"
+
+
+def test_without_its_extra_a_figure_says_how_to_get_it(tmp_path, monkeypatch):
+    figure = overtone.explore(mixtures(12)).figures["Loadings"]
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    with pytest.raises(overtone.OvertoneError, match=r'install "\.\[figures\]"'):
+        figure.save(tmp_path / "loadings.svg")
+    assert list(tmp_path.iterdir()) == []

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from overtone.data.cells import FORMULA
-from overtone.errors import OvertoneError, missing_extra
+from overtone.errors import OvertoneError
 from overtone.io.limits import check_limit
 
 _CELLS_IN_A_BATCH = 250_000
@@ -30,10 +30,7 @@ def json_rows(path: Path) -> Iterator[Sequence[Any]]:
 
 def parquet_rows(path: Path) -> Iterator[Sequence[Any]]:
     """Read in batches. An index that pandas stored comes first, as it does in a CSV file."""
-    try:
-        from arro3.io import read_parquet
-    except ImportError:
-        raise missing_extra(f"{path} is a Parquet file, which", "parquet") from None
+    from arro3.io import read_parquet
 
     with path.open("rb") as file:
         file.seek(-4, os.SEEK_END)

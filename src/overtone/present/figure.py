@@ -1,9 +1,11 @@
 """A figure of a view."""
 
+from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from overtone.errors import OvertoneError
+from overtone.errors import OvertoneError, missing_extra
 from overtone.files import PathLike, check_output, replacing
 from overtone.present.chart import Chart
 from overtone.present.plotting import plot
@@ -42,18 +44,14 @@ class Figure(Chart):
         overwrite : bool, default=True
             Whether to replace an existing file.
         """
-        from overtone.present.drawing import write_drawing
-
         check_picture_format(Path(path).suffix)
         check_output(path, overwrite=overwrite)
         with replacing(path) as draft:
-            write_drawing(self, draft)
+            _drawing().write_drawing(self, draft)
 
     def to_matplotlib(self) -> Any:
         """A `matplotlib.figure.Figure`, to restyle before it is saved."""
-        from overtone.present.drawing import drawn
-
-        return drawn(self)
+        return _drawing().drawn(self)
 
     def to_plotly(self) -> Any:
         """A `plotly.graph_objects.Figure`, to restyle, show or save."""
@@ -70,3 +68,11 @@ class Figure(Chart):
 def check_picture_format(suffix: str) -> None:
     if suffix.lower().removeprefix(".") not in PICTURE_FORMATS:
         raise OvertoneError(f'A figure is saved as .svg, .pdf or .png, and not as "{suffix}".')
+
+
+def _drawing() -> ModuleType:
+    if not find_spec("matplotlib"):
+        raise missing_extra("A figure as a file", "figures")
+    from overtone.present import drawing
+
+    return drawing
