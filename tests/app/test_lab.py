@@ -18,6 +18,7 @@ import overtone
 from overtone.app.pages import local_app
 from overtone.lab import Lab, loop, schema
 from overtone.lab.store import Store
+from overtone.lab.versions import version_of
 from overtone.line.endpoint import line_app
 from overtone.web.guard import Access
 
@@ -194,7 +195,7 @@ def test_lab_values_join_the_right_result_or_none_does(client, lab, file):
     assert "Found no result for Z" in done
     np.testing.assert_equal(lab.results()["fat_lab"].to_numpy(float), [np.nan, 4, 3.5, np.nan])
     post(client, "/results/2/lab-values", **{"value-2-0": "4,25", "was-2-0": "4.0"})
-    assert lab.log()["what"].iloc[-1].endswith("from 4.0 to 4.25.")
+    assert "(no. 2) from 4.0 to 4.25." in lab.log()["what"].iloc[-1]
     assert "no new lab value" in post(client, "/results/3/lab-values")  # from an older page
     np.testing.assert_equal(
         lab.spectra("Meat").table["fat"].to_numpy(), [np.nan, 4.25, 3.5, np.nan]
@@ -214,6 +215,62 @@ def test_a_name_that_comes_every_hour_needs_its_time(client, lab, file):
         given = {"reference": ("lab.csv", f"sample,date,fat\nLine,2026-03-01 {time_given},3\n")}
         assert answer in post(client, "/products/1/lab-values", given)
     assert lab.results()["fat_lab"].notna().tolist() == [False, True, False]
+
+
+def test_scans_that_are_stored_twice_count_once_and_share_lab_values(client, lab, file, tmp_path):
+    new = mixtures(samples=12, scans=2, seed=1)
+    new = changed(new, sample=[f"New {name}" for name in new.names], date="2026-03-01 08:00")
+    data, model = {"data": file(new, "a.csv")}, "0002-calibrate/fat.overtone"
+    finished(client, "predict", data, model=model, per_scan="true")
+    for _ in range(2):
+        post(client, "/measure", data)
+    page = post(client, "/products/1/lab-values", sheet(new, "fat"))
+    assert "in 12 points, 12 with a lab value" in page
+    post(client, "/measure", data)
+    post(client, "/results/60/lab-values", **{"value-60-0": "5.123456789"})
+    assert lab.results().set_index("result")["fat_lab"][[36, 48, 60]].eq(5.123456789).all()
+    for address in ("/results/36", "/results"):
+        assert " 5.1235 " in text(client, address)  # beside a prediction with three decimals
+    store = Store(tmp_path / "work")
+    _, taken = loop.update_data(store, version_of(store, 1))
+    np.testing.assert_allclose(taken.values, new.values)
+    assert len(lab.spectra("Meat")) == 24
+    assert taken.table["fat"].tolist()[-2:] == [5.123456789] * 2
+
+
+def test_a_lab_value_does_not_join_another_sample_of_its_name(client, lab, file):
+    new = routine(12)
+    low, high = (new[[row]] for row in np.argsort(new.table["fat"].to_numpy())[[3, -3]])
+
+    def upload(content):
+        return post(client, "/products/1/lab-values", {"reference": ("lab.csv", content)})
+
+    for one, lot in ((low, 7), (high, 8)):
+        assert "It names Silo" in upload("sample,lot,fat\nSilo,8,3\n")
+        post(client, "/measure", {"data": file(changed(one, sample="Tank"), "a.csv")})
+        post(client, "/measure", {"data": file(changed(one, sample="Silo", lot=lot), "a.csv")})
+
+    assert "different samples" in upload("sample,fat\nTank,3\n")
+    assert "lot 8" in upload("sample,fat\nSilo,3\n")
+    assert "no result for Silo 9" in upload("sample,Lot,fat\nSilo,8,4\nSilo,7,3\nSilo,9,5\n")
+    np.testing.assert_equal(lab.results()["fat_lab"].to_numpy(float), [np.nan, 3, np.nan, 4])
+
+
+def test_slips_in_a_sheet_are_named_and_measuring_tells_of_the_alarm(client, lab, file):
+    finished(client, "calibrate", spectra=1, target=["fat", "kind"], method="pls", target_unit="%")
+    post(client, "/versions/2/use", product="Meat", reason="x")
+    new = routine(3)
+    assert "has an alarm" not in post(client, "/measure", {"data": file(new, "a.csv")})
+    fat = new.table["fat"]
+    rows = f"knid\nT1x000,{fat[0]},a\nT1x001,352,a\n"
+    for header, answer in {
+        "Fat (g/kg)": "has no column headed fat (%)",
+        "Fat [%]": "predicted: 352 for fat of T1x001 (no. 2). Found no column headed kind.",
+    }.items():
+        given = {"reference": ("lab.csv", f"sample,{header},{rows}")}
+        assert answer in post(client, "/products/1/lab-values", given)
+    assert "Meat has an alarm" in post(client, "/measure", {"data": file(routine(1, 2), "b.csv")})
+    assert '"type": "date"' not in client.get("/products/1").text  # all are of one day
 
 
 def test_a_model_with_other_limits_can_be_another_product(client, lab, file):

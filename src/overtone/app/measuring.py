@@ -7,6 +7,7 @@ from starlette.datastructures import FormData
 from overtone.app.background import Background
 from overtone.app.bench import Bench
 from overtone.app.site import SPECTRA_FIELDS, Count, Site, number_in, passing_run, text_in
+from overtone.lab.loop import reviews_now
 from overtone.lab.results import keep_results, rows_of_scans, taken_from
 from overtone.lab.search import results_where
 from overtone.lab.store import Store, add_to_log, storable
@@ -79,4 +80,6 @@ def _batch(store: Store, batch: int) -> dict[str, object]:
         store, f"batch = ? ORDER BY {_WORST_FIRST}, id LIMIT ?", batch, _MOST_SHOWN
     )
     notes = [row[0] for row in store.rows("SELECT note FROM batch_notes WHERE batch = ?", batch)]
-    return {"batch": batch, "counts": counts, "rows": rows, "notes": notes}
+    alarmed = {number for number, one in reviews_now(store).items() if one.outcome == "failed"}
+    alarms = {one.product: one.product_name for one in rows if one.version in alarmed}
+    return {"batch": batch, "counts": counts, "rows": rows, "notes": notes, "alarms": alarms}

@@ -116,7 +116,7 @@ def add_products(site: Site) -> None:
 
     @site.post("/products/{number}/lab-values")
     def enter(sent: FormData, number: int) -> str:
-        model, values, strays = model_of(store, _in_use(store, number)), [], list[str]()
+        model, values, remarks = model_of(store, _in_use(store, number)), [], list[str]()
         for text in sent.getlist("result"):
             found = results_where(store, "id = ? AND product = ?", str(text), number)
             values += [
@@ -127,9 +127,9 @@ def add_products(site: Site) -> None:
         with passing_run(sent, "reference") as run:
             if sheet := run.inputs.get("reference"):
                 reading = options_from(Reading, run.form)
-                own, strays = sheet_values(store, number, model, Path(sheet), reading)
+                own, remarks = sheet_values(store, number, model, Path(sheet), reading)
                 values = own + values
-        entry = keep_values(store, number, values, text_in(sent, "who"), strays)
+        entry = keep_values(store, number, values, text_in(sent, "who"), remarks)
         loop.review_in_use(store, number)
         return f"/products/{number}?done={entry}"
 

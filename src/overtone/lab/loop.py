@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from overtone.data.spectra import Spectra, as_text
 from overtone.errors import OvertoneError, counted
+from overtone.lab.copies import without_copies
 from overtone.lab.packing import on_one_axis
 from overtone.lab.search import STORED_AS, Stored, results_where, scans_of_results
 from overtone.lab.store import Store, time_text
@@ -66,7 +67,8 @@ def _latest(store: Store, version: Version) -> list[Stored]:
     analysed = results_where(
         store, f"{_ANALYSED} LIMIT ?) AND +version = ?", version.product, most, version.id
     )
-    return sorted({one.id: one for one in newest + analysed}.values(), key=lambda one: one.place)
+    results = {one.place: one for one in newest + analysed}
+    return without_copies(store, [results[place] for place in sorted(results)])
 
 
 def _spectra(store: Store, results: list[Stored], model: Model) -> Spectra:
@@ -200,7 +202,7 @@ def update_data(store: Store, version: Version) -> tuple[Spectra, Spectra]:
     """Its first calibration data, and the product's analysed results, on one axis."""
     model, old = model_of(store, version), data_of_version(store, version)
     analysed = results_where(store, f"{_ANALYSED}) ORDER BY place", version.product)
-    parts = scans_of_results(store, analysed, model.names)
+    parts = scans_of_results(store, without_copies(store, analysed), model.names)
     if not parts:
         raise OvertoneError("An update needs lab values of measured samples. Enter some first.")
     new = on_one_axis(parts, model)

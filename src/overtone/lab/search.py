@@ -77,6 +77,11 @@ def result_of(store: Store, number: int) -> Stored:
     return found[0]
 
 
+def results_named(store: Store, product: int, name_key: str) -> list[Stored]:
+    start = "results INDEXED BY by_name"
+    return results_where(store, "key = ? AND product = ?", name_key, product, start=start)
+
+
 def search_results(
     store: Store, wanted: SearchOptions, most: int = -1, before: int = 0, batch: int = 0
 ) -> list[Stored]:

@@ -8,6 +8,7 @@ import pandas as pd
 from overtone.data.spectra import Spectra
 from overtone.errors import OvertoneError
 from overtone.files import PathLike
+from overtone.lab.copies import without_copies
 from overtone.lab.packing import on_one_axis
 from overtone.lab.search import Stored, scans_of_results, search_results
 from overtone.lab.store import STORE_NAME, Store, log_entries
@@ -57,6 +58,7 @@ class Lab:
             As for `results`.
         """
         found = search_results(self._store, SearchOptions(product=product, **search))[::-1]
+        found = without_copies(self._store, found)
         model = self.model(found[-1].version or 0) if found else None
         if not (model and (parts := scans_of_results(self._store, found, model.names))):
             raise OvertoneError(f"No stored spectrum of {product} meets that search.")

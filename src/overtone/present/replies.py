@@ -45,6 +45,12 @@ class Reply:
     flag: str = ""  # its own, where a sample has several
     exact: Json = field(default_factory=dict)  # by the endings of `predict`'s headers
 
+    def beside(self, lab: float | str) -> str:
+        """A lab value, with at most one decimal more than this one has."""
+        if isinstance(lab, str):
+            return lab
+        return f"{round(lab, len(self.value.partition('.')[2]) + 1):z.15g}"
+
 
 @dataclass(frozen=True)
 class SampleReplies:

@@ -145,6 +145,7 @@ def _missing(result: Monitored) -> str:
 def _chart(result: Monitored, chart: str) -> Figure:
     table, limits = result.table, result.limits[chart]
     is_dated = table["date"].astype(str).str.fullmatch(_DAY).all()
+    is_dated &= table.dropna(subset=chart)["date"].nunique() > 1  # one day's would lie in a heap
     when = table["date"] if is_dated else pd.Series(table.index + 1)
     title, up = "Spectral distance", Axis("Distance (1 is the limit)")
     lines = {"Warning": limits.warning, "Action": limits.action}
