@@ -11,7 +11,7 @@ from overtone.arrays import LEVEL, Floats
 from overtone.assessment.acceptance import QuantityTests
 from overtone.assessment.figures import quantity_figures
 from overtone.assessment.intervals import fit_interval, rescaled
-from overtone.data.spectra import Spectra
+from overtone.data.spectra import Spectra, numbered
 from overtone.data.training import spectrum_prints
 from overtone.errors import TooLittleError
 from overtone.runtime.changes import Correction
@@ -113,15 +113,17 @@ def _sound(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _held_out(rows: pd.DataFrame, kind: str) -> Floats:
-    reference, predicted, samples = (
-        rows[name].to_numpy(float) for name in ("reference", "predicted", "likely_sample")
+    """Each prediction through the line of the other samples, from the sums less its sample's."""
+    reference, predicted = (rows[name].to_numpy(float) for name in ("reference", "predicted"))
+    samples = numbered(rows["likely_sample"])
+    x, y = predicted - predicted.mean(), reference - reference.mean()
+    others = len(rows) - np.bincount(samples)[samples]
+    mean_x, mean_y, mean_xx, mean_xy = (
+        (terms.sum() - np.bincount(samples, terms)[samples]) / others
+        for terms in (x, y, x * x, x * y)
     )
-    corrected = np.empty(len(rows))
-    for sample in np.unique(samples):
-        own = samples == sample
-        slope, intercept = _line(reference[~own], predicted[~own], kind)
-        corrected[own] = slope * predicted[own] + intercept
-    return corrected
+    slope = (mean_xy - mean_x * mean_y) / (mean_xx - mean_x**2) if kind == "slope" else 1.0
+    return reference.mean() + mean_y + slope * (x - mean_x)
 
 
 def _line(reference: Floats, predicted: Floats, kind: str) -> tuple[float, float]:

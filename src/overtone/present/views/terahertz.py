@@ -1,7 +1,7 @@
 """The view of a terahertz conversion."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -120,15 +120,15 @@ def _spans(result: Converted, chosen: Mask, unit: str | None = None) -> str:
 
 
 def _trace_rows(result: Converted) -> Rows:
-    spans = partial(_spans, result)
+    spans = cache(lambda chosen: _spans(result, np.frombuffer(chosen, bool)))  # most recur
     headings = ["Sample", "Thickness (mm)", "Median index", "Band (THz)", "Saturated (THz)"]
     rows = [[*headings, "Window (ps)", "Echoes"]]
     for row, one in enumerate(result.measurements):
         usable, (start, stop) = np.isfinite(result.index[row]), result.window[row]
         index = float(np.median(result.index[row, usable]))
-        cells = [one.name, number(one.thickness), f"{index:.3f}", spans(usable)]
-        cells += [spans(result.saturated[row]), f"{start:.1f} to {stop:.1f}", result.echoes[row]]
-        rows.append(cells)
+        cells = [one.name, number(one.thickness), f"{index:.3f}", spans(usable.tobytes())]
+        cells += [spans(result.saturated[row].tobytes()), f"{start:.1f} to {stop:.1f}"]
+        rows.append([*cells, result.echoes[row]])
     return rows
 
 
