@@ -6,6 +6,7 @@ Time is that of the CPU on all cores, and memory is the peak of Python objects a
 
 import argparse
 import contextlib
+import gc
 import io
 import logging
 import shlex
@@ -29,7 +30,8 @@ TOO_STEEP = 13  # ten, and some noise
 CALIBRATE, PREDICT = "calibrate {old} --overwrite", "predict -o said.csv --overwrite"
 PLS, THZ = f"{CALIBRATE} --method pls", "--blank {pellets}/blank.csv --thickness 1"
 OUT = " -o out.overtone --overwrite"
-STEP = f"{CALIBRATE} --cv 3 --report none --method"
+FEW_FITS = f"{CALIBRATE} --cv 2 --period none"  # for methods that take long
+STEP = f"{FEW_FITS} --report none --method"
 
 FEATURES: dict[str, tuple[str, Job]] = {
     "read a table": ("sp", lambda lab: overtone.read(lab.old)),
@@ -40,9 +42,9 @@ FEATURES: dict[str, tuple[str, Job]] = {
     "convert to JCAMP-DX": ("sp", "convert {old} -o out.jdx --overwrite"),
     "find the samples": ("sp", lambda lab: likely_samples(lab.unnamed)),
     "calibrate, pls": ("spt", PLS + " {all_targets}"),
-    "calibrate, auto": ("spt", CALIBRATE + " {all_targets}"),
+    "calibrate, auto": ("spt", FEW_FITS + " {all_targets}"),
     "calibrate classes, pls": ("spc", PLS + " --target kind"),
-    "calibrate classes, auto": ("c", CALIBRATE + " --target kind"),
+    "calibrate classes, auto": ("c", FEW_FITS + " --target kind"),
     "calibrate, derived": ("st", PLS + " {all_targets} --derive twice=2*q0"),
     "calibrate, instruments": ("s", PLS + " --target q0 --instrument unit_name"),
     "calibrate --like": ("spt", CALIBRATE + " {new} --like {model} -o new.overtone"),
@@ -92,7 +94,9 @@ def run(job: Job, lab: Lab) -> None:
 def cost(job: Job, lab: Lab) -> tuple[float, float]:
     """Seconds and megabytes, without the making of the inputs."""
     _ = job.format_map(lab) if isinstance(job, str) else job(lab)
-    peak, start = peak_megabytes(partial(run, job, lab)), time.process_time()
+    peak = peak_megabytes(partial(run, job, lab))
+    gc.collect()  # or a search of every module's objects may fall into the timed run
+    start = time.process_time()
     run(job, lab)
     return time.process_time() - start, peak
 
