@@ -6,6 +6,7 @@ Workers cannot import this file, so tasks are local functions, which are pickled
 import json
 import os
 import pickle
+import signal
 import socket
 import subprocess
 import sys
@@ -158,10 +159,21 @@ def test_targets_and_shuffles_share_their_spectra_and_agree_with_one_core(cluste
     assert sum(size > spectra.values.nbytes / 2 for size in sizes) == 1
 
 
+@pytest.fixture
+def ctrl_c_is_heard():
+    """A process that was started in the background ignores it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c_is_heard")
 @pytest.mark.parametrize("stop", [None, KeyboardInterrupt])
 def test_the_tasks_of_all_jobs_are_ready_at_once_even_from_one_core(cluster, tmp_path, stop):
+    deadline = time.time() + 120  # so that a failure ends the test
+
     def work(folder, item):
-        while not (folder / "go").exists():
+        while not (folder / "go").exists() and time.time() < deadline:
             time.sleep(0.02)
         return item
 
