@@ -1,8 +1,11 @@
 import json
+import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from fastapi.testclient import TestClient
 from support import mixtures
@@ -195,3 +198,16 @@ def test_it_outlives_an_upload_that_takes_too_much_memory(client, tmp_path, monk
         line._reader.stop()
         assert "1 MB of memory" in client.post("/predict/files", files=upload).json()["error"]
     assert "Öl;.csv" in client.post("/predict/files", files=upload).json()["predictions"][0]["file"]
+
+
+def test_a_short_lived_child_of_the_reader_is_no_failure(client, tmp_path, monkeypatch):
+    """A library may run a program as it is imported: h5py runs `uname`."""
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as child:
+        ended = psutil.Process(child.pid)
+        child.communicate(b"\n")
+    family = reader._family
+    monkeypatch.setattr(reader, "_family", lambda pid: [*family(pid), ended])
+    line._reader.stop()  # so that it is still importing when it is first looked at
+    overtone.write(NEW, tmp_path / "new.csv")
+    upload = {"files": ("new.csv", (tmp_path / "new.csv").read_bytes())}
+    assert len(client.post("/predict/files", files=upload).json()["predictions"]) == 12

@@ -110,7 +110,7 @@ class ReadingProcess:
 
     def _asked(self, process: Any, question: object) -> tuple[Spectra | str, list[str]] | None:
         """None if the process died, or outgrew its share."""
-        with suppress(OSError, EOFError, pickle.UnpicklingError, psutil.Error):
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
             pickle.dump(question, process.stdin)
             process.stdin.flush()
             answer = self._listener.submit(pickle.load, process.stdout)
@@ -118,8 +118,7 @@ class ReadingProcess:
             deadline = time.monotonic() + MOST_SECONDS
             while not wait([answer], _SECONDS_BETWEEN_LOOKS).done:
                 family = family or _family(process.pid)
-                used = sum(member.memory_info().rss for member in family)
-                if used > MOST_MEMORY or time.monotonic() > deadline:
+                if sum(map(_memory_of, family)) > MOST_MEMORY or time.monotonic() > deadline:
                     return None
             return answer.result()
         return None
@@ -131,6 +130,13 @@ def _family(pid: int) -> list[psutil.Process]:
         process = psutil.Process(pid)
         return [process, *process.children()]
     return []
+
+
+def _memory_of(member: psutil.Process) -> int:
+    """Nothing once it has ended, as a program that a library runs for a moment soon does."""
+    with suppress(psutil.Error):
+        return member.memory_info().rss
+    return 0
 
 
 def _answer(path: Path, traces: ReadingForModel | None) -> tuple[Spectra | str, list[str]] | None:
