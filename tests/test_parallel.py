@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 import time
 from threading import Barrier, Event, get_ident
 
@@ -74,3 +77,45 @@ def test_jobs_take_turns_when_memory_is_short(monkeypatch):
             set(resources.together(lambda _: get_ident(), range(2), None, n)) for n in (1, 400)
         ]
     assert [get_ident() in own for own in threads] == [False, True]
+
+
+def test_blas_is_held_and_restored_whichever_threads_come_first_and_last():
+    code = """
+import numpy, threadpoolctl
+from concurrent.futures import ThreadPoolExecutor
+from overtone.parallel import one_blas_thread as held
+
+def say():
+    print(threadpoolctl.threadpool_info()[0]["num_threads"])
+
+with ThreadPoolExecutor(1) as other:
+    say()
+    other.submit(held.__enter__).result()
+    say()
+    held.__exit__()
+    say()
+    with held:
+        say()
+"""
+    found = subprocess.check_output([sys.executable, "-c", code], env=without_thread_limits())
+    first, *others = found.split()
+    assert others == [b"1", first, b"1"]
+
+
+def without_thread_limits():
+    return {name: text for name, text in os.environ.items() if "NUM_THREADS" not in name}
+
+
+def test_a_failure_of_the_callers_own_item_waits_for_the_others():
+    caller, started, ended = get_ident(), Barrier(2, timeout=30), []
+
+    def work(item):
+        started.wait()
+        if get_ident() == caller:
+            raise KeyboardInterrupt
+        time.sleep(0.05)
+        ended.append(item)
+
+    with parallel.limited(2), pytest.raises(KeyboardInterrupt):
+        parallel.spread(work, range(5))
+    assert len(ended) == 1

@@ -5,11 +5,14 @@ every core without copying data or starting processes. BLAS is held to one threa
 nothing is oversubscribed, and sums are rounded alike on any number of cores.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache
+from itertools import pairwise
 from threading import Condition, Event, Lock
 from typing import Any, TypeVar
 
@@ -20,6 +23,8 @@ from overtone import notes, progress
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
+_MOST_THREADS = 2**16  # no limit in effect: nested loops must not wait for each other's threads
+_SLAB, _MOST_SLABS = 2**19, 8  # in cells
 _MOST_BARS = 4  # with more jobs at once, only their count is shown
 
 _cores: ContextVar[int | None] = ContextVar("cores", default=None)
@@ -33,21 +38,41 @@ def _all_cores() -> int:
     return cpu_count()
 
 
+@cache
+def _threads_of(process: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_MOST_THREADS, "overtone")
+
+
+def _threads() -> ThreadPoolExecutor:
+    """They are kept, since starting one takes as long as a short item. A fork gets its own."""
+    return _threads_of(os.getpid())
+
+
 def cores() -> int:
     """How many cores the calling code may use."""
     return _cores.get() or _all_cores()
+
+
+@cache
+def _libraries(has_scipy: bool) -> ThreadpoolController:
+    """Finding them is slow. SciPy brings a BLAS of its own, and predicting does not load it."""
+    return ThreadpoolController()
 
 
 class _OneBlasThread:
     """BLAS's thread count is global, so it is set by the first user and restored by the last."""
 
     def __init__(self) -> None:
-        self.lock, self.users, self.libraries = Lock(), 0, cache(ThreadpoolController)
+        self.lock, self.users = Lock(), 0
+
+    def libraries(self) -> ThreadpoolController:
+        return _libraries("scipy.linalg" in sys.modules)
 
     def __enter__(self) -> None:
         with self.lock:
             if not self.users:
                 self.limit = self.libraries().limit(limits=1)
+                self._let_go()
             self.users += 1
 
     def __exit__(self, *exception: Any) -> None:
@@ -55,6 +80,12 @@ class _OneBlasThread:
             self.users -= 1
             if not self.users:
                 self.limit.restore_original_limits()
+                self._let_go()
+
+    def _let_go(self) -> None:
+        """threadpoolctl ignores every other thread until this one has left a `with` block."""
+        with self.libraries().limit(limits=None):
+            pass
 
 
 one_blas_thread = _OneBlasThread()
@@ -153,8 +184,6 @@ def spread(
 ) -> list[Output]:
     """`work` on each item, in order, up to `most` at once. A failure or Ctrl-C stops the rest."""
     workers = max(1, min(cores(), len(items), most or len(items)))
-    share, stop, spare = cores() // workers, Event(), _spare.get()
-    running: list[None] = []
     with progress.task(label, len(items)) as advance:
 
         def run(item: Item) -> Output:
@@ -163,21 +192,57 @@ def spread(
             advance(1)
             return result
 
-        def run_in_worker(item: Item) -> Output:
-            _cores.set(share)
-            with spare.turn(running) if spare else nullcontext(), progress.stopped_by(stop):
-                return run(item)
-
         if workers == 1:
             return [run(item) for item in items]
-        with one_blas_thread, ThreadPoolExecutor(workers) as pool:
-            try:
-                futures = [pool.submit(copy_context().run, run_in_worker, item) for item in items]
-                pending = set(futures)
-                while pending:  # on Windows, Ctrl-C does not break a wait that has no timeout
-                    done, pending = wait(pending, timeout=0.2, return_when=FIRST_EXCEPTION)
-                    for future in done:
-                        future.result()
-            finally:
-                stop.set()
-        return [future.result() for future in futures]
+        with one_blas_thread:
+            return _on_threads(run, items, workers)
+
+
+def slabs(lines: int, length: int, multiple: int = 1) -> list[slice]:
+    """Runs of a matrix's lines. Cores have no say in them, so sums are always rounded alike."""
+    units = lines // multiple
+    count = max(1, min(lines * length // _SLAB // 2 * 2, _MOST_SLABS, units))
+    starts = [units * at // count * multiple for at in range(count + 1)]
+    return [slice(*ends) for ends in pairwise(starts)]
+
+
+def summed(work: Callable[[slice], Any], parts: list[slice]) -> Any:
+    """The sum of `work` on each slab."""
+    return work(parts[0]) if len(parts) == 1 else sum(spread(work, parts))
+
+
+def _on_threads(
+    work: Callable[[Item], Output], items: Sequence[Item], workers: int
+) -> list[Output]:
+    """The caller is one of the workers, and each takes the next item as it falls free."""
+    share, stop, spare = cores() // workers, Event(), _spare.get()
+    waiting, running = iter(list(enumerate(items))), list[None]()
+    results, failures = dict[int, Output](), list[BaseException]()
+
+    def take_items() -> None:
+        _cores.set(share)
+        try:
+            for place, item in waiting:
+                with spare.turn(running) if spare else nullcontext(), progress.stopped_by(stop):
+                    results[place] = copy_context().run(work, item)
+        except BaseException as error:
+            failures.append(error)
+            stop.set()
+
+    helpers = [_threads().submit(copy_context().run, take_items) for _ in range(workers - 1)]
+    try:
+        copy_context().run(take_items)
+        _finish(helpers)
+    finally:
+        stop.set()
+        _finish(helpers)
+    if failures:
+        raise failures[0]
+    return [results[place] for place in range(len(items))]
+
+
+def _finish(futures: Iterable[Future[Any]]) -> None:
+    """Waits for those that have begun, and drops the others."""
+    pending = {future for future in futures if not (future.done() or future.cancel())}
+    while pending:  # on Windows, Ctrl-C does not break a wait that has no timeout
+        pending = wait(pending, timeout=0.2).not_done

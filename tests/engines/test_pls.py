@@ -59,7 +59,7 @@ def test_a_single_fit_stays_precise_as_the_residual_vanishes():
 
 
 def test_work_in_slabs_gives_the_same_on_any_number_of_cores(monkeypatch):
-    monkeypatch.setattr("overtone.engines.pls_layout._SLAB", 500)
+    monkeypatch.setattr("overtone.parallel._SLAB", 500)
     random = np.random.default_rng(0)
     X, y, folds = random.normal(5, 1, (51, 75)), random.normal(size=(51, 1)), np.arange(51) % 3
     found = []

@@ -11,9 +11,9 @@ from overtone.data.spectra import sample_means
 from overtone.engines import lanes
 from overtone.engines.lane_algebra import PANEL, padded, whole_panels
 from overtone.engines.pls_kernel import PLSProblem, Workspace, end_rank, fit_block, part_of_score
-from overtone.engines.pls_layout import slabs, stand_ins, transposed
+from overtone.engines.pls_layout import column_means, stand_ins, transposed
 from overtone.engines.subset_kernel import score_subsets
-from overtone.parallel import cores, spread
+from overtone.parallel import cores, slabs, spread
 
 # Below this many multiplications, about a millisecond's worth, threads cost more than they save.
 WORTH_THREADS = 5e6
@@ -72,7 +72,7 @@ class AllFolds:
         self.folds = 0 if folds is None else int(folds.max()) + 1
         self.samples = int(samples.max()) + 1
         counts = np.ones(len(X)) if weights is None else weights
-        self.x_mean, self.y_mean = (counts @ own / counts.sum() for own in (X, Y))
+        self.x_mean, self.y_mean = column_means(X, counts), column_means(Y, counts)
         self._size = self.samples if weights is None else sample_means(weights, samples).sum()
         self.basis = response_basis(Y - self.y_mean)
         targets: Floats = (Y - self.y_mean) @ self.basis
@@ -82,8 +82,9 @@ class AllFolds:
         tall = is_tall(len(X), self.width, self.folds)
         if tall and self.samples == len(X) and not keep_rows and weights is None:
             table, folds = stand_ins(X, self.x_mean, targets, folds)
-            self.columns = np.vstack([table[: self.width], np.zeros(len(folds))])
-            constant, targets = table[self.width], table[self.width + 1 :]
+            constant, targets = table[self.width].copy(), table[self.width + 1 :]
+            self.columns = table[: self.width + 1]
+            self.columns[-1] = 0
             samples = np.arange(len(folds))
         else:
             self.columns = transposed(X, self.x_mean, self.order)

@@ -1,24 +1,20 @@
 """How X is laid out for the PLS kernels, and shared among cores."""
 
-from itertools import pairwise
+from operator import iadd
 
 import numpy as np
-from scipy.linalg.lapack import dpstrf
 
 from overtone.arrays import Floats, Indices
+from overtone.engines.gram import add_outer_products, factor
 from overtone.engines.lanes import kernel
-from overtone.parallel import spread
+from overtone.parallel import slabs, spread, summed
 
-_SLAB, _MOST_SLABS = 2**20, 8  # in cells, about a millisecond's work
-_GATHERED = 1024  # rows at a time, which stay in the cache
+_GATHERED = 256  # rows at a time, which stay in the cache
 
 
-def slabs(lines: int, length: int, multiple: int = 1) -> list[slice]:
-    """Runs of a matrix's lines. Cores have no say in them, so sums are always rounded alike."""
-    units = lines // multiple
-    count = max(1, min(lines * length // _SLAB // 2 * 2, _MOST_SLABS, units))
-    starts = [units * at // count * multiple for at in range(count + 1)]
-    return [slice(*ends) for ends in pairwise(starts)]
+def column_means(X: Floats, counts: Floats) -> Floats:
+    """With each row taken `counts` times."""
+    return summed(lambda own: counts[own] @ X[own], slabs(*X.shape)) / counts.sum()
 
 
 def transposed(X: Floats, mean: Floats, order: Indices) -> Floats:
@@ -64,15 +60,8 @@ def stand_ins(X: Floats, mean: Floats, targets: Floats, folds: Indices) -> tuple
         for at in range(0, len(rows), _GATHERED):
             some = block[: len(rows) - at]
             _gather(X, mean, targets, rows[at : at + _GATHERED], some)
-            sums += some.T @ some
+            add_outer_products(some, sums)
         return sums
-
-    def factor(sums: Floats) -> Floats:
-        scales = np.sqrt(np.where(sums.diagonal() > 0, sums.diagonal(), 1))
-        sums /= scales
-        sums /= scales[:, None]
-        upper, pivots, rank, _ = dpstrf(sums.T, tol=1e-15, overwrite_a=True)
-        return np.tril(upper.T[:, :rank])[np.argsort(pivots)] * scales[:, None]
 
     # In halves, so that one fold alone also keeps two cores busy.
     halves = [
@@ -81,5 +70,5 @@ def stand_ins(X: Floats, mean: Floats, targets: Floats, folds: Indices) -> tuple
         for half in np.array_split(np.flatnonzero(folds == fold), 2)
     ]
     sums = spread(total, halves)
-    factors = spread(lambda at: factor(sums[at] + sums[at + 1]), range(0, len(sums), 2))
+    factors = spread(lambda at: factor(iadd(sums[at], sums[at + 1])), range(0, len(sums), 2))
     return np.hstack(factors), np.repeat(np.arange(len(factors)), [f.shape[1] for f in factors])

@@ -5,16 +5,14 @@ is still in the cache, its share of the loading. Each score is then made orthogo
 ones once more, which keeps the precision of NIPALS.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from overtone.arrays import Floats
 from overtone.engines.lanes import inner, summing_kernel
 from overtone.engines.pls import AllFolds, Components, is_tall, response_basis
 from overtone.engines.pls_kernel import NEGLIGIBLE
-from overtone.engines.pls_layout import slabs
-from overtone.parallel import spread
+from overtone.engines.pls_layout import column_means
+from overtone.parallel import slabs, summed
 
 _WORN = 1e-5  # Covariances that updates have shrunk so far have lost digits, and are found afresh.
 _COLUMNS_A_PASS = 16  # The covariances of so many columns cost as much as one component's pass.
@@ -26,7 +24,7 @@ def single_fit(X: Floats, Y: Floats, most: int, weights: Floats | None = None) -
     if weights is None and width <= _COLUMNS_A_PASS * most and is_tall(rows, width, 0):
         return AllFolds(X, Y).paths(most).fit
     counts = np.ones(rows) if weights is None else np.ascontiguousarray(weights, float)
-    x_mean, y_mean = counts @ X / counts.sum(), counts @ Y / counts.sum()
+    x_mean, y_mean = column_means(X, counts), column_means(Y, counts)
     basis, ranks = response_basis(Y - y_mean), max(1, min(most, width, rows - 1))
     residuals = basis.T @ (Y - y_mean).T
     # Row 0 is the constant score, whose rotation and loading are zero.
@@ -44,28 +42,25 @@ def single_fit(X: Floats, Y: Floats, most: int, weights: Floats | None = None) -
         _project(X[slab], x_mean, counts[slab], rotation, score[slab], total)
         return total
 
-    sums = _summed(covary, parts)
+    sums = summed(covary, parts)
     covariances, floor = sums[:-1], NEGLIGIBLE**2 * sums[-1].sum()
     size = np.vdot(covariances, covariances)
     for rank in range(1, ranks + 1):
         if np.vdot(covariances, covariances) < _WORN**2 * size:
-            covariances = _summed(covary, parts)[:-1]
+            covariances = summed(covary, parts)[:-1]
             size = np.vdot(covariances, covariances)
         weight = covariances[0]
         if len(covariances) > 1:
             weight = np.linalg.eigh(covariances @ covariances.T)[1][:, -1] @ covariances
         rotation, score = rotations[rank], scores[rank]
         _rotate(weight, loadings, rank, rotations)
-        loadings[rank] = _summed(project, parts)
+        parts.reverse()  # those that were read last are still in the cache
+        loadings[rank] = summed(project, parts)
         if not _settle(counts, floor, weight, rank, scores, rotations, loadings):
             rotations[rank] = 0
             break
         _deflate(counts, score, loadings[rank], residuals, y_loadings[rank], covariances)
     return Components(x_mean, y_mean, rotations[1:], y_loadings[1:] @ basis.T)
-
-
-def _summed(work: Callable[[slice], Floats], parts: list[slice]) -> Floats:
-    return work(parts[0]) if len(parts) == 1 else np.sum(spread(work, parts), axis=0)
 
 
 @inner

@@ -26,7 +26,8 @@ from overtone.estimator.given import given_training
 from overtone.estimator.manual import complete_docstring
 from overtone.estimator.settings import SEED, check_settings, setting, with_settings
 from overtone.options.rules import FOLDS
-from overtone.runtime.operations import Composition, Operation, Pick
+from overtone.parallel import slabs, summed
+from overtone.runtime.operations import CHUNK_CELLS, Composition, Operation, Pick
 
 
 @with_settings
@@ -147,9 +148,7 @@ class Step(BaseEstimator, ABC):
         plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype == np.float64 and X.size > 0
         if plain and not hasattr(self, "feature_names_in_"):
             values = np.ascontiguousarray(X)
-            if (reset or values.shape[1] == self.n_features_in_) and np.isfinite(
-                np.vdot(values, values)
-            ):
+            if (reset or values.shape[1] == self.n_features_in_) and _is_finite(values):
                 return values
         return validate_data(self, X, dtype=np.float64, order="C", reset=reset)
 
@@ -282,6 +281,14 @@ class Tuned(Step):
 
     def _folds(self, data: Training) -> Indices:
         return make_folds(data, self.cv, self.random_state)
+
+
+def _is_finite(X: Floats) -> bool:
+    if X.size <= CHUNK_CELLS:
+        return np.isfinite(np.vdot(X, X))
+    # By rows: one long product would wake BLAS's threads, which then spin in the way of ours.
+    with np.errstate(all="ignore"):
+        return np.isfinite(summed(lambda own: np.vecdot(X[own], X[own]).sum(), slabs(*X.shape)))
 
 
 def need_points(data: Training, least: int, remedy: str) -> None:

@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from typing import ClassVar
 
 import numpy as np
@@ -9,7 +10,10 @@ from overtone.engines.single_pls import single_fit
 from overtone.estimator import Classifier, Regressor, Training, Weighted
 from overtone.models.latent import Latent, summed_by_rank
 from overtone.options.rules import is_splitter
-from overtone.runtime.operations import Affine
+from overtone.parallel import one_blas_thread
+from overtone.runtime.operations import Affine, Operation
+
+_MANY_ROWS = 500
 
 
 class BasePLS(Latent):
@@ -38,6 +42,11 @@ class BasePLS(Latent):
     """
 
     keeps_residuals: ClassVar[bool] = False  # those out of fold, as `residuals_`
+
+    def _learn(self, data: Training) -> Operation:
+        # A product along many rows would wake BLAS's threads, which then spin in the way of ours.
+        with one_blas_thread if len(data.X) > _MANY_ROWS else nullcontext():
+            return super()._learn(data)
 
     def _fit_model(self, data: Training) -> Affine:
         folds: Indices | None = None
