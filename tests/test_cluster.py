@@ -20,6 +20,7 @@ from threading import Event
 import numpy as np
 import pytest
 from distributed import Client, Future
+from sklearn.model_selection import ShuffleSplit
 from support import mixtures
 
 import overtone
@@ -157,6 +158,20 @@ def test_targets_and_shuffles_share_their_spectra_and_agree_with_one_core(cluste
     monkeypatch.setattr(Client, "submit", measured)
     assert run(permutations=19, cluster=cluster.address).to_dict() == here.to_dict()
     assert sum(size > spectra.values.nbytes / 2 for size in sizes) == 1
+
+
+def test_repeated_splits_run_on_the_cluster_and_agree_with_one_core(cluster, monkeypatch):
+    counts, scatter = [], resources.scatter
+
+    def counted(work, data, items, label):
+        counts.append(len(items))
+        return scatter(work, data, items, label)
+
+    splitter = ShuffleSplit(13, test_size=6, random_state=0)
+    run = partial(overtone.calibrate, mixtures(24, 40), "fat", method="pls(2)", cv=splitter)
+    monkeypatch.setattr(resources, "scatter", counted)
+    assert run(cluster=cluster.address).to_dict() == run(jobs=1).to_dict()
+    assert 13 in counts
 
 
 @pytest.fixture

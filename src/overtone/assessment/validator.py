@@ -74,14 +74,17 @@ def split_outputs(
     method: Fittable, data: Training, uses: Indices, label: str | None = None
 ) -> Floats:
     """Outputs and doubt for each test of any splits, in the order of `np.nonzero(uses < 0)`."""
+    if resources.on_cluster():
+        found = resources.scatter(partial(_tested, clone(method)), replace(data), list(uses), label)
+    else:
+        most = resources.fits_at_once(method.memory(data))
+        found = spread(partial(_tested, method, data), list(uses), label, most)
+    return np.concatenate(found)
 
-    def tested(own: Indices) -> Floats:
-        rows = np.repeat(np.arange(len(own)), abs(own))
-        return cast(Floats, _fit(method, (own[rows] < 0) * 1, data.rows(rows), 1))
 
-    return np.concatenate(
-        spread(tested, list(uses), label, resources.fits_at_once(method.memory(data)))
-    )
+def _tested(method: Fittable, data: Training, uses: Indices) -> Floats:
+    rows = np.repeat(np.arange(len(uses)), abs(uses))
+    return cast(Floats, _fit(method, (uses[rows] < 0) * 1, data.rows(rows), 1))
 
 
 def _run(
