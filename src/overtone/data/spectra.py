@@ -268,9 +268,12 @@ def sample_means(values: Floats, samples: Indices) -> Floats:
 
 def as_text(column: pd.Series) -> pd.Series:
     """Cells as they were typed: 3 and not 3.0, and nothing for a missing value."""
-    codes, cells = pd.factorize(column)  # a missing value has the code -1
-    texts = [f"{c:.15g}" if isinstance(c, float) else str(c).strip() for c in cells.tolist()]
-    every = np.array([*texts, ""], dtype=object)[codes]
+    if column.dtype == object and pd.api.types.infer_dtype(column, skipna=False) == "string":
+        every = np.array(list(map(str.strip, column.tolist())), dtype=object)
+    else:
+        codes, cells = pd.factorize(column)  # a missing value has the code -1
+        texts = [f"{c:.15g}" if isinstance(c, float) else str(c).strip() for c in cells.tolist()]
+        every = np.array([*texts, ""], dtype=object)[codes]
     return pd.Series(every, index=column.index, name=column.name, dtype=object)
 
 
@@ -301,7 +304,7 @@ def _named(table: pd.DataFrame, rows: int) -> pd.DataFrame:
     if len(table) != rows:
         raise OvertoneError(f"The table has {len(table)} rows, but there are {rows} spectra.")
     names = as_text(table.pop("sample") if "sample" in table else pd.Series(range(1, rows + 1)))
-    if (names == "").any():
-        raise nameless(int((names == "").argmax()))
+    if not all(texts := names.tolist()):
+        raise nameless(texts.index(""))
     table.insert(0, "sample", names)
     return table

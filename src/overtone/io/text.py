@@ -10,7 +10,7 @@ from overtone.errors import OvertoneError
 from overtone.io.limits import LIMITS, check_limit
 
 CONTENT = re.compile(r'[^\s,;|"\x01\x1a\ufeff]')
-_BLOCK = 2**16  # bytes
+_BLOCK = 2**18  # bytes
 WESTERN = "cp1252"
 NAME_THE_ENCODING = "save it as CSV in UTF-8, or name its encoding, such as `--encoding gbk`."
 _OPEN_QUOTE = re.compile(r'(?:^|[,;\t|])"(?:[^"]|"")*+\Z')
@@ -57,6 +57,8 @@ def text_rows(path: Path, encoding: str) -> Iterator[Numbered]:
     longest = LIMITS["characters in a row"]
     try:
         with path.open(encoding=encoding, buffering=_BLOCK) as file:
+            # Each read lets another thread in, and waiting for its turn again takes far longer.
+            file._CHUNK_SIZE = _BLOCK  # type: ignore[attr-defined]
             lines = iter(partial(file.readline, longest + 1), "")
             for number, line in enumerate(lines, start=1):
                 if len(line) > longest:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import chain, islice, repeat, starmap
-from operator import contains, methodcaller
+from operator import contains, itemgetter, methodcaller
 from threading import Lock
 from typing import Literal, NamedTuple
 
@@ -141,7 +141,7 @@ class WideRows:
             ).to_numpy()
             values = cells.reshape(len(rows), len(self.points) + 1)
             if np.isinf(values[:, -1]).all():
-                return RowBlock(values[:, :-1], [number for number, _ in rows], facts)
+                return RowBlock(values[:, :-1], list(map(itemgetter(0), rows)), facts)
         return None
 
     def _cut(self, lines: list[str]) -> tuple[list[str], list[list[str]]]:

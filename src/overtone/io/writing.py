@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import orjson
 import pandas as pd
-from pydantic_core import to_json
 
 from overtone.arrays import Values
 from overtone.data.cells import FORMULA
@@ -109,38 +109,49 @@ def csv_text(table: pd.DataFrame, header: bool = True, sep: str = ",", decimal: 
     columns = [
         column.to_numpy(None if _is_plain(column) else object) for _, column in table.items()
     ]
-    lines = [sep.join(_quoted(_texts(table.columns.to_numpy(object)), sep))] if header else []
+    lines = [sep.join(_texts(table.columns.to_numpy(object), sep))] if header else []
     step = max(1, _CELLS_AT_A_TIME // max(len(columns), 1))
     for at in range(0, len(table), step):
-        cells = [_quoted(_texts(column[at : at + step], decimal), sep) for column in columns]
+        cells = [
+            _texts(own, sep) if own.dtype == object else _numbers(own, sep, decimal)
+            for own in (column[at : at + step] for column in columns)
+        ]
         lines += map(sep.join, zip(*cells, strict=True))
-    return "\n".join([*(line or '""' for line in lines), ""])  # an empty line would be no row
+    if len(columns) < 2:
+        lines = [line or '""' for line in lines]  # an empty line would be no row
+    return "\n".join([*lines, ""])
 
 
 def _is_plain(column: pd.Series) -> bool:
     return isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu"
 
 
-def _texts(cells: Values, decimal: str = ".") -> list[str]:
-    """As pandas writes them, in a fifth of its time."""
-    if cells.dtype == object:
-        texts = list(map(str, cells))
-        if _MAY_RUN.search("\n" + "\n".join(texts)):
-            texts = [str(_inert(cell)) for cell in cells]
-    elif cells.dtype.kind == "f" and cells.dtype != float:
-        texts = [str(cell).replace(".", decimal) for cell in cells]
+def _texts(cells: Values, sep: str) -> list[str]:
+    """Cells of any kind, as they are written."""
+    texts = cells.tolist()
+    if pd.api.types.infer_dtype(cells, skipna=False) != "string":
+        texts = list(map(str, texts))
+        for at in np.flatnonzero(pd.isna(cells)).tolist():
+            texts[at] = ""
+    if _MAY_RUN.search("\n" + "\n".join(texts)):
+        pairs = zip(cells, texts, strict=True)
+        texts = [str(_inert(cell)) if text else "" for cell, text in pairs]
+    return _quoted(texts, sep)
+
+
+def _numbers(cells: Values, sep: str, decimal: str) -> list[str]:
+    """As pandas writes them, in a tenth of its time."""
+    if cells.dtype.kind == "f" and cells.dtype != float:
+        texts = ["" if np.isnan(cell) else str(cell) for cell in cells]
     else:
         # JSON has the same shortest digits as `repr`, but spells powers of ten in its own way.
-        texts = (
-            to_json(cells.tolist()).decode()[1:-1].replace(",", " ").replace(".", decimal).split()
-        )
-        for at in np.flatnonzero(
-            (abs(cells) < 1e-4) & (cells != 0) | (abs(cells) >= 1e16)
-        ).tolist():
-            texts[at] = repr(cells[at].item()).replace(".", decimal)
-    for at in np.flatnonzero(pd.isna(cells)).tolist():
-        texts[at] = ""
-    return texts
+        native = np.ascontiguousarray(cells, cells.dtype.newbyteorder("="))
+        text = orjson.dumps(native, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+        texts = text[1:-1].replace("null", "").split(",")
+        has_power = (abs(cells) < 1e-4) & (cells != 0) | (abs(cells) >= 1e16)
+        for at in np.flatnonzero(has_power).tolist():
+            texts[at] = repr(cells[at].item())
+    return texts if decimal == "." else _quoted([t.replace(".", decimal) for t in texts], sep)
 
 
 def _quoted(texts: list[str], sep: str) -> list[str]:

@@ -182,9 +182,8 @@ class BaseAuto(Tuned):
         for i in kept:
             fit, reaching = paths[i].fit, weights[i, ::-1].cumsum()[::-1] / totals[i]
             coefficients = fit.rotations.T @ (fit.y_loadings * reaching[:, None])
-            branches.append(
-                Composition((views[i], Affine.centred(fit.x_mean, coefficients, fit.y_mean)))
-            )
+            line = Affine.centred(fit.x_mean, coefficients, fit.y_mean)
+            branches.append(auto_views.followed_by(views[i], line, len(data.axis)))
         return Sum(
             tuple(branches), tuple((totals[kept] / totals[kept].sum()).tolist())
         ), errors.min()

@@ -10,7 +10,7 @@ from overtone.preprocess.savgol import SavitzkyGolay
 from overtone.preprocess.scatter import EMSC
 from overtone.runtime import disturbances
 from overtone.runtime.expansions import Sum
-from overtone.runtime.operations import Absorb, Affine, Composition, Normalise, Operation
+from overtone.runtime.operations import Absorb, Affine, Composition, Filter, Normalise, Operation
 
 RAW, LOG = "raw spectra", "log"
 _DERIVATIVES = ((7, 1), (15, 1), (15, 2))  # window and order
@@ -37,6 +37,14 @@ def plain_views(data: Training) -> dict[str, Operation]:
                 f"{name}+snv": Composition((slopes, snv)),
             }
     return views
+
+
+def followed_by(view: Operation, line: Affine, points: int) -> Operation:
+    """A plain view and then a linear model, which takes over a derivative at the view's end."""
+    steps = view.operations if isinstance(view, Composition) else (view,)
+    if steps and isinstance(steps[-1], Filter):
+        return Composition((*steps[:-1], steps[-1].then(line, points)))
+    return Composition((*steps, line))
 
 
 def log_views(data: Training, names: list[str]) -> dict[str, Operation]:

@@ -244,7 +244,6 @@ _COMPOSED: dict[Callable, Callable[..., Array]] = {
         [x[:, None] if x.ndim < 2 else x for x in parts], 1
     ),
     np.concatenate: _concatenate,
-    np.diff: lambda x, order: reduce(lambda y, _: y[:, 1:] - y[:, :-1], range(order), x),
     np.dot: _matmul,
     np.fmin: lambda x, most: _where(x < most, x, most),
     np.hstack: partial(_concatenate, axis=1),

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from overtone.arrays import Floats, Mask
-from overtone.runtime.operations import Composition, Operation
+from overtone.runtime.operations import Composition, Operation, times
 from overtone.runtime.record import Record
 
 # Beyond this many times the limit, a spectrum is of another material or signal.
@@ -26,7 +26,7 @@ class Subspace(Record):
     def terms(self, X: Floats) -> Floats:
         """Hotelling's T² within the components, the squared residual Q, and the mean's share."""
         centred = self.view(X) - self.mean
-        return self.terms_from(centred @ self.directions, np.vecdot(centred, centred))
+        return self.terms_from(times(centred, self.directions), np.vecdot(centred, centred))
 
     def terms_from(self, scores: Floats, squares: Floats) -> Floats:
         """From the centred rows' products with `directions`, and their squared lengths."""
@@ -35,7 +35,8 @@ class Subspace(Record):
 
     @cached_property
     def directions(self) -> Floats:
-        return np.column_stack([self.axes.T, self.mean / (self.mean @ self.mean or 1)])
+        columns = np.column_stack([self.axes.T, self.mean / (self.mean @ self.mean or 1)])
+        return np.ascontiguousarray(columns)
 
     @cached_property
     def _sums(self) -> Floats:

@@ -1,5 +1,6 @@
 """The operations of nonlinear models: activations, kernel expansions and sums of branches."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
@@ -7,10 +8,11 @@ from operator import iadd
 
 import numpy as np
 
-from overtone.arrays import Floats, Mask
-from overtone.runtime.operations import Affine, Composition, Filter, Operation, Scale
+from overtone.arrays import Floats, Mask, Values
+from overtone.runtime.operations import Affine, Composition, Filter, Operation, Scale, times
+from overtone.runtime.record import digest, encode
 
-_CELLS = 2**15  # of a kernel matrix at a time, which then stays in the cache
+_CELLS = 2**16  # of a kernel matrix at a time, which then stays in the cache
 _MANY_ROWS = 200  # from which it pays to multiply out a member's linear steps
 _WIDEST = 3  # inputs for each output. With more, a filter's band beats a full matrix.
 
@@ -22,15 +24,14 @@ def softmax(scores: Floats) -> Floats:
 
 
 def _matern(squares: Floats) -> Floats:
-    """(1 + d + d² / 3) exp(−d), where d² is five times the squares. In place, for speed."""
-    result = 5 * squares
-    distances = np.sqrt(result)
-    result *= 1 / 3
-    result += distances
-    result += 1
-    distances *= -1
-    result *= np.exp(distances, out=distances)
-    return result
+    """(1 + d + d² / 3) exp(−d), where d² is five times the squares, which it overwrites."""
+    distances = np.sqrt(squares)
+    distances *= -math.sqrt(5)
+    squares *= 5 / 3
+    squares -= distances
+    squares += 1
+    squares *= np.exp(distances, out=distances)
+    return squares
 
 
 ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
@@ -39,7 +40,7 @@ ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
     "relu": lambda values: np.maximum(values, 0),
     "softmax": softmax,
 }
-# Functions of the squared distance, measured in length scales.
+# Functions of the squared distance, measured in length scales. They may overwrite it.
 KERNELS: dict[str, Callable[[Floats], Floats]] = {
     "rbf": lambda squares: np.exp(-0.5 * squares),
     "matern": _matern,
@@ -77,17 +78,20 @@ class Kernel(Operation):
 
     @cached_property
     def _expanded(self) -> Floats:
-        """[x, x·x, 1] times this is the squared distance from x to each centre."""
+        """[x, x·x, 1] times this is the squared distance to each centre, on the last scale."""
         norms = np.vecdot(self.centres, self.centres)
-        return np.vstack([-2 * self.centres.T, np.ones(len(norms)), norms])
+        rows = np.vstack([-2 * self.centres.T, np.ones(len(norms)), norms])
+        return np.ascontiguousarray(rows * self.terms[-1][1] ** -2)
 
     def matrix(self, X: Floats) -> Floats:
         """Of shape (rows, centres)."""
         rows = np.concatenate([X, np.vecdot(X, X)[:, None], np.ones((len(X), 1))], axis=1)
-        squares = rows @ self._expanded
+        squares = times(rows, self._expanded)
         np.abs(squares, out=squares)  # rounding can leave one just below 0
-        terms = (share * KERNELS[name](squares * length**-2) for name, length, share in self.terms)
-        return reduce(iadd, terms)
+        *others, (name, unit, share) = self.terms
+        terms = [part * KERNELS[kind](squares * (unit / own) ** 2) for kind, own, part in others]
+        last = KERNELS[name](squares)
+        return reduce(iadd, terms, last if share == 1 else share * last)
 
     def __call__(self, X: Floats) -> Floats:
         step = max(16, _CELLS // max(len(self.centres), 1))
@@ -146,19 +150,26 @@ class Variance(Operation):
     @cached_property
     def _panels(self) -> list[Floats]:
         """The root's columns, a few at a time, without the zeros below its diagonal."""
-        panels = np.split(self.root.astype(float), range(32, self.root.shape[1], 32), axis=1)
+        width = self.root.shape[1]  # the narrow panel comes first, where it is also the shortest
+        panels = np.split(self.root.astype(float), range(width % 32 or 32, width, 32), axis=1)
         return [own[: np.flatnonzero(own.any(axis=1)).max(initial=0) + 1].copy() for own in panels]
 
     def __call__(self, X: Floats) -> Floats:
-        whitened = (X[:, : len(panel)] @ panel for panel in self._panels)
+        whitened = (times(X[:, : len(panel)], panel) for panel in self._panels)
         return (1 + reduce(iadd, (np.vecdot(own, own) for own in whitened))[:, None]) / self.typical
 
 
-_Member = tuple[Callable[[Floats], Floats], Operation, Operation]
+_View = Callable[[Floats], Floats]
+_Member = tuple[_View, Operation, Operation]
 
 
-def _multiplied_out(view: Operation, predictor: Operation, doubt: Operation) -> _Member:
-    """The same member, with the filters that end its view moved into the matrices after them."""
+def _multiplied_out(
+    view: Operation, predictor: Operation, doubt: Operation, heads: dict[str, _View]
+) -> _Member:
+    """The same member, with the filters that end its view moved into the matrices after them.
+
+    What is left of the view is often another member's too, and is shared through `heads`.
+    """
     steps, filters = _flattened(view), list[Filter]()
     while steps and isinstance(last := steps[-1], Filter):
         filters.insert(0, last)
@@ -166,7 +177,10 @@ def _multiplied_out(view: Operation, predictor: Operation, doubt: Operation) -> 
     if not filters or (width := filters[0].reach) > _WIDEST * len(filters[-1].starts):
         return view, predictor, doubt
     head, matrix = Composition(tuple(steps)), Composition(tuple(filters))(np.eye(width + 1, width))
-    return partial(_with_ones, head, width), _after(matrix, predictor), _after(matrix, doubt)
+    arrays: list[Values] = []
+    key = digest(encode((head, width), arrays), arrays)
+    shared = heads.setdefault(key, partial(_with_ones, head, width))
+    return shared, _after(matrix, predictor), _after(matrix, doubt)
 
 
 def _with_ones(head: Operation, width: int, X: Floats) -> Floats:
@@ -210,17 +224,19 @@ class Committee(Operation):
 
     @cached_property
     def _shortened(self) -> list[_Member]:
-        return [_multiplied_out(*member) for member in self.members]
+        heads: dict[str, _View] = {}
+        return [_multiplied_out(*member, heads) for member in self.members]
 
     def __call__(self, X: Floats) -> Floats:
         return self.doubted(X)[0]
 
     def doubted(self, X: Floats) -> tuple[Floats, Floats]:
         """The doubt is the variance of the members' mixture: their own, and their disagreement."""
-        answers = []
+        answers, seen = [], dict[_View, Floats]()
         for view, predictor, doubt in self.members if len(X) < _MANY_ROWS else self._shortened:
-            seen = view(X)
-            answers.append((predictor(seen), doubt(seen)))
+            if view not in seen:
+                seen[view] = view(X)
+            answers.append((predictor(seen[view]), doubt(seen[view])))
         outputs, doubts = (np.stack(part) for part in zip(*answers, strict=True))
         says = np.reshape(self.shares, (-1, 1, 1)) * doubts**-self.power
         total = says.sum(axis=0)

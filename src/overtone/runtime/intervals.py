@@ -1,11 +1,13 @@
 """How wide a prediction's 95% interval is."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from overtone.arrays import Floats, Indices, Mask
+from overtone.runtime.operations import Filter
 from overtone.runtime.record import Record
 
 Z_95 = 1.959964
@@ -26,11 +28,17 @@ class Roughness(Record):
         """For a prediction that is multiplied by `slope`."""
         return replace(self, weights=slope**2 * self.weights, usual=slope**2 * self.usual)
 
+    @cached_property
+    def _differences(self) -> Filter:
+        """As `np.diff`, in one pass."""
+        taps, count = np.diff(np.eye(NOISE_ORDER + 1), NOISE_ORDER).T, len(self.mean) - NOISE_ORDER
+        return Filter(np.arange(count), taps.repeat(count, axis=0))
+
     def excess(self, X: Floats, covered: Mask | None = None) -> Floats:
         weights = self.weights
         if covered is not None:
             weights = weights * sliding_window_view(covered, NOISE_ORDER + 1).all(axis=1)
-        variances = np.square(np.diff(X - self.mean, NOISE_ORDER)) @ weights / _NOISE_GAIN
+        variances = np.square(self._differences(X - self.mean)) @ weights / _NOISE_GAIN
         return np.where(variances > _CLEARLY * self.usual, variances - self.usual, 0)
 
 

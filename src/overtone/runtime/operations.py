@@ -17,6 +17,20 @@ from overtone.parallel import cores, spread
 from overtone.runtime.record import Record
 
 CHUNK_CELLS = 2**18
+_SMALL_PRODUCT = 2**19  # multiplications
+
+
+def times(X: Floats, matrix: Floats) -> Floats:
+    """X @ matrix, as a stack of small products, which BLAS makes without copying them first."""
+    rows = _SMALL_PRODUCT // max(matrix.size, 1) // 16 * 16
+    if not 32 <= rows <= len(X) // 2:
+        return X @ matrix
+    result, count = np.empty((len(X), matrix.shape[1])), len(X) // rows
+    whole = count * rows
+    stack = result[:whole].reshape(count, rows, -1)
+    np.matmul(X[:whole].reshape(count, rows, -1), matrix, out=stack)
+    np.matmul(X[whole:], matrix, out=result[whole:])
+    return result
 
 
 class Operation(Record, ABC):
@@ -130,7 +144,7 @@ class Filter(Operation):
         """
         if self.starts.min() < 0:
             raise ValueError("a filter starts before the first column")
-        size = 8 if np.mean(np.diff(self.starts, prepend=0) == 1) > 0.5 else 32
+        size = 16 if np.mean(np.diff(self.starts, prepend=0) == 1) > 0.5 else 32
         found: list[tuple[int, int, Floats]] = []
         for at in range(0, len(self.starts), size):
             inputs = self._inputs[at : at + size]
@@ -147,7 +161,7 @@ class Filter(Operation):
 
     def __call__(self, X: Floats) -> Floats:
         if len(X) <= 4:
-            return np.einsum("ijk,jk->ij", X.take(self._inputs, axis=1), self.weights)
+            return np.vecdot(X.take(self._inputs, axis=1), self.weights)
         result = np.empty((len(X), len(self.starts)))
         self._into(X, result)
         return result
@@ -163,6 +177,12 @@ class Filter(Operation):
             windows = as_strided(X[:, inputs], (count, len(X), height), (size * along, down, along))
             parts = out[:, outputs].reshape(len(X), count, size).swapaxes(0, 1)
             np.matmul(windows, tiles, out=parts)
+
+    def then(self, affine: "Affine", width: int) -> "Affine":
+        """Both as one product, for rows of this width."""
+        matrix = np.zeros((width, affine.matrix.shape[1]))
+        np.add.at(matrix, self._inputs, self.weights[:, :, None] * affine.matrix[:, None])
+        return Affine(matrix, affine.offset)
 
     def needs(self, wanted: Mask, example: Floats) -> Mask:
         reached = self.weights[wanted] != 0
@@ -211,7 +231,7 @@ class Affine(Operation):
         return cls(np.ascontiguousarray(matrix), offset - centre @ matrix)
 
     def __call__(self, X: Floats) -> Floats:
-        result = X @ self.matrix
+        result = times(X, self.matrix)
         result += self.offset
         return result
 

@@ -58,7 +58,7 @@ def predict_pieces(
             facts, measured, rule, _, written = model.scans_of(spectra)
             headers |= dict.fromkeys(facts)
             texts = facts["sample"] if rule == BY_NAME else day_keys(facts)
-            keys.append(pd.util.hash_array(texts[:0] if per_scan else texts, categorize=False))
+            keys.append(np.fromiter(map(hash, () if per_scan else texts), np.int64))
             pickle.dump((facts, measured, written), waiting)
         waiting.seek(0)
         told: set[str] = set()
@@ -92,10 +92,10 @@ def _blocks(keys: list[np.ndarray]) -> Iterator[range]:
     """Runs of pieces, such that no sample has scans in two runs."""
     pieces = np.repeat(np.arange(len(keys), dtype=np.int32), [len(own) for own in keys])
     joined = np.concatenate(keys) if keys else np.zeros(0)
-    order = np.argsort(joined, kind="stable")
+    order = np.argsort(joined)
     same = np.flatnonzero(joined[order[1:]] == joined[order[:-1]])
     reach = np.arange(len(keys))
-    np.maximum.at(reach, pieces[order[same]], pieces[order[same + 1]])
+    np.maximum.at(reach, *np.sort(pieces[order[np.stack([same, same + 1])]], axis=0))
     start = 0
     for last in np.flatnonzero(np.maximum.accumulate(reach) == np.arange(len(keys))).tolist():
         yield range(start, last + 1)
