@@ -154,6 +154,10 @@ def test_it_spoils_no_other_file_and_no_other_watch(model, folder):
     with pytest.raises(OvertoneError, match="other columns"):
         watching.watch_folder(model, folder, other, overtone.read, PredictOptions())
     assert other.read_text() == "sample,fat\nA,1"
+    other.write_text("sample\tfat\nA\t1", "utf-16")
+    with pytest.raises(OvertoneError, match="UTF-16"):
+        watching.watch_folder(model, folder, other, overtone.read, PredictOptions())
+    assert other.read_text("utf-16") == "sample\tfat\nA\t1"
     with running(model, folder, output):
         until(output.exists)
         with pytest.raises(OvertoneError, match="Another watch"):

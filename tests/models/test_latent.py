@@ -3,7 +3,7 @@ import pytest
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
-from support import nipals
+from support import mixtures, nipals
 
 from overtone import OvertoneError
 from overtone.models import PCR, PLS, PLSDA
@@ -63,3 +63,9 @@ def test_inner_folds_keep_scans_together():
 def test_an_impossible_rank_is_refused(tecator):
     with pytest.raises(OvertoneError, match="n_components is 12"):
         PLS(12).fit(tecator.X[:10], tecator.y[:10])
+
+
+def test_spectra_in_place_of_an_array_are_told_the_way():
+    spectra = mixtures()
+    with pytest.raises(OvertoneError, match="to_frame"):
+        PLS().fit(spectra, spectra.table["fat"])

@@ -100,6 +100,12 @@ class Spectra:
     def __len__(self) -> int:
         return len(self.values)
 
+    def __array__(self, *_: object, **__: object) -> Floats:
+        raise OvertoneError(
+            "Spectra are more than an array. Give an estimator `spectra.to_frame(facts=False)`, "
+            "which keeps the axis, or `spectra.values`."
+        )
+
     def __repr__(self) -> str:
         return f"<Spectra: {self.size_text}>"
 

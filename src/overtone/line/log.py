@@ -10,7 +10,7 @@ import io
 import locale
 import os
 import re
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
@@ -134,6 +134,11 @@ class Log:
 
     def _parsed(self, content: bytes) -> tuple[_Form, list[dict[str, str]]]:
         """Its form, and the rows that are whole."""
+        if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+            raise OvertoneError(
+                f"{self.path} was saved as Unicode text (UTF-16), to which a watch cannot add. It "
+                "is left as it is. Save it as CSV."
+            )
         encoding = _encoding_of(content)
         text = content.removeprefix(BOM_UTF8).decode(encoding, "replace")
         top, line_end, *_ = [*re.split(r"(\r\n|\r|\n)", text, maxsplit=1), "\n"]
