@@ -69,7 +69,7 @@ class BaseSMLR(Step):
         rows, responses = Y.shape
         most = self.max_variables or min(30, rows // _SAMPLES_FOR_A_TERM)
         most = max(1, min(most, X.shape[1], rows - responses - 2))
-        floors, left = _ROUNDING * np.einsum("ij,ij->j", X, X), X.copy()
+        wholes = np.einsum("ij,ij->j", X, X)
         columns: list[int] = []
         self.path_: list[tuple[int, ...]] = []
 
@@ -89,12 +89,11 @@ class BaseSMLR(Step):
                 if p_value(odds.min(), len(columns) - 1) > self.remove:
                     del columns[odds.argmin()]
                     self.path_.append(tuple(columns))
-                    basis = np.linalg.qr(X[:, columns])[0]
-                    left = X - basis @ (basis.T @ X)
                     continue
-            norms = np.einsum("ij,ij->j", left, left)
-            gains = np.square(left.T @ (residuals @ whitening)).sum(axis=1)
-            gains /= np.where(norms > floors, norms, np.inf)
+            # The residuals lie outside the basis, so they see only what it leaves of each column.
+            norms = wholes - np.square(basis.T @ X).sum(axis=0)
+            gains = np.square((residuals @ whitening).T @ X).sum(axis=0)
+            gains /= np.where(norms > _ROUNDING * wholes, norms, np.inf)
             best = int(gains.argmax())
             passes = (
                 p_value(gains[best] / max(1 - gains[best], _ROUNDING), len(columns)) < self.enter
@@ -106,7 +105,6 @@ class BaseSMLR(Step):
                 break
             columns.append(best)
             self.path_.append(tuple(columns))
-            left -= np.outer(left[:, best] / norms[best], left[:, best] @ left)
         return columns
 
     def summary(self) -> str:
