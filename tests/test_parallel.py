@@ -119,3 +119,35 @@ def test_a_failure_of_the_callers_own_item_waits_for_the_others():
     with parallel.limited(2), pytest.raises(KeyboardInterrupt):
         parallel.spread(work, range(5))
     assert len(ended) == 1
+
+
+def test_loops_still_run_after_the_main_thread_has_ended():
+    code = """
+import threading
+from overtone import parallel
+
+def late():
+    threading.main_thread().join()
+    with parallel.limited(2):
+        print(*parallel.spread(abs, [-1, -2]), *parallel.overlap(abs, [-3, -4], None, 2))
+
+threading.Thread(target=late).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"1 2 3 4"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot fork")
+def test_a_fork_can_work_though_another_thread_was_setting_blas():
+    code = """
+import os, signal, threading
+from overtone.parallel import one_blas_thread as held
+
+held.lock.acquire()
+threading.Timer(0.2, held.lock.release).start()
+if not os.fork():
+    signal.alarm(20)
+    with held:
+        os._exit(0)
+print(os.wait()[1])
+"""
+    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"0"

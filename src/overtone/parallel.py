@@ -9,11 +9,11 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar, copy_context
 from functools import cache
 from itertools import pairwise
-from threading import Condition, Event, Lock
+from threading import Condition, Event, Lock, main_thread
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -64,6 +64,12 @@ class _OneBlasThread:
 
     def __init__(self) -> None:
         self.lock, self.users = Lock(), 0
+        if sys.platform != "win32":  # In a fork, a lock that another thread held is never released.
+            os.register_at_fork(
+                before=self.lock.acquire,
+                after_in_parent=self.lock.release,
+                after_in_child=self.lock.release,
+            )
 
     def libraries(self) -> ThreadpoolController:
         return _libraries("scipy.linalg" in sys.modules)
@@ -143,7 +149,7 @@ def overlap(
     Results, notes and the first failure come in order, as from a plain loop.
     """
     workers = min(len(items), most)
-    if workers < 2:
+    if workers < 2 or not main_thread().is_alive():  # no pool can start once it has ended
         return spread(work, items, label, 1)
     spare, stop = _spare.get() or _SpareCores(cores() - 1), Event()
     running: list[None] = []
@@ -229,8 +235,11 @@ def _on_threads(
             failures.append(error)
             stop.set()
 
-    helpers = [_threads().submit(copy_context().run, take_items) for _ in range(workers - 1)]
+    helpers = []
     try:
+        with suppress(RuntimeError):  # Pools shut when the main thread ends. The caller does all.
+            for _ in range(workers - 1):
+                helpers.append(_threads().submit(copy_context().run, take_items))
         copy_context().run(take_items)
         _finish(helpers)
     finally:
