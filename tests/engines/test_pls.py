@@ -132,3 +132,25 @@ def test_very_wide_data_give_what_textbook_pls_does(repeated):
         np.testing.assert_allclose(paths.rmsecv, refitted_rmsecv(own, y, folds, 6), rtol=1e-7)
         fitted = (own - paths.fit.x_mean) @ paths.fit.coefficients(6) + paths.fit.y_mean
         np.testing.assert_allclose(fitted, nipals(own, y, own, 6)[-1], rtol=1e-7)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_ranks_beyond_that_of_tall_data_change_nothing(seed):
+    random = np.random.default_rng(seed)
+    amounts = random.uniform(0.2, 1, (5000, 4))
+    X, y = amounts @ random.normal(size=(4, 50)), amounts[:, 0] + random.normal(0, 0.01, 5000)
+    expected = PLSRegression(4, scale=False).fit(X, y).coef_.T
+    for fit in single_fit(X, y, 10), AllFolds(X, y, np.arange(5000) % 5).paths(10).fit:
+        np.testing.assert_allclose(fit.coefficients(10), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("wild", [-1e6, -1e7, -1e8])
+def test_one_wild_row_does_not_drown_tall_data(wild):
+    random = np.random.default_rng(0)
+    amounts, folds = random.uniform(0.2, 1, (3000, 4)), np.arange(3000) % 3
+    X = amounts @ random.uniform(size=(4, 30)) + random.normal(0, 0.002, (3000, 30))
+    X[0], y = wild, amounts[:, 0]
+    expected = PLSRegression(7, scale=False).fit(X, y).predict(X[1:])
+    for fit in single_fit(X, y, 7), AllFolds(X, y, folds).paths(7).fit:
+        found = (X[1:] - fit.x_mean) @ fit.coefficients(7) + fit.y_mean
+        np.testing.assert_allclose(found[:, 0], expected, atol=1e-12 * abs(wild))

@@ -1,7 +1,9 @@
 """The all-folds PLS engine: every fold and every rank of a cross-validation in one pass."""
 
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -22,6 +24,7 @@ _TALL, _WIDEST_TALL = 3, 1500
 # The rows' own space pays with this many columns for each row, and that many in all.
 _WIDE, _NARROWEST_WIDE = 20, 2000
 _LEAST_EIGENVALUE = 1e-9  # of the largest. Nearer to rounding error, XXᵀ is too coarse.
+_LEAST_SHARE = 1e-12  # of its columns' variance in a score. With less, XᵀX is too coarse.
 
 
 @dataclass(frozen=True)
@@ -76,11 +79,13 @@ class AllFolds:
         self._size = self.samples if weights is None else sample_means(weights, samples).sum()
         self.basis = response_basis(Y - self.y_mean)
         targets: Floats = (Y - self.y_mean) @ self.basis
-        folds = np.zeros(len(X), np.intp) if folds is None else folds
+        given_folds, folds = folds, np.zeros(len(X), np.intp) if folds is None else folds
         self._fewest_rows = len(X) - (int(np.bincount(folds).max()) if self.folds else 0)
         self.order = np.lexsort((samples, folds))
+        self._by_rows: Callable[[], AllFolds] | None = None
         tall = is_tall(len(X), self.width, self.folds)
         if tall and self.samples == len(X) and not keep_rows and weights is None:
+            self._by_rows = cache(partial(AllFolds, X, Y, given_folds, samples, keep_rows=True))
             table, folds = stand_ins(X, self.x_mean, targets, folds)
             constant, targets = table[self.width].copy(), table[self.width + 1 :]
             self.columns = table[: self.width + 1]
@@ -151,6 +156,10 @@ class AllFolds:
             held_out = np.add.reduce([work.held_out for work in done])
             residuals = held_out[1:, :, np.argsort(self.order)].mT @ self.basis.T
         fit = self._components(done[-1], self.folds % lanes.LANES, columns)
+        if self._by_rows:
+            gains = fit.rotations**2 @ self.energies[columns]  # 0 for a component that was lost
+            if not 0 < gains.min() <= gains.max() < 1 / _LEAST_SHARE:
+                return replace(self._by_rows().paths(most, columns), residuals=residuals)
         return RankPaths(np.sqrt(press[1:] / self._size), residuals, fit)
 
     def _paths_in_row_space(self, most: int, columns: Indices) -> RankPaths | None:
