@@ -60,7 +60,7 @@ def predict_many(folder: Path, released: Path | None) -> None:
     own = Path(overtone.__file__).parents[1]
 
     def whole_command(source: Path, method: str) -> float:
-        """Each version predicts with the model that it makes itself."""
+        """The best of three. Each version predicts with the model that it makes itself."""
         call = partial(
             subprocess.run,
             check=True,
@@ -84,7 +84,8 @@ def predict_many(folder: Path, released: Path | None) -> None:
             ],
             cwd=folder,
         )
-        return seconds(partial(call, [*start, "predict", model, many, "-o", out]), 1e-9)
+        predict = partial(call, [*start, "predict", model, many, "-o", out])
+        return min(seconds(predict, 1e-9) for _ in range(3))
 
     overtone.calibrate(overtone.read(folder / "known.csv"), "y").save(folder / "m")
     for rows in (100_000, 1_000_000):

@@ -141,14 +141,9 @@ def _pieces(
     by_axis: bool = False,
 ) -> Iterator["overtone.Spectra"]:
     """The spectra in pieces, none of whose files may be the output."""
-    import numpy as np
-
     from overtone.io.reading import chunks_of
     from overtone.workflows.reading_traces import are_traces
 
-    # Once glibc has freed a block this large, it keeps as much for the next piece. Otherwise it
-    # hands each piece's memory back to the system, and fetching it again takes a fifth of the time.
-    np.empty(30 * 2**20, np.uint8)
     with progress.task("Reading and predicting", 0) as advance:
         for spectra in (
             [read_data(paths, reading, model)]
@@ -157,8 +152,20 @@ def _pieces(
         ):
             if output:
                 check_output(output, spectra.sources)
+            if len(spectra) >= ReadingInPieces.rows:
+                _keep_freed_memory()
             yield spectra
             advance(len(spectra))
+
+
+def _keep_freed_memory() -> None:
+    """Once glibc has freed a block this large, it keeps as much for the next piece.
+
+    Otherwise it hands each piece's memory back, and fetching it again takes a fifth of the time.
+    """
+    import numpy as np
+
+    np.empty(30 * 2**20, np.uint8)
 
 
 def inspect(

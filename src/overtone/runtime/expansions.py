@@ -9,7 +9,15 @@ from operator import iadd
 import numpy as np
 
 from overtone.arrays import Floats, Mask, Values
-from overtone.runtime.operations import Affine, Composition, Filter, Operation, Scale, times
+from overtone.runtime.operations import (
+    Affine,
+    Composition,
+    Filter,
+    Operation,
+    Scale,
+    power_of_two,
+    times,
+)
 from overtone.runtime.record import digest, encode
 
 _CELLS = 2**16  # of a kernel matrix at a time, which then stays in the cache
@@ -85,7 +93,9 @@ class Kernel(Operation):
 
     def matrix(self, X: Floats) -> Floats:
         """Of shape (rows, centres)."""
-        rows = np.concatenate([X, np.vecdot(X, X)[:, None], np.ones((len(X), 1))], axis=1)
+        return self._matrix(_with_norms(X))
+
+    def _matrix(self, rows: Floats) -> Floats:
         squares = times(rows, self._expanded)
         np.abs(squares, out=squares)  # rounding can leave one just below 0
         *others, (name, unit, share) = self.terms
@@ -94,9 +104,13 @@ class Kernel(Operation):
         return reduce(iadd, terms, last if share == 1 else share * last)
 
     def __call__(self, X: Floats) -> Floats:
-        step = max(16, _CELLS // max(len(self.centres), 1))
-        parts = [self.matrix(X[at : at + step]) @ self.weights for at in range(0, len(X), step)]
+        rows, step = _with_norms(X), max(16, power_of_two(_CELLS // max(len(self.centres), 1)))
+        parts = [self._matrix(rows[at : at + step]) @ self.weights for at in range(0, len(X), step)]
         return np.vstack(parts) + self.offset
+
+
+def _with_norms(X: Floats) -> Floats:
+    return np.concatenate([X, np.vecdot(X, X)[:, None], np.ones((len(X), 1))], axis=1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,19 +17,25 @@ from overtone.parallel import cores, spread
 from overtone.runtime.record import Record
 
 CHUNK_CELLS = 2**18
-_SMALL_PRODUCT = 2**19  # multiplications
+_SMALL_PRODUCT = 10**6  # multiplications
+
+
+def power_of_two(most: int) -> int:
+    """The largest up to `most`. Runs of rows of such lengths divide one another."""
+    return 1 << max(most.bit_length() - 1, 0)
 
 
 def times(X: Floats, matrix: Floats) -> Floats:
     """X @ matrix, as a stack of small products, which BLAS makes without copying them first."""
-    rows = _SMALL_PRODUCT // max(matrix.size, 1) // 16 * 16
+    rows = power_of_two(_SMALL_PRODUCT // max(matrix.size, 1))
     if not 32 <= rows <= len(X) // 2:
         return X @ matrix
     result, count = np.empty((len(X), matrix.shape[1])), len(X) // rows
     whole = count * rows
     stack = result[:whole].reshape(count, rows, -1)
     np.matmul(X[:whole].reshape(count, rows, -1), matrix, out=stack)
-    np.matmul(X[whole:], matrix, out=result[whole:])
+    if whole < len(X):
+        np.matmul(X[whole:], matrix, out=result[whole:])
     return result
 
 
