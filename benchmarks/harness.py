@@ -66,7 +66,7 @@ def race(label: str, ours: Callable[[], Any], peers: dict[str, float], budget: f
     own, fastest = seconds(ours, budget), min(peers, key=peers.__getitem__)
     print(
         f"  {label:<34}{own * 1e3:10.2f} ms {peak_megabytes(ours):7.1f} MB   {fastest:<18}"
-        f"{peers[fastest] * 1e3:10.2f} ms {peers[fastest] / own:8.1f}×",
+        f"{peers[fastest] * 1e3:10.2f} ms {peers[fastest] / own:8.2f}×",
         flush=True,
     )
 

@@ -71,7 +71,7 @@ def main(peers_python: str | None = None) -> None:
     X = public("cassava").values  # real spectra are more alike, which `baseline` makes use of
     if times := foreign_seconds(peers_python, "baseline", X, X[:, 0]):
         race("baseline, cassava", partial(Baseline().fit_transform, X), times)
-    for rows, points in (*SHAPES, (10_000, 500), (50_000, 200)):
+    for rows, points in sorted((*SHAPES, (2000, 700), (10_000, 500), (50_000, 200))):
         X, y = simulated(rows, points)
         floor = seconds(lambda X=X, y=y: [X @ (y @ X) for _ in range(15)], 0.2) * 1e3
         print(f"{rows:,} × {points:,}. The 30 passes that PLS of rank 15 makes: {floor:.2f} ms")

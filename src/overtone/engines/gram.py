@@ -29,7 +29,7 @@ _pivoted_cholesky = CFUNCTYPE(None)(
 def sums_of_products(X: Floats, mean: Floats, others: Floats, rows: Indices) -> Floats:
     """The lower triangle of AᵀA, where A is these rows of [X − mean, others, a few zeros].
 
-    BLAS would copy the centred rows once more, and takes over half as long again.
+    Rows go straight into the layout that the sums need. BLAS would copy them once more.
     """
     strips = -(-(X.shape[1] + others.shape[1]) // _STRIP)
     sums, line = plain_zeros(strips * _STRIP, strips * _STRIP), plain_zeros(strips * _STRIP)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -140,17 +141,17 @@ def _texts(cells: Values, sep: str) -> list[str]:
 
 
 def _numbers(cells: Values, sep: str, decimal: str) -> list[str]:
-    """As pandas writes them, in a tenth of its time."""
+    """As pandas writes them, only faster."""
     if cells.dtype.kind == "f" and cells.dtype != float:
         texts = ["" if np.isnan(cell) else str(cell) for cell in cells]
     else:
-        # JSON has the same shortest digits as `repr`, but spells powers of ten in its own way.
+        # JSON has the same shortest digits as `repr`, but spells powers of ten and NaN its own way.
         native = np.ascontiguousarray(cells, cells.dtype.newbyteorder("="))
         text = orjson.dumps(native, option=orjson.OPT_SERIALIZE_NUMPY).decode()
-        texts = text[1:-1].replace("null", "").split(",")
-        has_power = (abs(cells) < 1e-4) & (cells != 0) | (abs(cells) >= 1e16)
-        for at in np.flatnonzero(has_power).tolist():
-            texts[at] = repr(cells[at].item())
+        texts = text[1:-1].split(",")
+        is_usual = (abs(cells) >= 1e-4) & (abs(cells) < 1e16) | (cells == 0)
+        for at, cell in zip(np.flatnonzero(~is_usual), cells[~is_usual].tolist(), strict=True):
+            texts[at] = "" if math.isnan(cell) else repr(cell)
     return texts if decimal == "." else _quoted([t.replace(".", decimal) for t in texts], sep)
 
 
