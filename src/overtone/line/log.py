@@ -136,8 +136,8 @@ class Log:
         """Its form, and the rows that are whole."""
         if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
             raise OvertoneError(
-                f"{self.path} was saved as Unicode text (UTF-16), to which a watch cannot add. It "
-                "is left as it is. Save it as CSV."
+                f"{self.path} was saved as Unicode text (UTF-16), to which a watch cannot add. "
+                "Save it as CSV."
             )
         encoding = _encoding_of(content)
         text = content.removeprefix(BOM_UTF8).decode(encoding, "replace")
